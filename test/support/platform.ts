@@ -1,0 +1,40 @@
+export interface Machine {
+  name: string;
+  pool: string;
+  ready: boolean;
+  imageName?: string;
+}
+
+/** One tenant of a PCD-K, simulated or on the real controllers, with the levers that its API does not offer. */
+export interface Platform {
+  /** `http://127.0.0.1:PORT/oidc-proxy/service/r1` */
+  endpoint: string;
+  /** No other test uses it. */
+  namespace: string;
+  token: string;
+  /** The worker machines that exist now. A replaced machine has a new name. */
+  machines(cluster: string): Promise<Machine[]>;
+  /** While held, no new worker machine becomes ready. Control planes still do. */
+  holdMachines(held: boolean): Promise<void>;
+  /** While held, a change reaches the pools and `TopologyReconciled`, but no machine or count moves. */
+  holdRollouts(cluster: string, held: boolean): Promise<void>;
+  /** Turns the cluster `Failed` with this reason. */
+  fail(cluster: string, reason: string): Promise<void>;
+  /** Undoes `fail`. */
+  repair(cluster: string): Promise<void>;
+  /** Sizes an autoscaled pool, as the autoscaler would. */
+  autoscale(cluster: string, pool: string, machines: number): Promise<void>;
+  /** Raises the version, as an upgrade in the PCD UI would. */
+  upgrade(cluster: string, version: string): Promise<void>;
+  /** Registers free BYOH hosts. A tenant starts with none. */
+  addHosts(count: number): Promise<void>;
+  /** Removes what the test left behind. */
+  close(): Promise<void>;
+}
+
+export const realServers = "REAL_SERVERS" in globalThis;
+
+/** The simulator under `npm test`, the rig under `npm run test:conformance`. */
+export async function openPlatform(): Promise<Platform> {
+  return realServers ? (await import("../rig/tenant")).openRigTenant() : (await import("./simulated")).openSimulated();
+}
