@@ -1,0 +1,65 @@
+// Runs a task after doing all its set-up. It starts in a bare clone, so it imports no package.
+import { spawnSync } from "node:child_process";
+import { existsSync, readFileSync, realpathSync, rmSync, symlinkSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { delimiter, join } from "node:path";
+import { announce, checkout, exitWithMessage, run } from "./shell.mjs";
+import { installTools } from "./tools/index.mjs";
+
+const [taskName, ...args] = process.argv.slice(2);
+
+const tasks = {
+  demo: { tools: ["pulumi"], command: [process.execPath, "scripts/demo.mjs", ...args] },
+  test: { tools: ["pulumi"], command: jest("unit", "simulator", "e2e") },
+  conformance: { tools: ["pulumi", "kube", "cluster-api", "actionlint"], command: jest("conformance") },
+  bench: { tools: ["pulumi", "kube", "cluster-api", "tofu"], command: ["tsx", "test/bench/main.ts", ...args] },
+};
+
+function jest(...projects) {
+  const workersGiven = args.some((arg) => /^(-i|-w|--runInBand|--maxWorkers)/.test(arg));
+  // Each worker drives a CLI or servers, which need cores of their own.
+  const workers = workersGiven ? [] : [`--maxWorkers=${Math.max(2, Math.floor(availableParallelism() / 2))}`];
+  // The project list goes last, or it would swallow a file filter.
+  return ["jest", ...args, ...workers, "--selectProjects", ...projects];
+}
+
+function dependenciesAreCurrent() {
+  const packagesOf = (lockFile) => (existsSync(lockFile) ? JSON.parse(readFileSync(lockFile, "utf8")).packages : {});
+  const installed = packagesOf("node_modules/.package-lock.json");
+  return Object.entries(packagesOf("package-lock.json")).every(
+    ([path, wanted]) => path === "" || (installed[path] ? installed[path].version === wanted.version : wanted.optional),
+  );
+}
+
+/** The examples import the package by name, as a user's program does. */
+function linkPackageToItself() {
+  const link = "node_modules/pulumi-pcdk";
+  if (existsSync(link) && realpathSync(link) === realpathSync(checkout)) return;
+  rmSync(link, { recursive: true, force: true });
+  symlinkSync("..", link);
+}
+
+async function main() {
+  if (!Object.hasOwn(tasks, taskName)) throw new Error(`usage: run.mjs ${Object.keys(tasks).join("|")} [arguments]`);
+  const { tools, command } = tasks[taskName];
+  process.chdir(checkout);
+  if (!dependenciesAreCurrent()) {
+    announce("Installing dependencies");
+    run("npm", ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"]);
+  }
+  announce("Building");
+  run("npm", ["run", "--silent", "build"]);
+  linkPackageToItself();
+
+  const PATH = [join(checkout, "node_modules/.bin"), ...(await installTools(tools)), process.env.PATH].join(delimiter);
+  // Ctrl-C reaches the task too: outlive it, so that it can clean up before the prompt returns.
+  process.on("SIGINT", () => {});
+  const { status, error } = spawnSync(command[0], command.slice(1), {
+    stdio: "inherit",
+    env: { ...process.env, PATH },
+  });
+  if (error) throw error;
+  process.exitCode = status ?? 1;
+}
+
+await main().catch(exitWithMessage);
