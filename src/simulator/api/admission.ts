@@ -1,0 +1,60 @@
+import { canonical, clusterApi, isFields, type Cluster } from "../objects";
+import type { Call, Reply } from "./call";
+import { applyDefaults } from "./defaults";
+import { alreadyExists, badRequest, conflict, invalid, invalidValue } from "./errors";
+import type { Ownership } from "./ownership";
+import { decodeCluster } from "./schema";
+import { validate } from "./validation";
+
+/** The path of every create and patch: decode, default, validate, store. */
+export function admit(call: Call, body: unknown, old: Cluster | undefined, ownership: Ownership): Reply {
+  const { cluster, warnings } = decode(call, body);
+  if (old) checkIdentity(cluster, old);
+  applyDefaults(cluster, !old);
+  const { name } = cluster.metadata;
+  const causes = validate(cluster, old);
+  if (causes.length) throw invalid(name, causes);
+
+  const { clusters } = call.tenant;
+  if (!old && clusters.get(name)) throw alreadyExists(name);
+  const specChanged = canonical(cluster.spec) !== canonical(old?.spec);
+  cluster.metadata.generation = (old?.metadata.generation ?? 0) + Number(specChanged);
+  cluster.metadata.deletionTimestamp = old?.metadata.deletionTimestamp;
+  cluster.status = old?.status;
+
+  const status = old ? 200 : 201;
+  if (call.query.has("dryRun")) return { status, warnings, body: clusters.stamp(cluster) };
+  call.tenant.ownership.set(name, ownership);
+  const stored = clusters.put(cluster);
+  if (stored.metadata.deletionTimestamp && !stored.metadata.finalizers) clusters.delete(name);
+  return { status, warnings, body: stored };
+}
+
+function decode({ query, name, tenant }: Call, body: unknown): { cluster: Cluster; warnings: string[] } {
+  if (!isFields(body) || body.apiVersion !== clusterApi || body.kind !== "Cluster") {
+    throw badRequest(`the object must be a Cluster of ${clusterApi}`);
+  }
+  const { cluster, unknownFields, causes } = decodeCluster(body);
+  const warnings = unknownFields.map((path) => `unknown field "${path}"`);
+  const fieldValidation = query.get("fieldValidation");
+  if (warnings.length && fieldValidation === "Strict")
+    throw badRequest(`strict decoding error: ${warnings.join(", ")}`);
+  if (causes.length) throw invalid(name || (cluster.metadata?.name ?? ""), causes);
+
+  const { metadata } = cluster;
+  if (name && metadata.name !== name) {
+    throw badRequest(`the name of the object (${metadata.name}) does not match the name on the URL (${name})`);
+  }
+  if (metadata.namespace && metadata.namespace !== tenant.namespace) {
+    throw badRequest("the namespace of the provided object does not match the namespace sent on the request");
+  }
+  return { cluster, warnings: fieldValidation === "Ignore" ? [] : warnings };
+}
+
+function checkIdentity({ metadata }: Cluster, old: Cluster): void {
+  const { name, uid, resourceVersion } = metadata;
+  if (resourceVersion && resourceVersion !== old.metadata.resourceVersion) {
+    throw conflict(name, "the object has been modified; please apply your changes to the latest version and try again");
+  }
+  if (uid && uid !== old.metadata.uid) throw invalid(name, [invalidValue("metadata.uid", uid, "field is immutable")]);
+}

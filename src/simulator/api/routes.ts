@@ -1,0 +1,49 @@
+import { clusterApi } from "../objects";
+import type { Tenant } from "../tenant";
+import { isSet, type Call, type Reply } from "./call";
+import { ApiError, notAllowed, notFound } from "./errors";
+import { list, watch, type Collection } from "./reads";
+import { create, patch, remove } from "./writes";
+
+function collectionsOf(tenant: Tenant): Map<string, Collection> {
+  return new Map([
+    ["clusters", { apiVersion: clusterApi, kind: "Cluster", store: tenant.clusters }],
+    ["machinedeployments", { apiVersion: clusterApi, kind: "MachineDeployment", store: tenant.machineDeployments }],
+    ["byohosts", { apiVersion: "infrastructure.cluster.x-k8s.io/v1beta1", kind: "ByoHost", store: tenant.hosts.store }],
+    ["secrets", { apiVersion: "v1", kind: "Secret", store: tenant.secrets }],
+  ]);
+}
+
+export interface Target {
+  method: string;
+  apiVersion: string;
+  resource: string;
+}
+
+/** The API server: clusters can be written, the rest only read. */
+export function route({ method, apiVersion, resource }: Target, call: Call): Reply {
+  const collection = collectionsOf(call.tenant).get(resource);
+  if (collection?.apiVersion !== apiVersion) return { status: 404, body: "404 page not found\n" };
+  if (method === "GET" && !call.name) return (isSet(call.query, "watch") ? watch : list)(call, collection);
+  if (method === "GET") {
+    const body = collection.store.get(call.name);
+    if (!body) throw notFound(call.name, resource, apiVersion.replace(/\/?[^/]+$/, ""));
+    return { status: 200, body };
+  }
+  if (resource !== "clusters") throw noAccess(resource);
+  if (method === "POST" && !call.name) return create(call);
+  if (method === "PATCH" && call.name) return patch(call);
+  if (method === "DELETE") return call.name ? remove(call) : removeAll(call, collection);
+  throw notAllowed();
+}
+
+export function noAccess(resource: string): ApiError {
+  return new ApiError(403, "Forbidden", `${resource} is forbidden: the token does not have this permission`);
+}
+
+function removeAll(call: Call, collection: Collection): Reply {
+  const listed = list(call, collection);
+  const { items } = listed.body as { items: { metadata: { name: string } }[] };
+  for (const { metadata } of items) remove({ ...call, name: metadata.name });
+  return listed;
+}
