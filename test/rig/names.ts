@@ -1,0 +1,41 @@
+export const groups = {
+  core: "cluster.x-k8s.io",
+  infrastructure: "infrastructure.cluster.x-k8s.io",
+  controlPlane: "controlplane.cluster.x-k8s.io",
+  bootstrap: "bootstrap.cluster.x-k8s.io",
+};
+
+export const labels = {
+  region: "pcd-kaapi.pf9.io/region",
+  cluster: "cluster.x-k8s.io/cluster-name",
+  pool: "topology.cluster.x-k8s.io/deployment-name",
+};
+
+export const pausedAnnotation = "cluster.x-k8s.io/paused";
+export const classNamespace = "kaapi";
+
+/** A tenant's ConfigMap through which a test tells the rig's process what to hold: a key is present while held. */
+export const holds = { name: "holds", machines: "machines", rollouts: (cluster: string) => `rollouts.${cluster}` };
+
+const apiOf = {
+  configmaps: "/api/v1",
+  secrets: "/api/v1",
+  nodes: "/api/v1",
+  rolebindings: "/apis/rbac.authorization.k8s.io/v1",
+  clusterclasses: `/apis/${groups.core}/v1beta1`,
+  clusters: `/apis/${groups.core}/v1beta1`,
+  machinedeployments: `/apis/${groups.core}/v1beta1`,
+  machinesets: `/apis/${groups.core}/v1beta1`,
+  machines: `/apis/${groups.core}/v1beta1`,
+  byohosts: `/apis/${groups.infrastructure}/v1beta1`,
+  pretendclusters: `/apis/${groups.infrastructure}/v1beta1`,
+  pretendmachines: `/apis/${groups.infrastructure}/v1beta1`,
+  pretendcontrolplanes: `/apis/${groups.controlPlane}/v1beta1`,
+};
+
+export type Resource = keyof typeof apiOf;
+
+/** The path of an object, of a namespace's collection, or of the whole collection. */
+export function pathOf(resource: Resource, { namespace, name }: { namespace?: string; name?: string } = {}): string {
+  return [apiOf[resource], namespace && `namespaces/${namespace}`, resource, name].filter(Boolean).join("/");
+}

@@ -1,0 +1,110 @@
+import { randomBytes } from "node:crypto";
+import type { Machine, Platform } from "../support/platform";
+import { rigAddress } from "./address";
+import { KubeClient } from "./client";
+import { groups, holds, labels, pathOf, pausedAnnotation, type Resource } from "./names";
+import { waitUntil } from "./processes";
+import { defaultRegion, tokenOf } from "./proxy";
+
+/** A fresh namespace on the running rig, with a token that has rights there and nowhere else. */
+export async function openRigTenant(): Promise<Platform> {
+  const { api, proxy } = rigAddress();
+  const client = new KubeClient(api);
+  const namespace = `pcd-default-t${randomBytes(5).toString("hex")}`;
+  const path = (resource: Resource, name?: string) => pathOf(resource, { namespace, name });
+  await createTenant(client, namespace);
+
+  const hold = (key: string, held: boolean) =>
+    client.call("PATCH", path("configmaps", holds.name), { data: { [key]: held ? "held" : null } });
+
+  async function pause(selector: string, paused: boolean): Promise<void> {
+    const changes = { metadata: { annotations: { [pausedAnnotation]: paused ? "true" : null } } };
+    // MachineSets too, since they are what marks a machine as out of date.
+    for (const resource of ["machinesets", "machinedeployments"] as const) {
+      for (const { metadata } of await client.list(path(resource), selector)) {
+        await client.call("PATCH", path(resource, metadata.name), changes, [404]);
+      }
+    }
+  }
+
+  async function setFailure(cluster: string, failureMessage: string | null): Promise<void> {
+    await client.call("PATCH", `${path("clusters", cluster)}/status`, { status: { failureMessage } });
+    await waitUntil(`the phase of ${cluster} follows its failure`, async () => {
+      const { status } = await client.call("GET", path("clusters", cluster));
+      return (status.phase === "Failed") === (failureMessage !== null);
+    });
+  }
+
+  return {
+    endpoint: proxy.endpoint,
+    namespace,
+    token: tokenOf(proxy, namespace),
+
+    async machines(cluster) {
+      const machines = await client.list(path("machines"), `${labels.cluster}=${cluster}`);
+      const servers = await client.list(path("pretendmachines"), `${labels.cluster}=${cluster}`);
+      return machines.map((machine) => describeMachine(machine, servers));
+    },
+
+    async holdMachines(held) {
+      await hold(holds.machines, held);
+    },
+
+    async holdRollouts(cluster, held) {
+      await hold(holds.rollouts(cluster), held);
+      await pause(`${labels.cluster}=${cluster}`, held);
+    },
+
+    fail: setFailure,
+    repair: (cluster) => setFailure(cluster, null),
+
+    async autoscale(cluster, pool, replicas) {
+      const selector = `${labels.cluster}=${cluster},${labels.pool}=${pool}`;
+      const find = async () => (await client.list(path("machinedeployments"), selector))[0];
+      const { metadata } = await waitUntil(`pool ${pool} of ${cluster} exists`, find);
+      await client.call("PATCH", `${path("machinedeployments", metadata.name)}/scale`, { spec: { replicas } });
+    },
+
+    async upgrade(cluster, version) {
+      await client.call("PATCH", path("clusters", cluster), { spec: { topology: { version } } });
+    },
+
+    async addHosts(count) {
+      const metadata = { generateName: "host-", labels: { [labels.region]: defaultRegion } };
+      const host = { apiVersion: `${groups.infrastructure}/v1beta1`, kind: "ByoHost", metadata };
+      await Promise.all(Array.from({ length: count }, () => client.call("POST", path("byohosts"), host)));
+    },
+
+    // Does not wait for the controllers, so the next test need not either.
+    async close() {
+      await client.call("DELETE", path("configmaps", holds.name), undefined, [404]);
+      await pause("", false);
+      for (const resource of ["clusters", "byohosts", "secrets"] as const) await client.call("DELETE", path(resource));
+      client.close();
+    },
+  };
+}
+
+async function createTenant(client: KubeClient, namespace: string): Promise<void> {
+  await client.call("POST", "/api/v1/namespaces", { metadata: { name: namespace } });
+  await client.call("POST", pathOf("configmaps", { namespace }), { metadata: { name: holds.name } });
+  await client.call("POST", pathOf("rolebindings", { namespace }), {
+    metadata: { name: "tenant" },
+    roleRef: { kind: "ClusterRole", name: "cluster-admin" },
+    subjects: [{ kind: "User", name: namespace }],
+  });
+  const review = { spec: { user: namespace, resourceAttributes: { namespace, verb: "get", resource: "secrets" } } };
+  await waitUntil(`${namespace} has its rights`, async () => {
+    return (await client.call("POST", "/apis/authorization.k8s.io/v1/subjectaccessreviews", review)).status.allowed;
+  });
+}
+
+function describeMachine({ metadata, spec, status }: any, servers: any[]): Machine {
+  const server = servers.find((each) => each.metadata.name === spec.infrastructureRef.name);
+  return {
+    name: metadata.name,
+    pool: metadata.labels[labels.pool],
+    ready: Boolean(status?.nodeRef) && !metadata.deletionTimestamp,
+    imageName: server?.spec.workerNode?.imageName,
+  };
+}
