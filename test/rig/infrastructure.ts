@@ -12,8 +12,11 @@ const healthyNode = [
 /** Stands in for the providers behind Cluster API: it makes clusters, control planes and machines ready at once. */
 export class PretendInfrastructure {
   private readonly client: KubeClient;
-  private readonly seen: Record<"clusters" | "controlPlanes" | "machines" | "hosts" | "configMaps", Map<string, any>>;
-  /** By machine uid. Ahead of `seen`, which lags behind our own writes. */
+  private readonly seen: Record<
+    "clusters" | "controlPlanes" | "servers" | "machines" | "hosts" | "configMaps",
+    Map<string, any>
+  >;
+  /** By server uid. Ahead of `seen`, which lags behind our own writes. */
   private readonly booted = new Map<string, { host?: any }>();
   /** Copies in `seen` that we have answered already. */
   private readonly handled = new WeakSet<object>();
@@ -25,7 +28,8 @@ export class PretendInfrastructure {
     this.seen = {
       clusters: mirror("pretendclusters"),
       controlPlanes: mirror("pretendcontrolplanes"),
-      machines: mirror("pretendmachines"),
+      servers: mirror("pretendmachines"),
+      machines: mirror("machines"),
       hosts: mirror("byohosts"),
       configMaps: mirror("configmaps"),
     };
@@ -49,12 +53,13 @@ export class PretendInfrastructure {
   }
 
   private async reconcile(): Promise<void> {
-    const { clusters, controlPlanes, machines } = this.seen;
+    const { clusters, controlPlanes, servers, machines } = this.seen;
     const steps = [
-      ...[...this.booted.keys()].filter((uid) => !machines.has(uid)).map((uid) => this.retire(uid)),
+      ...[...this.booted.keys()].filter((uid) => !servers.has(uid)).map((uid) => this.retire(uid)),
       ...[...clusters.values()].map((cluster) => this.provision(cluster)),
       ...[...controlPlanes.values()].map((controlPlane) => this.runControlPlane(controlPlane)),
-      ...[...machines.values()].map((machine) => this.boot(machine)),
+      ...[...servers.values()].map((server) => this.boot(server)),
+      ...[...machines.values()].map((machine) => this.hurryDeletion(machine)),
     ];
     for (const step of await Promise.allSettled(steps)) {
       if (step.status === "fulfilled" || this.state === "stopped") continue;
@@ -84,19 +89,26 @@ export class PretendInfrastructure {
     await this.patch("pretendcontrolplanes", controlPlane, { status: { ready: true, initialized: true, version } });
   }
 
-  private async boot(machine: any): Promise<void> {
-    const { uid, namespace } = machine.metadata;
-    if (machine.status?.ready || this.handled.has(machine) || this.isHeld(namespace)) return;
-    const host = this.booted.get(uid)?.host ?? (machine.spec.type === "byoh" ? this.freeHost(namespace) : undefined);
-    if (machine.spec.type === "byoh" && !host) return;
+  private async boot(server: any): Promise<void> {
+    const { uid, namespace } = server.metadata;
+    if (server.status?.ready || this.handled.has(server) || this.isHeld(namespace)) return;
+    const host = this.booted.get(uid)?.host ?? (server.spec.type === "byoh" ? this.freeHost(namespace) : undefined);
+    if (server.spec.type === "byoh" && !host) return;
     this.booted.set(uid, { host });
-    if (host) await this.label(host, machine.metadata.labels[labels.cluster]);
+    if (host) await this.label(host, server.metadata.labels[labels.cluster]);
 
     // Every cluster's kubeconfig points back at this API server, so the nodes live here.
     const spec = { providerID: `pretend://${uid}` };
     const node = { metadata: { name: uid }, spec, status: { conditions: healthyNode } };
     await this.client.call("POST", pathOf("nodes"), node, [409]);
-    await this.patch("pretendmachines", machine, { spec, status: { ready: true } });
+    await this.patch("pretendmachines", server, { spec, status: { ready: true } });
+  }
+
+  /** Left alone, the manager takes a second to delete the infrastructure and another for the bootstrap config. */
+  private async hurryDeletion(machine: any): Promise<void> {
+    if (!machine.metadata.deletionTimestamp || this.handled.has(machine)) return;
+    await this.client.call("DELETE", pathOf("pretendconfigs", machine.spec.bootstrap.configRef), undefined, [404]);
+    this.handled.add(machine);
   }
 
   private async retire(uid: string): Promise<void> {

@@ -30,6 +30,7 @@ const apiOf = {
   byohosts: `/apis/${groups.infrastructure}/v1beta1`,
   pretendclusters: `/apis/${groups.infrastructure}/v1beta1`,
   pretendmachines: `/apis/${groups.infrastructure}/v1beta1`,
+  pretendconfigs: `/apis/${groups.bootstrap}/v1beta1`,
   pretendcontrolplanes: `/apis/${groups.controlPlane}/v1beta1`,
 };
 
