@@ -1,7 +1,7 @@
 import { canonical, clusterApi, isFields, type Cluster } from "../objects";
 import type { Call, Reply } from "./call";
 import { applyDefaults } from "./defaults";
-import { alreadyExists, badRequest, conflict, invalid, invalidValue } from "./errors";
+import { alreadyExists, ApiError, badRequest, conflict, invalid, invalidValue } from "./errors";
 import type { Ownership } from "./ownership";
 import { decodeCluster } from "./schema";
 import { validate } from "./validation";
@@ -16,7 +16,8 @@ export function admit(call: Call, body: unknown, old: Cluster | undefined, owner
   if (causes.length) throw invalid(name, causes);
 
   const { clusters } = call.tenant;
-  if (!old && clusters.get(name)) throw alreadyExists(name);
+  const namesake = old ? undefined : clusters.get(name);
+  if (namesake) throw alreadyExists(name, namesake.metadata.deletionTimestamp !== undefined);
   const specChanged = canonical(cluster.spec) !== canonical(old?.spec);
   cluster.metadata.generation = (old?.metadata.generation ?? 0) + Number(specChanged);
   cluster.metadata.deletionTimestamp = old?.metadata.deletionTimestamp;
@@ -34,11 +35,19 @@ function decode({ query, name, tenant }: Call, body: unknown): { cluster: Cluste
   if (!isFields(body) || body.apiVersion !== clusterApi || body.kind !== "Cluster") {
     throw badRequest(`the object must be a Cluster of ${clusterApi}`);
   }
-  const { cluster, unknownFields, causes } = decodeCluster(body);
+  const { cluster, unknownFields, wrongTypes, causes } = decodeCluster(body);
   const warnings = unknownFields.map((path) => `unknown field "${path}"`);
   const fieldValidation = query.get("fieldValidation");
-  if (warnings.length && fieldValidation === "Strict")
-    throw badRequest(`strict decoding error: ${warnings.join(", ")}`);
+  if (warnings.length && fieldValidation === "Strict") {
+    const why = `strict decoding error: ${warnings.join(", ")}`;
+    // A refused patch repeats the whole object, variables and all.
+    throw name ? invalid("", [invalidValue("patch", JSON.stringify(body), why)]) : badRequest(why);
+  }
+  // Cluster API's webhook decodes the object before the schema is checked, so there are no causes.
+  if (wrongTypes.length) {
+    const webhook = "default.cluster.cluster.x-k8s.io";
+    throw new ApiError(400, undefined, `admission webhook "${webhook}" denied the request: json: ${wrongTypes[0]}`);
+  }
   if (causes.length) throw invalid(name || (cluster.metadata?.name ?? ""), causes);
 
   const { metadata } = cluster;

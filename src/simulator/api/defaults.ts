@@ -1,4 +1,4 @@
-import { clusterLabel, fieldsOf, isByoh, isFields, poolsOf, regionLabel, valueOf } from "../objects";
+import { fieldsOf, isByoh, isFields, poolsOf, regionLabel, valueOf } from "../objects";
 import type { Cluster, Pool, Variable } from "../objects";
 
 const unitDefaults = { keystoneDomain: "default", keystoneTenant: "service", type: "saas", vip: "" };
@@ -11,7 +11,10 @@ export function applyDefaults(cluster: Cluster, creating: boolean): void {
   if (isFields(valueOf(cluster, "deploymentUnit"))) {
     setVariable(cluster, "deploymentUnit", { ...unitDefaults, ...fieldsOf(cluster, "deploymentUnit") });
   }
-  for (const pool of poolsOf(cluster)) addNetworkOverride(cluster, pool);
+  for (const pool of poolsOf(cluster)) {
+    pool.metadata ??= {};
+    addNetworkOverride(cluster, pool);
+  }
   if (creating) applyCreationDefaults(cluster);
 }
 
@@ -26,7 +29,6 @@ function applyCreationDefaults(cluster: Cluster): void {
     "proxy-addons": "enabled",
     "kaapi.pf9.io/infra-addon": infrastructure,
     [regionLabel]: String(unit.region ?? ""),
-    [clusterLabel]: metadata.name,
   };
   const host = `${metadata.name}.${unit.keystoneDomain}-${unit.keystoneTenant}.k8s.${unit.name}.${unit.domain}`;
   spec.controlPlaneEndpoint = { host, port: 443 };

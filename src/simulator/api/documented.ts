@@ -9,6 +9,9 @@ export function routeDocumented(target: Target, call: Call): Reply {
   if (isSet(call.query, "watch") || (target.method === "DELETE" && !call.name)) throw notAllowed();
   const query = new URLSearchParams(call.query);
   for (const option of ["limit", "continue", "fieldSelector"]) query.delete(option);
+  // The reference's DELETE always answers with the cluster, which takes the finalizer of the first step.
+  const { clusters, controllers } = call.tenant;
+  if (target.method === "DELETE" && !clusters.get(call.name)?.status) controllers.get(call.name)?.step();
 
   const { status, body } = route(target, { ...call, query });
   if (!isFields(body) || body.kind === "Status") return { status, body };

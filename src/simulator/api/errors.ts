@@ -12,7 +12,7 @@ const group = "cluster.x-k8s.io";
 export class ApiError extends Error {
   constructor(
     readonly code: number,
-    readonly reason: string,
+    readonly reason: string | undefined,
     message: string,
     readonly details?: Fields,
   ) {
@@ -38,8 +38,8 @@ export function notFound(name: string, kind = "clusters", apiGroup: string = gro
   return new ApiError(404, "NotFound", `${resource} "${name}" not found`, { name, group: apiGroup || undefined, kind });
 }
 
-export function alreadyExists(name: string): ApiError {
-  const message = `clusters.${group} "${name}" already exists`;
+export function alreadyExists(name: string, deleting: boolean): ApiError {
+  const message = `${deleting ? "object is being deleted: " : ""}clusters.${group} "${name}" already exists`;
   return new ApiError(409, "AlreadyExists", message, { name, group, kind: "clusters" });
 }
 

@@ -75,14 +75,16 @@ const cluster: Shape = {
 };
 
 export interface Decoded {
-  /** A copy without unknown fields, nulls and empty lists or maps. It has this type only if `causes` is empty. */
+  /** A copy without unknown fields, nulls and empty lists or maps. It has this type only if nothing was wrong. */
   cluster: Cluster;
   unknownFields: string[];
+  /** A sentence for each value of the wrong JSON type. */
+  wrongTypes: string[];
   causes: Cause[];
 }
 
 export function decodeCluster(body: unknown): Decoded {
-  const findings: Omit<Decoded, "cluster"> = { unknownFields: [], causes: [] };
+  const findings: Omit<Decoded, "cluster"> = { unknownFields: [], wrongTypes: [], causes: [] };
   return { cluster: decode(body, cluster, "", findings) as Cluster, ...findings };
 }
 
@@ -90,8 +92,7 @@ function decode(value: unknown, shape: Shape, path: string, findings: Omit<Decod
   if (shape === "any") return structuredClone(value);
   const [actual, expected] = [typeOf(value), typeFor(shape)];
   if (actual !== expected) {
-    const message = `Invalid value: "${actual}": ${path} in body must be of type ${expected}: "${actual}"`;
-    findings.causes.push({ field: path, reason: "FieldValueTypeInvalid", message });
+    findings.wrongTypes.push(`cannot unmarshal ${actual} into field ${path} of type ${expected}`);
     return value;
   }
   if (typeof shape === "string") return value;

@@ -54,6 +54,8 @@ function tagCauses({ labels = {}, annotations = {} }: Partial<Metadata>, path: s
 function versionCauses(version: string, old = version): Cause[] {
   const refuse = (why: string): Cause[] => [invalidValue("spec.topology.version", version, why)];
   if (!/^v\d+\.\d+\.\d+([-+][\w.+-]+)?$/.test(version)) return refuse("version must be a valid semantic version");
+  const minorOf = (text: string): number => Number(text.split(".")[1]);
+  if (minorOf(version) > minorOf(old) + 1) return refuse(`version cannot be increased from "${old}" to "${version}"`);
   const lower = version.localeCompare(old, "en", { numeric: true }) < 0;
   return lower ? refuse(`version cannot be decreased from "${old}" to "${version}"`) : [];
 }

@@ -1,9 +1,9 @@
-import { applyPatch, type Operation } from "fast-json-patch";
 import { isFields, timestamp, type Cluster, type Fields } from "../objects";
 import { admit } from "./admission";
 import { isSet, unparsable, type Call, type Reply } from "./call";
 import { ApiError, badRequest, conflict, forbidden, invalid, notFound, required, unsupported } from "./errors";
 import type { Cause } from "./errors";
+import { jsonPatched } from "./json-patch";
 import { apply, recordUpdate, type Ownership } from "./ownership";
 import { decodeCluster } from "./schema";
 
@@ -57,10 +57,9 @@ function serverSideApply(call: Call, old: Cluster | undefined, before: Ownership
   const intent = call.body;
   if (!isFields(intent)) throw badRequest("error decoding YAML");
   if (!intent.apiVersion || !intent.kind) throw badRequest("invalid object type: apiVersion and kind must be set");
-  const [unknownField] = decodeCluster(intent).unknownFields;
-  if (unknownField) {
-    throw new ApiError(500, "", `failed to create typed patch object: .${unknownField}: field not declared in schema`);
-  }
+  const { unknownFields, wrongTypes } = decodeCluster(intent);
+  const [flaw] = [...unknownFields.map((path) => `.${path}: field not declared in schema`), ...wrongTypes];
+  if (flaw) throw new ApiError(500, undefined, `failed to create typed patch object: ${flaw}`);
   const uid = isFields(intent.metadata) && intent.metadata.uid;
   if (!old && typeof uid === "string") {
     throw conflict(
@@ -74,16 +73,6 @@ function serverSideApply(call: Call, old: Cluster | undefined, before: Ownership
     force: isSet(call.query, "force"),
   });
   return admit(call, merged, old, ownership);
-}
-
-function jsonPatched(cluster: Cluster, operations: unknown): unknown {
-  if (!Array.isArray(operations)) throw badRequest("error decoding patch: it must be an array of operations");
-  try {
-    // Cloned, so that later operations cannot change the values that `onRequest` is shown.
-    return applyPatch(cluster, structuredClone(operations) as Operation[], true, false).newDocument;
-  } catch {
-    throw new ApiError(422, "Invalid", "the server rejected our request due to an error in our request", {});
-  }
 }
 
 function checkPreconditions({ metadata }: Cluster, preconditions: Fields): void {

@@ -1,4 +1,4 @@
-import { clusterFinalizer, poolsOf, type Cluster } from "../objects";
+import { clusterFinalizer, clusterLabel, poolsOf, type Cluster } from "../objects";
 import type { Tenant } from "../tenant";
 import { Deployment } from "./deployment";
 import { kubeconfigSecret } from "./kubeconfig";
@@ -110,6 +110,7 @@ function claimed(cluster: Cluster): Cluster {
     metadata: {
       ...cluster.metadata,
       generation: generation + 1,
+      labels: { ...cluster.metadata.labels, [clusterLabel]: name, "topology.cluster.x-k8s.io/owned": "" },
       finalizers: [...new Set([...finalizers, clusterFinalizer])],
     },
     spec: { ...cluster.spec, controlPlaneRef: { name, namespace }, infrastructureRef: { name, namespace } },

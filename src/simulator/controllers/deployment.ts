@@ -29,7 +29,7 @@ export class Deployment {
     private pool: Pool,
   ) {
     const { name, uid } = cluster.metadata;
-    this.replicas = sizeOf(pool, undefined);
+    this.replicas = sizeOf(pool);
     this.metadata = {
       name: withSuffix(`${name}-${pool.name}`),
       ownerReferences: [{ apiVersion: clusterApi, kind: "Cluster", name, uid }],
@@ -42,6 +42,7 @@ export class Deployment {
 
   /** Takes the pool's spec from the cluster, and says whether it changed. */
   follow(cluster: Cluster, pool: Pool): boolean {
+    this.replicas = sizeOf(pool, { pool: this.pool, size: this.replicas });
     this.cluster = cluster;
     this.pool = pool;
     const { failureDomain, strategy } = pool;
@@ -52,7 +53,6 @@ export class Deployment {
     const template = { spec: { clusterName, version, failureDomain, infrastructureRef } };
     const imageName = fieldsOf(cluster, "workerNode", pool).imageName as string | undefined;
     this.wanted = { template: digest(template), imageName, strategy, needsHost: isByoh(cluster) };
-    this.replicas = sizeOf(pool, this.replicas);
 
     const rollingUpdate = { maxSurge: 1, maxUnavailable: 0, ...strategy?.rollingUpdate };
     const spec = { clusterName, replicas: this.replicas, strategy: { type: "RollingUpdate", rollingUpdate }, template };
@@ -113,11 +113,12 @@ export class Deployment {
     this.status = {
       observedGeneration: this.generation,
       phase: surplus === 0 ? "Running" : surplus < 0 ? "ScalingUp" : "ScalingDown",
-      replicas,
-      readyReplicas,
-      updatedReplicas: upToDateReplicas,
-      availableReplicas: readyReplicas,
-      unavailableReplicas: replicas - readyReplicas,
+      // A count of 0 may be absent on a real server, so here it always is.
+      replicas: replicas || undefined,
+      readyReplicas: readyReplicas || undefined,
+      updatedReplicas: upToDateReplicas || undefined,
+      availableReplicas: readyReplicas || undefined,
+      unavailableReplicas: replicas - readyReplicas || undefined,
       v1beta2: { readyReplicas, availableReplicas: readyReplicas, upToDateReplicas },
     };
     this.publish();

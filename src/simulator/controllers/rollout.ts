@@ -9,13 +9,17 @@ export interface Machine {
   host?: string;
 }
 
-/** With `replicas` absent, a new pool starts at its minimum and an existing one is clamped to its range. */
-export function sizeOf(pool: Pool, current: number | undefined): number {
+/**
+ * The size of a pool, given what it last declared and how large it was. Bounds count only when a pool is new or has
+ * just lost its `replicas`. After that, only the autoscaler resizes it, even if it lies outside new bounds.
+ */
+export function sizeOf(pool: Pool, before?: { pool: Pool; size: number }): number {
   if (pool.replicas !== undefined) return pool.replicas;
+  if (before && before.pool.replicas === undefined) return before.size;
   const min = Number(pool.metadata?.annotations?.[minSizeAnnotation]);
   const max = Number(pool.metadata?.annotations?.[maxSizeAnnotation]);
-  if (!Number.isInteger(min) || !Number.isInteger(max)) return current ?? 1;
-  return current === undefined || current < min ? min : Math.min(current, max);
+  if (!Number.isInteger(min) || !Number.isInteger(max)) return 1;
+  return !before || before.size < min ? min : Math.min(before.size, max);
 }
 
 /** The next move of a rolling update: which machines stay, and how many are added. */
