@@ -1,0 +1,143 @@
+import type { z } from "zod";
+import type { Change } from "./change";
+import type { Problem } from "./inputs";
+import type { Session } from "./session";
+import type { Fields } from "./values";
+import type { Look } from "./wait";
+
+/** The inputs that every resource has. */
+export interface CommonSpec {
+  /** The name on the server. Default: the resource's name. A new name creates a new one, then deletes the old. */
+  name?: string;
+  /**
+   * Takes over an existing one instead of creating it: its uid, or `true` for whichever has this name (created if
+   * there is none). The program must match it. Default: an existing one is refused. Changes no machine.
+   */
+  adopt?: boolean | string;
+  /** Selects a named set of connection settings. Default: the unprefixed ones. Changes no machine. */
+  connection?: string;
+  /**
+   * What `up` waits for: `"workers"` (the default) until every declared pool is at its size and up to date,
+   * `"provisioned"` until the platform says so, or `"none"`. Changes no machine.
+   */
+  waitFor?: "workers" | "provisioned" | "none";
+  /** How long to wait, such as `"90m"`. Default: `customTimeouts`, then 45m, 60m and 20m. Changes no machine. */
+  timeouts?: { create?: string; update?: string; delete?: string };
+}
+
+/** Checked inputs. During a preview any value in them, at any depth, may be `UNKNOWN`. */
+export type Named<Spec> = Spec & { name: string };
+
+/** The Pulumi resource that is asking. */
+export interface Requester {
+  project: string;
+  stack: string;
+  name: string;
+}
+
+/** What a create writes on the server to say whose the object is. */
+export interface Owner extends Requester {
+  claim: string;
+  /** The create has not returned to Pulumi yet. */
+  pending?: boolean;
+}
+
+export interface Identity {
+  /** The Pulumi id. It must never change, and `Remote.get` must find the object by it. */
+  id: string;
+  uid: string;
+  owner?: Owner;
+  deleting?: boolean;
+}
+
+export interface PoolStatus {
+  /** How many machines the pool should have now. A count that the server hides is absent. */
+  desired?: number;
+  ready?: number;
+  upToDate?: number;
+}
+
+/** The resource's public outputs. `pcdk review` reads these two of a deleted resource. */
+export interface Outputs extends Fields {
+  name: string;
+  poolStatus: Record<string, PoolStatus>;
+}
+
+export interface Observation<Spec> {
+  /** `declared`, with the live value of everything that is ours. */
+  spec: Spec;
+  outputs: Outputs;
+  /** Nothing is still on its way. */
+  settled: boolean;
+}
+
+/** Who asks, with what the program knows and the inputs do not say. A hint is never a diff. */
+export interface Context {
+  requester: Requester;
+  hints: Fields;
+}
+
+export interface Facts<Live> extends Context {
+  /** From `live` if there is one, else from state. */
+  outputs: Outputs;
+  /** Absent at first, and whenever the server cannot be asked. It may sharpen a change, never add drift. */
+  live?: Live;
+}
+
+export interface Operation<Spec, Live> extends Context {
+  action: "create" | "update" | "delete";
+  spec: Spec;
+  owner: Owner;
+  /** An earlier operation may have left machines on their way. */
+  resuming: boolean;
+  /** Keeps the latest sight of the object, for the outputs, which a failure needs too. */
+  saw(live: Live): void;
+  /** Looks until ready, and throws on failure or at the deadline. Without `subscribe` it polls. */
+  until(look: Look, subscribe?: (wake: () => void) => () => void): Promise<void>;
+  warn(message: string): Promise<void>;
+}
+
+/** "shared" may answer from a list that the whole run shares; "listed" may also trust that list's silence. */
+export type Freshness = "fresh" | "shared" | "listed";
+
+/** The I/O half of a backend: one connection's view of one kind of object. */
+export interface Remote<Spec, Live, C extends Change = Change> {
+  /** The endpoint and scope. "Not found" means gone only from the place that state recorded. */
+  place: string;
+  /** The server would create a second object of the same name, so a create looks first and is never repeated. */
+  acceptsDuplicateNames?: boolean;
+  /** By name. `undefined` only if the API itself says that there is none. */
+  find(spec: Spec, freshness: Freshness): Promise<Live | undefined>;
+  /** By id, likewise. */
+  get(id: string, freshness: Freshness): Promise<Live | undefined>;
+  /** One attempt, recording `owner` on the object if the API has room for it. */
+  create(spec: Spec, owner: Owner): Promise<Live>;
+  /** Rewrites the owner and, when adopting, marks what `adopted` declares as ours. Omit it if the API cannot. */
+  mark?(live: Live, owner: Owner, adopted?: Spec): Promise<Live>;
+  /** Makes the changes (there may be none), then waits as `spec.waitFor` says. It also follows every create. */
+  converge(live: Live, changes: C[], operation: Operation<Spec, Live>): Promise<void>;
+  /** Deletes, and waits until the object is gone. */
+  remove(live: Live, operation: Operation<Spec, Live>): Promise<void>;
+  /** In a preview, has the server judge the create or the changes without writing. Throws a `Refusal`; returns warnings. */
+  rehearse?(live: Live | undefined, changes: C[], spec: Spec, owner: Owner): Promise<string[]>;
+}
+
+/** One kind of resource. Everything but `connect` is pure. */
+export interface Backend<Spec extends Named<CommonSpec>, Live, C extends Change = Change> {
+  noun: "cluster" | "pool";
+  schema: z.ZodType;
+  /** Problems that span properties. A value that the schema refused arrives as unknown. */
+  rules(spec: Spec): Problem[];
+  /** The lines of a create. */
+  creation(spec: Spec): Change[];
+  /** From what state last saw to what the program wants. The common inputs, but for `name`, are not its concern. */
+  plan(seen: Spec, wanted: Spec, facts: Facts<Live>): C[];
+  /** Said in every preview, also when nothing changes. */
+  warnings?(wanted: Spec, facts: Facts<Live>): string[];
+  identify(live: Live, context: Context): Identity;
+  /** With `adopting`, whatever `declared` names counts as ours. */
+  observe(live: Live, declared: Spec, adopting?: boolean): Observation<Spec>;
+  /** The inputs that `connect` and `find` need, so that a preview does not ask the server while one is unknown. */
+  address(spec: Spec): unknown[];
+  connect(spec: Spec, session: Session, context: Context): Remote<Spec, Live, C> | Promise<Remote<Spec, Live, C>>;
+}

@@ -1,0 +1,194 @@
+import { randomUUID } from "node:crypto";
+import type { Dispatcher } from "undici";
+import type { z } from "zod";
+import { formatBytes, LIMITS } from "../limits";
+import type { Session } from "../session";
+import { backoff } from "../time";
+import { hasStatus, HttpError, networkError, statusError } from "./error";
+import { Throttle } from "./throttle";
+import type { Token } from "./token";
+import { isLoopback, openDispatcher, type Trust } from "./transport";
+
+export interface Endpoint {
+  /** From `parseEndpoint`. */
+  baseUrl: string;
+  trust?: Trust;
+  token?: Token;
+  /** No request carries a credential, in a header or a body, so plain HTTP will do. */
+  anonymous?: boolean;
+}
+
+export interface Request {
+  method?: "GET" | "POST" | "PATCH" | "DELETE";
+  /** Below the base URL. Build it with `urlPath`. */
+  path: string;
+  query?: Record<string, string | undefined>;
+  headers?: Record<string, string>;
+  /** Sent as JSON, unless it is a form. */
+  body?: unknown;
+  /** Doing it twice is the same as once, so it may be repeated after a lost answer. Default: only GET. */
+  repeatable?: boolean;
+}
+
+export interface Reply {
+  status: number;
+  headers: Dispatcher.ResponseData["headers"];
+  text: string;
+  json: unknown;
+}
+
+const ATTEMPTS = 6;
+
+/** A template tag that keeps each value one path segment. */
+export function urlPath(parts: TemplateStringsArray, ...segments: string[]): string {
+  const unsafe = segments.find((segment) => /^\.{0,2}$/.test(segment));
+  if (unsafe !== undefined) throw new Error(`"${unsafe}" cannot be a name in a URL`);
+  return String.raw(parts, ...segments.map(encodeURIComponent));
+}
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export function parseReply<T>(schema: z.ZodType<T>, json: unknown): T {
+  const result = schema.safeParse(json);
+  if (result.success) return result.data;
+  const { path, message } = result.error.issues[0]!;
+  const fault = json === undefined ? "it is not JSON" : `${path.join(".")}: ${message}`;
+  throw new HttpError(`the server's answer is not what its API documents (${fault})`, {
+    transient: false,
+    ambiguous: true,
+  });
+}
+
+/** The one HTTP client: deadlines, retries, a cap on concurrency and on reply size, and no redirects. */
+export class Http {
+  private readonly id = randomUUID();
+  private readonly url: URL;
+  private readonly throttle: Throttle;
+  private dispatcher?: Promise<Dispatcher>;
+
+  constructor(
+    readonly endpoint: Endpoint,
+    readonly session: Session,
+  ) {
+    this.url = new URL(endpoint.baseUrl);
+    if (this.url.protocol === "http:" && !endpoint.anonymous && !isLoopback(this.url)) {
+      throw new Error(`credentials are never sent over plain HTTP: use https for ${this.url.origin}`);
+    }
+    this.throttle = new Throttle(LIMITS.concurrentRequests, session.clock);
+  }
+
+  /** Makes a thing once for this connection. */
+  shared<T>(key: unknown[], make: () => T): T {
+    return this.session.shared([this.id, ...key], make);
+  }
+
+  /** Throws an `HttpError` for any answer but 2xx. */
+  async request(request: Request): Promise<Reply> {
+    const { clock, timing } = this.session;
+    const repeatable = request.repeatable ?? (request.method ?? "GET") === "GET";
+    for (let attempt = 0; ; attempt++) {
+      try {
+        return await this.authorized(request, (response) => this.read(response));
+      } catch (error) {
+        const safe = error instanceof HttpError && error.transient && (repeatable || !error.ambiguous);
+        if (!safe || attempt + 1 >= ATTEMPTS) throw error;
+        await clock.sleep(Math.max(backoff(timing, attempt), Math.min(error.retryAfter ?? 0, timing.longestRetry)));
+      }
+    }
+  }
+
+  async json<T>(schema: z.ZodType<T>, request: Request): Promise<T> {
+    return parseReply(schema, (await this.request(request)).json);
+  }
+
+  /** A body without a deadline, which lasts until `signal` aborts. */
+  stream(request: Request, signal: AbortSignal): Promise<AsyncIterable<Buffer>> {
+    return this.authorized(request, (response) => Promise.resolve(response.body), signal);
+  }
+
+  private async authorized<T>(
+    request: Request,
+    take: (response: Dispatcher.ResponseData) => Promise<T>,
+    signal?: AbortSignal,
+  ): Promise<T> {
+    const { token } = this.endpoint;
+    for (let renewed = false; ; renewed = true) {
+      const bearer = await token?.get();
+      try {
+        const result = await this.throttle.run(() => this.exchange(request, bearer, take, signal));
+        token?.accepted();
+        return result;
+      } catch (error) {
+        if (!token || !bearer || !hasStatus(error, 401)) throw error;
+        if (!renewed && (await token.renew(bearer))) continue;
+        (error as Error).message += `. ${token.source.advice}`;
+        throw error;
+      }
+    }
+  }
+
+  private async exchange<T>(
+    { method = "GET", path, query = {}, headers, body }: Request,
+    bearer: string | undefined,
+    take: (response: Dispatcher.ResponseData) => Promise<T>,
+    signal?: AbortSignal,
+  ): Promise<T> {
+    const { clock, timing } = this.session;
+    const { origin, pathname } = this.url;
+    const dispatcher = await (this.dispatcher ??= openDispatcher(this.url, this.endpoint.trust, this.session));
+    const search = new URLSearchParams(Object.entries(query).filter((pair): pair is [string, string] => !!pair[1]));
+    const isForm = body instanceof URLSearchParams;
+    const header = this.endpoint.token?.source.header;
+    const [deadline, finished] = [new AbortController(), new AbortController()];
+    const abort = (): void => deadline.abort(new Error(`timed out after ${timing.request / 1000}s`));
+    void clock.sleep(timing.request, finished.signal).then(() => finished.signal.aborted || abort());
+    if (signal?.aborted) abort();
+    signal?.addEventListener("abort", abort, { once: true });
+    try {
+      const response = await dispatcher.request({
+        origin,
+        method,
+        path: (pathname.replace(/\/$/, "") + path || "/") + (search.size ? `?${search.toString()}` : ""),
+        headers: {
+          accept: "application/json",
+          "user-agent": "pulumi-pcdk",
+          ...(body !== undefined && { "content-type": `application/${isForm ? "x-www-form-urlencoded" : "json"}` }),
+          ...(bearer && (header ? { [header]: bearer } : { authorization: `Bearer ${bearer}` })),
+          ...headers,
+        },
+        body: isForm ? body.toString() : JSON.stringify(body),
+        signal: deadline.signal,
+      });
+      if (response.statusCode < 300) return await take(response);
+      const error = statusError(await this.read(response), origin, clock.now());
+      if (error.status === 429)
+        this.throttle.pause(Math.min(error.retryAfter ?? timing.firstRetry, timing.longestRetry));
+      throw error;
+    } catch (error) {
+      throw error instanceof HttpError ? error : networkError(error, origin, this.endpoint.trust?.advice ?? "");
+    } finally {
+      finished.abort();
+    }
+  }
+
+  private async read({ statusCode: status, headers, body }: Dispatcher.ResponseData): Promise<Reply> {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    for await (const chunk of body as AsyncIterable<Buffer>) {
+      size += chunk.length;
+      if (size > LIMITS.replyBytes) {
+        const message = `${this.url.origin} sent an answer larger than ${formatBytes(LIMITS.replyBytes)}`;
+        throw new HttpError(message, { transient: false, ambiguous: true });
+      }
+      chunks.push(chunk);
+    }
+    const text = Buffer.concat(chunks).toString();
+    return { status, headers, text, json: parseJson(text) };
+  }
+}

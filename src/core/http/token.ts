@@ -1,0 +1,90 @@
+import type { Session } from "../session";
+import { readSettingFile, type Settings } from "../settings";
+import { isTransient } from "./error";
+
+export interface Grant {
+  token: string;
+  expiresAt?: number;
+}
+
+export interface TokenSource {
+  obtain(): Grant | Promise<Grant>;
+  /** What to do when the server refuses the token. */
+  advice: string;
+  /** Default: `Authorization: Bearer`. */
+  header?: string;
+}
+
+const EXPIRY_MARGIN = 60_000;
+/** New tokens that the server refuses too, before we stop asking for more. */
+const FRUITLESS_RENEWALS = 3;
+
+/** One token for all requests: obtained once, and renewed once however many requests find it expired. */
+export class Token {
+  private current?: Promise<Grant & { renewAt: number }>;
+  private renewals = 0;
+
+  constructor(
+    readonly source: TokenSource,
+    private readonly session: Session,
+  ) {}
+
+  async get(): Promise<string> {
+    const held = (this.current ??= this.obtain());
+    const grant = await held;
+    if (this.session.clock.now() < grant.renewAt) return grant.token;
+    if (this.current === held) this.current = this.obtain();
+    return this.get();
+  }
+
+  /** Whether there is another token to try after `refused`. */
+  async renew(refused: string): Promise<boolean> {
+    const held = this.current;
+    if ((await held)?.token === refused && this.current === held && this.renewals++ < FRUITLESS_RENEWALS) {
+      this.current = this.obtain();
+    }
+    return (await this.get()) !== refused;
+  }
+
+  accepted(): void {
+    this.renewals = 0;
+  }
+
+  private async obtain(): Promise<Grant & { renewAt: number }> {
+    try {
+      const grant = await this.source.obtain();
+      const token = grant.token.trim().replace(/^Bearer\s+/i, "");
+      if (!/^[!-~]+$/.test(token)) throw new Error(`the token is empty or not one line of text. ${this.source.advice}`);
+      this.session.credentials.add(token);
+      // A token that is already due, as under a skewed clock, is used until the server refuses it.
+      const due = (grant.expiresAt ?? Infinity) - EXPIRY_MARGIN;
+      return { token, renewAt: due > this.session.clock.now() ? due : Infinity };
+    } catch (error) {
+      // Any other failure is kept: trying a wrong password again would lock the account.
+      if (isTransient(error)) this.current = undefined;
+      throw error;
+    }
+  }
+}
+
+export const STORED_CONFIG_ADVICE =
+  "It came from stack config, and refresh and destroy use the copy that Pulumi stored: " +
+  "set it in the environment instead, or pass --run-program.";
+
+/** The `token` or `tokenFile` setting in the environment. The file is read again after a 401. */
+export function tokenFromEnv(settings: Settings): TokenSource | undefined {
+  const [token, file] = [settings.fromEnv("token"), settings.fromEnv("tokenFile")];
+  const name = settings.envName(token ? "token" : "tokenFile");
+  if (token) return { obtain: () => ({ token }), advice: `Put a current token in ${name}.` };
+  if (!file) return undefined;
+  return {
+    obtain: () => ({ token: readSettingFile(file, name) }),
+    advice: `Put a current token in the file ${name} names.`,
+  };
+}
+
+export function tokenFromConfig(settings: Settings): TokenSource | undefined {
+  const token = settings.fromConfig("token");
+  if (!token) return undefined;
+  return { obtain: () => ({ token }), advice: `${settings.configName("token")} is not valid. ${STORED_CONFIG_ADVICE}` };
+}

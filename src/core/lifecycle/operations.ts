@@ -1,0 +1,192 @@
+import { randomUUID } from "node:crypto";
+import type { dynamic } from "@pulumi/pulumi";
+import type { CommonSpec, Named, Operation, Outputs, Owner, Remote } from "../backend";
+import type { Change } from "../change";
+import { messageOf } from "../errors";
+import { hasStatus, isAmbiguous } from "../http/error";
+import { exposesSecret } from "../secrets";
+import { backoff } from "../time";
+import { copy, type Fields, same } from "../values";
+import { describeOwner, locate, locateOurs, lostOwnership, refuseMissingAdoptee, takeover, usurper } from "./ownership";
+import { everDeclared, planFrom, refuseImpossible } from "./planning";
+import { sealState, settingsOf, type State } from "./state";
+import type { Step } from "./step";
+
+const CREATE_ATTEMPTS = 5;
+
+/** The object exists, so Pulumi must record it although the operation failed. */
+export class Unfinished extends Error {
+  constructor(
+    cause: unknown,
+    readonly id: string,
+    readonly outputs: Fields,
+  ) {
+    super(messageOf(cause));
+  }
+}
+
+interface Work<Spec, Live> extends Pick<Operation<Spec, Live>, "action" | "owner" | "resuming"> {
+  live: Live;
+  seen: Spec;
+  /** Called inside the protected part: once the object is ours, no error may lose it. */
+  changes(): Change[];
+}
+
+async function converge<Spec extends Named<CommonSpec>, Live>(
+  step: Step<Spec, Live>,
+  remote: Remote<Spec, Live>,
+  work: Work<Spec, Live>,
+): Promise<{ id: string; outs: Fields }> {
+  const { backend, spec, caller, context } = step;
+  const { action, owner, resuming } = work;
+  let { live } = work;
+  const { id, uid } = backend.identify(live, context);
+  step.run.kept.set(uid, owner.claim);
+  const operation = step.operation({ action, owner, resuming, saw: (latest) => (live = latest) });
+  let failure: { cause: unknown } | undefined;
+  try {
+    await remote.converge(live, work.changes(), operation);
+  } catch (cause) {
+    failure = { cause };
+  }
+  const marked = backend.identify(live, context).owner;
+  if (marked?.pending && marked.claim === owner.claim) {
+    // Pulumi is about to record the object either way. If this fails, the next update does it.
+    await remote.mark?.(live, owner).catch(() => undefined);
+  }
+  const { outputs } = backend.observe(live, spec);
+  const state = { spec, uid, claim: owner.claim, place: remote.place, caller };
+  if (!failure) return { id, outs: sealState(state, outputs) };
+  const unfinished = {
+    ...state,
+    spec: { ...work.seen, ...settingsOf(spec) },
+    caller: { ...caller, secrets: step.secretPaths },
+    unfinished: true,
+    attempted: spec,
+  };
+  throw new Unfinished(failure.cause, id, sealState(unfinished, outputs));
+}
+
+/** Creates the object, or returns the one that has its name: someone else's, or ours from a lost answer. */
+async function createOrFind<Spec extends Named<CommonSpec>, Live>(
+  step: Step<Spec, Live>,
+  remote: Remote<Spec, Live>,
+  owner: Owner,
+): Promise<{ live: Live; created: boolean }> {
+  const { backend, spec, context } = step;
+  const { clock, timing } = step.run.session;
+  const existing = spec.adopt || remote.acceptsDuplicateNames ? await remote.find(spec, "fresh") : undefined;
+  if (existing) return { live: existing, created: false };
+  refuseMissingAdoptee(spec);
+  let doubt: unknown;
+  for (let attempt = 0; attempt < CREATE_ATTEMPTS; attempt++) {
+    let refusal: Error | undefined;
+    try {
+      if (!doubt || !remote.acceptsDuplicateNames) return { live: await remote.create(spec, owner), created: true };
+    } catch (error) {
+      if (isAmbiguous(error)) doubt = error;
+      else refusal = error as Error;
+    }
+    if (!refusal) await clock.sleep(backoff(timing, attempt));
+    const live = hasStatus(refusal, 401) ? undefined : await remote.find(spec, "fresh").catch(() => undefined);
+    if (live) return { live, created: backend.identify(live, context).owner?.claim === owner.claim };
+    if (refusal && !doubt) throw refusal;
+  }
+  throw new Error(
+    `${messageOf(doubt)}\nThe ${backend.noun} may have been created. Run \`pulumi up\` again, which finds it if so.`,
+  );
+}
+
+export async function create<Spec extends Named<CommonSpec>, Live>(
+  step: Step<Spec, Live>,
+): Promise<dynamic.CreateResult> {
+  const { backend, spec, run, caller, context } = step;
+  run.wanted.set(caller.urn, step.wish);
+  const remote = await step.connect();
+  const owner = step.ownerWith(randomUUID());
+  const pending = { ...owner, pending: true };
+  run.claims.add(owner.claim);
+  const { created, live: found } = await createOrFind(step, remote, pending);
+  const terms = created ? undefined : takeover(step, found);
+  const live = (terms && (await remote.mark?.(found, pending, terms.adopting ? spec : undefined))) ?? found;
+  run.wanted.delete(caller.urn);
+  // An API may need further calls for what its create does not take.
+  const remaining = (): Change[] => {
+    const seen = backend.observe(live, spec);
+    return refuseImpossible(backend.plan(seen.spec, spec, { ...context, outputs: seen.outputs, live }));
+  };
+  const changes = (): Change[] => terms?.changes ?? remaining();
+  return converge(step, remote, { action: "create", owner, resuming: !created, live, seen: spec, changes });
+}
+
+export async function update<Spec extends Named<CommonSpec>, Live>(
+  step: Step<Spec, Live>,
+  id: string,
+  state: State<Spec> & { outputs: Outputs },
+): Promise<dynamic.UpdateResult> {
+  const remote = await step.connect();
+  const live = await locateOurs(step, remote, id, state, "fresh");
+  const { seen, changes } = planFrom(step, state, live);
+  refuseImpossible(changes);
+  const [owner, resuming] = [step.ownerWith(state.claim), state.unfinished === true];
+  const { outs } = await converge(step, remote, {
+    action: "update",
+    owner,
+    resuming,
+    live,
+    seen,
+    changes: () => changes,
+  });
+  return { outs };
+}
+
+export async function read<Spec extends Named<CommonSpec>, Live>(
+  step: Step<Spec, Live>,
+  id: string,
+  { outputs: _old, attempted, ...state }: State<Spec> & { outputs: Outputs },
+): Promise<dynamic.ReadResult> {
+  const remote = await step.connect();
+  const live = await locate(step, remote, id, state, "shared");
+  if (!live) return { id: "", props: {} };
+  const other = usurper(step, remote, live, state.claim);
+  if (other) await step.warn(lostOwnership(other).message);
+  const observed = step.backend.observe(live, everDeclared({ ...state, attempted }));
+  const spec = other ? state.spec : observed.spec;
+  // A killed update leaves no mark in state: all that shows is a new spec with machines still on their way.
+  const underWay = !observed.settled && !same(spec, state.spec);
+  const unfinished = state.unfinished || underWay || step.backend.identify(live, step.context).deleting || undefined;
+  // The engine encrypts these inputs only where the old ones were secret, and a failed update kept the older ones.
+  const { secrets } = state.caller;
+  const risky = secrets.length > 0 && (state.unfinished || exposesSecret(spec, secrets, step.secrets));
+  return {
+    id,
+    props: sealState({ ...state, spec, place: remote.place, unfinished }, observed.outputs),
+    ...(!risky && { inputs: copy({ ...spec, __pcdk: state.caller }) }),
+  };
+}
+
+export async function remove<Spec extends Named<CommonSpec>, Live>(
+  step: Step<Spec, Live>,
+  id: string,
+  state: State<Spec>,
+): Promise<void> {
+  const { run, caller } = step;
+  const remote = await step.connect();
+  const live = await locate(step, remote, id, state, "fresh");
+  if (!live) return;
+  const other = usurper(step, remote, live, state.claim);
+  if (other === "nobody") throw lostOwnership(other);
+  if (other) return step.warn(`not deleted: it now belongs to ${describeOwner(other)}.`);
+  if ((run.kept.get(state.uid) ?? state.claim) !== state.claim) {
+    return step.warn("not deleted: another resource of this stack has taken it over.");
+  }
+  const makingWay = (urn: string): boolean => urn === caller.urn && run.deletesFirst.has(urn);
+  if ([...run.wanted].some(([urn, wish]) => wish === step.wish && !makingWay(urn))) {
+    throw new Error(
+      "not deleted: this run failed to create another resource of the same name, which looks like a rename. " +
+        "Give that resource `aliases` or `adopt`.",
+    );
+  }
+  const owner = step.ownerWith(state.claim);
+  await remote.remove(live, step.operation({ action: "delete", owner, resuming: false, saw: () => undefined }));
+}

@@ -1,0 +1,108 @@
+import type { CommonSpec, Freshness, Named, Owner, Remote, Requester } from "../backend";
+import { type Change, NOT_KNOWN } from "../change";
+import { Refusal } from "../errors";
+import { subjectOf } from "../plan-line";
+import { hasUnknown } from "../values";
+import { refuseImpossible } from "./planning";
+import type { State } from "./state";
+import type { Step } from "./step";
+
+export const describeOwner = (owner: Requester | undefined): string =>
+  owner ? `the resource "${owner.name}" of the stack ${owner.project}/${owner.stack}` : "no Pulumi stack";
+
+export const isRequester = (owner: Owner | undefined, { project, stack, name }: Requester): owner is Owner =>
+  owner?.project === project && owner.stack === stack && owner.name === name;
+
+/** The object that state speaks of, or `undefined` if it is surely gone. */
+export async function locate<Spec extends Named<CommonSpec>, Live>(
+  step: Step<Spec, Live>,
+  remote: Remote<Spec, Live>,
+  id: string,
+  state: State<Spec>,
+  freshness: Freshness,
+): Promise<Live | undefined> {
+  const live = await remote.get(id, freshness);
+  if (live && step.backend.identify(live, step.context).uid === state.uid) return live;
+  // A shared list may predate the object.
+  if (live && freshness !== "fresh") return locate(step, remote, id, state, "fresh");
+  if (remote.place === state.place) return undefined;
+  throw new Refusal(
+    `it was last seen at ${state.place}, but the settings now lead to ${remote.place}, which does not have it. ` +
+      "It stays in the stack. Correct the connection settings.",
+  );
+}
+
+/** Who has the object in our stead: another resource, "nobody", or `undefined` while it is ours. */
+export function usurper<Spec extends Named<CommonSpec>, Live>(
+  step: Step<Spec, Live>,
+  remote: Remote<Spec, Live>,
+  live: Live,
+  claim: string,
+): Owner | "nobody" | undefined {
+  // Where a claim cannot be rewritten, the uid in state is all the proof there is.
+  if (!remote.mark) return undefined;
+  const { owner } = step.backend.identify(live, step.context);
+  return owner?.claim === claim ? undefined : (owner ?? "nobody");
+}
+
+export const lostOwnership = (to: Owner | "nobody"): Refusal =>
+  new Refusal(
+    `${to === "nobody" ? "its owner annotation was removed" : `it now belongs to ${describeOwner(to)}`}, ` +
+      "so it is left alone. Take it out of this stack with `pulumi state delete`; to have it back, then set `adopt`.",
+  );
+
+/** The live object, which must exist and be ours, for a change to it. */
+export async function locateOurs<Spec extends Named<CommonSpec>, Live>(
+  step: Step<Spec, Live>,
+  remote: Remote<Spec, Live>,
+  id: string,
+  state: State<Spec>,
+  freshness: Freshness,
+): Promise<Live> {
+  const live = await locate(step, remote, id, state, freshness);
+  if (!live) {
+    throw new Refusal(
+      "it was deleted outside Pulumi. Run `pulumi refresh`; the next `pulumi up` then creates it anew.",
+    );
+  }
+  const other = usurper(step, remote, live, state.claim);
+  if (other) throw lostOwnership(other);
+  return live;
+}
+
+export function refuseMissingAdoptee({ adopt }: CommonSpec): void {
+  if (typeof adopt !== "string" || hasUnknown(adopt)) return;
+  throw new Refusal(
+    `there is none of this name to adopt. Check the name and the connection, or remove \`adopt\` to create it.`,
+  );
+}
+
+/** A create has met an existing object. Says on what terms it may have it, or refuses. */
+export function takeover<Spec extends Named<CommonSpec>, Live>(
+  step: Step<Spec, Live>,
+  live: Live,
+): { adopting: boolean; changes: Change[] } {
+  const { backend, spec, context } = step;
+  const { uid, owner, deleting } = backend.identify(live, context);
+  if (deleting) throw new Refusal("one of this name is still being deleted. Run `pulumi up` again when it is gone.");
+  const abandoned = isRequester(owner, context.requester) && owner.pending && !step.run.claims.has(owner.claim);
+  if (!abandoned && !spec.adopt) {
+    throw new Refusal(
+      `one of this name exists already, owned by ${describeOwner(owner)}. ` +
+        `Choose another name, or take it over with \`adopt: ${backend.noun === "cluster" ? `"${uid}"` : "true"}\`.`,
+    );
+  }
+  if (typeof spec.adopt === "string" && !hasUnknown(spec.adopt) && spec.adopt !== uid) {
+    throw new Refusal(`\`adopt\` names the uid ${spec.adopt}, but the one of this name has the uid ${uid}.`);
+  }
+  const seen = backend.observe(live, spec, !abandoned);
+  const changes = backend.plan(seen.spec, spec, { ...context, outputs: seen.outputs, live });
+  if (abandoned) return { adopting: false, changes: refuseImpossible(changes) };
+  const differing = changes.filter(({ what }) => !what.includes(NOT_KNOWN));
+  if (differing.length === 0) return { adopting: true, changes: [] };
+  throw new Refusal(
+    "adopting changes nothing, but the program differs from what is there (live -> program):\n" +
+      differing.map((change) => `  ${subjectOf(change)}\n`).join("") +
+      "Make the program match, adopt, and change it afterwards.",
+  );
+}

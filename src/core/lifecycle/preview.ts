@@ -1,0 +1,154 @@
+import type { dynamic } from "@pulumi/pulumi";
+import type { CommonSpec, Named, Outputs, Remote } from "../backend";
+import { type Change, showDifferences } from "../change";
+import { messageOf, Refusal } from "../errors";
+import { hasStatus } from "../http/error";
+import { parseInputs, showPath } from "../inputs";
+import { subjectOf } from "../plan-line";
+import { secretValues } from "../secrets";
+import { copy, hasUnknown } from "../values";
+import { isRequester, locateOurs, refuseMissingAdoptee, takeover } from "./ownership";
+import { planFrom, refuseImpossible } from "./planning";
+import { type Occasion, settingsOf, type State } from "./state";
+import type { Step } from "./step";
+
+const NOT_CHECKED = "not checked against the server";
+
+/** Asks the server what it can. Only a refusal stops a preview; without an answer it shows the plan from state. */
+async function consult<Spec extends Named<CommonSpec>, Live, T>(
+  step: Step<Spec, Live>,
+  ask: (remote: Remote<Spec, Live>) => Promise<T>,
+): Promise<T | undefined> {
+  if (hasUnknown([step.spec.connection, ...step.backend.address(step.spec)])) return undefined;
+  try {
+    return await ask(await step.connect());
+  } catch (error) {
+    if (error instanceof Refusal) throw error;
+    await step.warn(`${NOT_CHECKED}: ${messageOf(error)}`);
+    return undefined;
+  }
+}
+
+async function rehearse<Spec extends Named<CommonSpec>, Live>(
+  step: Step<Spec, Live>,
+  remote: Remote<Spec, Live>,
+  live: Live | undefined,
+  changes: Change[],
+  claim: string,
+): Promise<void> {
+  if (!remote.rehearse) return;
+  if (hasUnknown(step.spec)) return step.warn(`${NOT_CHECKED}: some inputs are not known yet`);
+  for (const warning of await remote.rehearse(live, changes, step.spec, step.ownerWith(claim)))
+    await step.warn(warning);
+}
+
+async function previewCreate<Spec extends Named<CommonSpec>, Live>(
+  step: Step<Spec, Live>,
+  remote: Remote<Spec, Live>,
+): Promise<Change[]> {
+  const { backend, spec, caller, context } = step;
+  let live = await remote.find(spec, spec.adopt ? "shared" : "listed");
+  if (!live) {
+    refuseMissingAdoptee(spec);
+    await rehearse(step, remote, undefined, [], "preview").catch(async (error: unknown) => {
+      live = hasStatus(error, 409) ? await remote.find(spec, "fresh") : undefined;
+      if (!live) throw error;
+    });
+    if (!live) return backend.creation(spec);
+  }
+  const { owner } = backend.identify(live, context);
+  // `up --replace` skips diff, so it shows only in the object being ours already.
+  const forced = !spec.adopt && isRequester(owner, context.requester) && !owner.pending;
+  if (caller.deleteBeforeReplace && (forced || step.run.replacing.has(caller.urn))) return backend.creation(spec);
+  const { adopting, changes } = takeover(step, live);
+  const pool = backend.noun === "pool" ? spec.name : undefined;
+  return [{ effect: "in place", pool, what: adopting ? "adopted" : "exists already, and is taken up" }, ...changes];
+}
+
+export async function check<Spec extends Named<CommonSpec>, Live>(
+  step: Step<Spec, Live>,
+  occasion: Occasion,
+  creating: boolean,
+): Promise<dynamic.CheckResult> {
+  const { backend, run, caller } = step;
+  const { spec, problems } = parseInputs<Spec>(backend.schema, step.spec);
+  step.secrets.push(...secretValues(spec, caller.secrets));
+  problems.push(...backend.rules(spec));
+  // With `property` set, the engine would print that whole input in clear.
+  const failures = problems.map(({ path, message }) => ({
+    property: "",
+    reason: step.safe(`${showPath(path)} ${message}`),
+  }));
+  if (failures.length > 0) return { inputs: {}, failures };
+  step.spec = spec;
+  if (!creating) run.checked.set(caller.urn, occasion);
+  else {
+    // With --continue-on-error this create may never start, and the old entry of a rename would still be deleted.
+    if (!run.replacing.has(caller.urn)) run.wanted.set(caller.urn, step.wish);
+    if (caller.deleteBeforeReplace) run.deletesFirst.add(caller.urn);
+    run.expectOperation(caller.urn, occasion);
+    const consulted = occasion.preview ? await consult(step, (remote) => previewCreate(step, remote)) : undefined;
+    const adoption: Change = { effect: "in place", what: "adopted", uncertain: true };
+    await step.announce(consulted ?? (spec.adopt ? [adoption] : backend.creation(spec)));
+  }
+  return { inputs: copy({ ...spec, __pcdk: caller }) };
+}
+
+function allowReplacement<Spec extends Named<CommonSpec>, Live>(step: Step<Spec, Live>, causes: Change[]): void {
+  const named = causes.map(subjectOf).join(", ");
+  if (!causes.some(({ alongside }) => alongside) && !step.caller.deleteBeforeReplace) {
+    throw new Refusal(
+      `${named} cannot be changed in place. Give it a new name, which creates the new one first, or set the option ` +
+        `\`deleteBeforeReplace: true\`. Either way the ${step.backend.noun}'s workloads go with it.`,
+    );
+  }
+  if (typeof step.spec.adopt === "string") {
+    throw new Refusal(
+      `${named} needs a new ${step.backend.noun}, which cannot have the uid in \`adopt\`. Remove \`adopt\`.`,
+    );
+  }
+}
+
+export async function diff<Spec extends Named<CommonSpec>, Live>(
+  step: Step<Spec, Live>,
+  id: string,
+  state: State<Spec> & { outputs: Outputs },
+): Promise<dynamic.DiffResult> {
+  const { backend, run, caller, spec } = step;
+  const occasion = run.checked.get(caller.urn);
+  run.checked.delete(caller.urn);
+  let plan = planFrom(step, state);
+  // `delete` sees only old outputs, so a new setting must count as a change to get there.
+  const settings = showDifferences(settingsOf(state.spec), settingsOf(spec));
+  const changed = plan.changes.length > 0 || settings !== "" || state.unfinished === true;
+  // A refresh, or the engine asking whether a replacement upstream takes us along: say nothing, replace nothing.
+  if (!occasion) return { changes: changed };
+
+  const replacements = (): Change[] =>
+    plan.changes.filter(({ effect, uncertain }) => effect === "replaces" && !uncertain);
+  // What is being replaced is where state left it, which need not be where the new inputs lead.
+  const there = replacements().length > 0 ? step.about(state.spec) : step;
+  const live = changed ? await consult(there, (remote) => locateOurs(there, remote, id, state, "shared")) : undefined;
+  if (live) plan = planFrom(step, state, live);
+
+  const causes = replacements();
+  if (causes.length > 0) {
+    allowReplacement(step, causes);
+    run.replacing.add(caller.urn);
+    await step.announce([{ ...causes[0]!, what: causes.map(({ what }) => what).join(", ") }]);
+    return { changes: true, replaces: causes.map(({ property }) => property ?? "name") };
+  }
+  run.kept.set(state.uid, state.claim);
+  const changes = refuseImpossible(plan.changes);
+  for (const warning of backend.warnings?.(spec, plan.facts) ?? []) await step.warn(warning);
+  if (!changed) return { changes: false };
+
+  const extras = [settings, state.unfinished && changes.length === 0 && "resumes an unfinished operation"];
+  const lines = [...changes, ...extras.flatMap((what): Change[] => (what ? [{ effect: "in place", what }] : []))];
+  await step.announce(lines.length > 0 ? lines : [{ effect: "in place", what: "already as declared" }]);
+  if (occasion.preview && live && changes.length > 0) {
+    await consult(step, (remote) => rehearse(step, remote, live, changes, state.claim));
+  }
+  run.expectOperation(caller.urn, occasion);
+  return { changes: true };
+}

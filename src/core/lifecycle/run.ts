@@ -1,0 +1,61 @@
+import { Session, type Surroundings } from "../session";
+import type { Occasion } from "./state";
+
+/** "status" is the passing line beside a resource; the others stay in the output. */
+export type Log = (level: "status" | "info" | "warning", urn: string, message: string) => Promise<void>;
+
+/** What the calls of one `pulumi` command know of each other. */
+export class Run {
+  readonly session: Session;
+  /** By URN: `check` was just called, so the next `diff` belongs to a preview or an update, not a refresh. */
+  readonly checked = new Map<string, Occasion>();
+  /** URNs whose `diff` asked for a replacement. */
+  readonly replacing = new Set<string>();
+  /** URNs being created with `deleteBeforeReplace`, whose own old entry may go first. */
+  readonly deletesFirst = new Set<string>();
+  /** By URN: the kind and name that a create wants and has not got yet. */
+  readonly wanted = new Map<string, string>();
+  /** By uid: the claim of the resource that keeps the object. */
+  readonly kept = new Map<string, string>();
+  /** The claims of this run's creates, none of which is abandoned. */
+  readonly claims = new Set<string>();
+  private readonly queued = new Map<string, AbortController>();
+  private working = 0;
+  private namedParallel = false;
+
+  constructor(
+    surroundings: Surroundings,
+    readonly log: Log,
+  ) {
+    this.session = new Session(surroundings);
+    this.session.onClose(() => this.queued.forEach((started) => started.abort()));
+  }
+
+  /** The engine has all it needs to start this operation. If it does not, its slots are full. */
+  expectOperation(urn: string, { preview, parallel = 0 }: Occasion): void {
+    if (preview || this.namedParallel || this.queued.has(urn)) return;
+    const started = new AbortController();
+    this.queued.set(urn, started);
+    void this.session.clock.sleep(this.session.timing.slotWait, started.signal).then(async () => {
+      if (started.signal.aborted || this.namedParallel || this.working < Math.max(1, parallel / 2)) return;
+      this.namedParallel = true;
+      const advice = "Waiting costs next to nothing: pass --parallel with at least the number of clusters.";
+      await this.log(
+        "warning",
+        "",
+        `Clusters are queued while ${this.working} that wait hold Pulumi's slots. ${advice}`,
+      );
+    });
+  }
+
+  async holdingSlot<T>(urn: string, operation: () => Promise<T>): Promise<T> {
+    this.queued.get(urn)?.abort();
+    this.queued.delete(urn);
+    this.working++;
+    try {
+      return await operation();
+    } finally {
+      this.working--;
+    }
+  }
+}

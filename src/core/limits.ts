@@ -1,0 +1,12 @@
+/** Far above real use. docs/reference.md states them. */
+export const LIMITS = {
+  pools: 500,
+  valueBytes: 256 * 1024,
+  valueDepth: 32,
+  replyBytes: 32 * 1024 * 1024,
+  watchLineBytes: 4 * 1024 * 1024,
+  concurrentRequests: 16,
+};
+
+export const formatBytes = (bytes: number): string =>
+  bytes >= 2 ** 20 ? `${bytes / 2 ** 20} MiB` : `${bytes / 1024} KiB`;

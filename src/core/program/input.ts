@@ -1,0 +1,43 @@
+import * as pulumi from "@pulumi/pulumi";
+import { type Fields, isFields, keysOf, own, type Path } from "../values";
+
+/** `T`, where any value at any depth may be a Pulumi `Input`. */
+export type DeepInput<T> = pulumi.Input<Nested<T>> | pulumi.Output<T>;
+type Nested<T> = T extends readonly (infer Item)[] ? readonly DeepInput<Item>[] : T extends object ? Inputs<T> : T;
+/** The properties of `T`, each a `DeepInput`. */
+export type Inputs<T> = { [Key in keyof T]: DeepInput<T[Key]> };
+
+const isDeferred = (value: unknown): boolean => pulumi.Output.isInstance(value) || value instanceof Promise;
+
+export const isPlain = (value: unknown): value is Fields => isFields(value) && !isDeferred(value);
+
+/**
+ * Calls `use` at once if it can. Going through an Output when none was given would let one unknown or secret
+ * value inside make the whole result unknown or secret.
+ */
+export function withInputs(values: unknown[], use: (...values: never[]) => unknown): unknown {
+  const call = (known: unknown[]): unknown => use(...(known as never[]));
+  return values.some(isDeferred) ? pulumi.all(values).apply(call) : call(values);
+}
+
+/** Maps merge and anything else replaces, so `null` unsets. `exclusive` keys replace each other. */
+export function mergeInputs(base: unknown, top: unknown, exclusive: string[] = []): unknown {
+  if (base === undefined || top === undefined) return top === undefined ? base : top;
+  if (!isPlain(top) && !isDeferred(top)) return top;
+  return withInputs([base, top], (under: unknown, over: unknown) => {
+    if (!isFields(under) || !isFields(over)) return over === undefined ? under : over;
+    const chosen = exclusive.some((key) => own(over, key) != null);
+    const inherited = (key: string): unknown => (chosen && exclusive.includes(key) ? undefined : own(under, key));
+    return Object.fromEntries(
+      keysOf(under, over).map((key) => [key, mergeInputs(inherited(key), own(over, key), exclusive)]),
+    );
+  });
+}
+
+export async function secretPaths(value: unknown, path: Path = []): Promise<Path[]> {
+  if (pulumi.Output.isInstance(value)) return (await pulumi.isSecret(value)) ? [path] : [];
+  if (value instanceof Promise) return secretPaths(await value, path);
+  if (typeof value !== "object" || value === null || pulumi.Resource.isInstance(value)) return [];
+  const entries = Array.isArray(value) ? [...value.entries()] : Object.entries(value);
+  return (await Promise.all(entries.map(([key, item]) => secretPaths(item, [...path, key])))).flat();
+}

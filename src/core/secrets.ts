@@ -1,0 +1,38 @@
+import { leavesOf, type Path } from "./values";
+
+const MASK = "[secret]";
+/** A shorter secret is masked only as a whole word, or "a" would wipe out the message. */
+const DISTINCTIVE_LENGTH = 8;
+
+const isUnder = (path: Path, roots: Path[]): boolean => roots.some((root) => root.every((key, i) => path[i] === key));
+
+/** The provider gets secrets as plain values; the program tells it at which paths. */
+export function secretValues(inputs: unknown, paths: Path[]): string[] {
+  if (paths.length === 0) return [];
+  return leavesOf(inputs)
+    .filter(([path, value]) => isUnder(path, paths) && (typeof value === "string" || typeof value === "number"))
+    .map(([, value]) => String(value));
+}
+
+/** Whether a secret's value also stands at a path that Pulumi would not encrypt. */
+export function exposesSecret(inputs: unknown, paths: Path[], secrets: string[]): boolean {
+  return leavesOf(inputs).some(
+    ([path, value]) => typeof value === "string" && secrets.includes(value) && !isUnder(path, paths),
+  );
+}
+
+const escaped = (text: string): string => JSON.stringify(text).slice(1, -1);
+
+const maskWord = (text: string, word: string): string =>
+  text.replace(new RegExp(`(?<!\\w)${word.replace(/\W/g, "\\$&")}(?!\\w)`, "g"), MASK);
+
+export function redact(text: string, secrets: Iterable<string>): string {
+  // Servers quote what they refuse, sometimes twice over.
+  const forms = [...new Set([...secrets].flatMap((secret) => [secret, escaped(secret), escaped(escaped(secret))]))]
+    .filter((form) => form.trim() !== "" && text.includes(form))
+    .sort((a, b) => b.length - a.length);
+  return forms.reduce(
+    (within, form) => (form.length < DISTINCTIVE_LENGTH ? maskWord(within, form) : within.replaceAll(form, MASK)),
+    text,
+  );
+}

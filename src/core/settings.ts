@@ -1,0 +1,89 @@
+import { readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { messageOf } from "./errors";
+import type { Session } from "./session";
+import { isFields, own } from "./values";
+
+/** Set by `pcdk simulate`, whose throwaway state must never hold a real cluster. */
+export const SIMULATING = "PCDK_SIMULATING";
+
+const shout = (key: string): string =>
+  key
+    .replace(/([a-z])([A-Z])/g, "$1_$2")
+    .replaceAll("-", "_")
+    .toUpperCase();
+
+/** An empty setting is an unset one. YAML may have turned the text into a number or a boolean. */
+export const settingText = (value: unknown): string | undefined =>
+  ["string", "number", "boolean"].includes(typeof value) && value !== "" ? String(value) : undefined;
+
+export const isYes = (text: string | undefined): boolean => /^(true|yes|on|1)$/i.test(text?.trim() ?? "");
+
+/** Text as an editor or a shell saved it: UTF-8, or UTF-16 with its byte order mark. */
+export function decodeText(bytes: Uint8Array): string {
+  const mark = (bytes[0]! << 8) | bytes[1]!;
+  return new TextDecoder(mark === 0xfffe ? "utf-16le" : mark === 0xfeff ? "utf-16be" : "utf-8").decode(bytes);
+}
+
+export function readSettingFile(path: string, setting: string): string {
+  try {
+    return decodeText(readFileSync(path.trim().replace(/^~(?=\/)/, homedir())));
+  } catch (error) {
+    throw new Error(`cannot read ${setting}: ${messageOf(error)}`);
+  }
+}
+
+/**
+ * One connection's settings. For the product "pcd", `caFile` is PCD_CA_FILE or pcd:caFile; for its connection
+ * "eu", it is PCD_EU_CA_FILE or pcd:connections.eu.caFile, and never the unprefixed one.
+ */
+export class Settings {
+  constructor(
+    readonly session: Session,
+    readonly product: string,
+    readonly connection?: string,
+  ) {
+    if (session.env[SIMULATING] && product !== "pcd") {
+      throw new Error(`\`pcdk simulate\` simulates PCD-K only, and lets nothing reach a real ${product} server`);
+    }
+  }
+
+  envName(key: string): string {
+    return [this.product, this.connection, key].flatMap((part) => (part ? [shout(part)] : [])).join("_");
+  }
+
+  configName(key: string): string {
+    return `${this.product}:${this.connection ? `connections.${this.connection}.` : ""}${key}`;
+  }
+
+  /** Both names, for a message. */
+  names(key: string): string {
+    return `${this.envName(key)} (or ${this.configName(key)})`;
+  }
+
+  fromEnv(key: string): string | undefined {
+    return settingText(this.session.env[this.envName(key)]);
+  }
+
+  fromConfig(key: string): string | undefined {
+    if (this.session.env[SIMULATING]) return undefined;
+    if (!this.connection) return settingText(this.session.config(`${this.product}:${key}`));
+    const connections = this.connections();
+    const entry = isFields(connections) ? own(connections, this.connection) : undefined;
+    return isFields(entry) ? settingText(own(entry, key)) : undefined;
+  }
+
+  get(key: string): string | undefined {
+    return (this.fromEnv(key) ?? this.fromConfig(key))?.trim() || undefined;
+  }
+
+  private connections(): unknown {
+    const key = `${this.product}:connections`;
+    const stored = this.session.config(key);
+    try {
+      return typeof stored === "string" ? JSON.parse(stored) : stored;
+    } catch {
+      throw new Error(`${key} must be a map of connections; set its entries with \`pulumi config set --path\``);
+    }
+  }
+}

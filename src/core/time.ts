@@ -1,0 +1,51 @@
+import { setTimeout } from "node:timers/promises";
+
+export interface Clock {
+  now(): number;
+  /** Resolves early, without an error, when the signal aborts. */
+  sleep(ms: number, signal?: AbortSignal): Promise<void>;
+}
+
+const LONGEST_TIMER = 2 ** 31 - 1;
+
+export const systemClock: Clock = {
+  now: () => Date.now(),
+  sleep: (ms, signal) => setTimeout(Math.min(ms, LONGEST_TIMER), undefined, { signal }).catch(() => undefined),
+};
+
+/** Every pause and deadline that is ours to choose, in milliseconds. */
+export const TIMING = {
+  request: 30_000,
+  firstRetry: 250,
+  longestRetry: 60_000,
+  poll: 1_000,
+  /** How long a watch may take to deliver what we know has happened. */
+  watchEcho: 2_000,
+  /** Kubernetes sends a bookmark about once a minute, so a longer silence means a dead stream. */
+  watchSilence: 90_000,
+  /** How long a watch outlives its last reader, for the next one. */
+  watchLinger: 30_000,
+  sharedList: 60_000,
+  /** How long to look for a sign that a change has begun, where the server does not say. */
+  changeToShow: 15_000,
+  rollToShow: 120_000,
+  slotWait: 10_000,
+};
+
+export type Timing = typeof TIMING;
+
+export const backoff = (timing: Timing, attempt: number): number =>
+  Math.min(timing.longestRetry, timing.firstRetry * 2 ** attempt) * (0.5 + Math.random() / 2);
+
+const UNITS: Record<string, number> = { ms: 1, s: 1e3, m: 60e3, h: 3600e3, d: 86400e3 };
+const TERM = /(\d{1,9}(?:\.\d{1,9})?) ?(ms|s|m|h|d) ?/g;
+
+/** Reads "45m" or "1h30m". */
+export function parseDuration(text: string): number | undefined {
+  let total = 0;
+  const rest = text.replace(TERM, (_term, count: string, unit: string) => {
+    total += Number(count) * UNITS[unit]!;
+    return "";
+  });
+  return rest === "" && total > 0 ? total : undefined;
+}

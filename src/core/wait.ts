@@ -1,0 +1,69 @@
+import { messageOf } from "./errors";
+import { isTransient } from "./http/error";
+import type { Clock, Timing } from "./time";
+
+export type Verdict =
+  /** `unchecked` says what the server would not show. */
+  | { state: "ready"; unchecked?: string }
+  | { state: "failed"; reason: string }
+  | {
+      state: "waiting";
+      /** A clause such as `pool "gpu" is not ready`. */
+      awaited: string;
+      /** Counts, or the server's reason. */
+      detail?: string;
+      /** The phase and machine counts, for the status line. */
+      progress?: string;
+      /** Look again after this long even if nothing wakes us. */
+      recheckIn?: number;
+    };
+
+export type Look = () => Verdict | Promise<Verdict>;
+type Waiting = Extract<Verdict, { state: "waiting" }>;
+
+export interface Wait {
+  clock: Clock;
+  timing: Timing;
+  deadline: number;
+  /** The time allowed, as the user wrote it. */
+  allowed: string;
+  report(status: string): void;
+  subscribe?: (wake: () => void) => () => void;
+}
+
+export const describeWait = ({ awaited, detail }: Waiting, when = ""): string =>
+  `${awaited}${when}${detail ? `: ${detail}` : ""}`;
+
+/** The one waiter. It outlasts passing faults, and a timeout carries the last thing seen. */
+export async function waitUntil(look: Look, wait: Wait): Promise<string | undefined> {
+  const { clock, timing, deadline } = wait;
+  const started = clock.now();
+  let woken = new AbortController();
+  const unsubscribe = wait.subscribe?.(() => woken.abort());
+  let last: Waiting = { state: "waiting", awaited: "it is not ready" };
+  let reported = "";
+  try {
+    for (;;) {
+      // Renewed before looking, so that news during the look is not slept through.
+      woken = new AbortController();
+      let verdict: Verdict;
+      try {
+        verdict = await look();
+      } catch (error) {
+        if (!isTransient(error)) throw error;
+        verdict = { ...last, detail: messageOf(error), recheckIn: timing.poll };
+      }
+      if (verdict.state === "ready") return verdict.unchecked;
+      if (verdict.state === "failed") throw new Error(verdict.reason);
+      last = verdict;
+      if (clock.now() >= deadline) throw new Error(describeWait(last, ` after ${wait.allowed}`));
+      const status = [last.progress, describeWait(last)].filter(Boolean).join("; ");
+      if (status !== reported) wait.report((reported = status));
+      const poll = Math.min(5 * timing.poll, timing.poll + (clock.now() - started) / 20);
+      const pause = last.recheckIn ?? (wait.subscribe ? Infinity : poll);
+      await clock.sleep(Math.max(0, Math.min(pause, deadline - clock.now())), woken.signal);
+    }
+  } finally {
+    unsubscribe?.();
+  }
+}
