@@ -1,0 +1,159 @@
+import { hasStatus, isTransient } from "../core/http/error";
+import type { Session } from "../core/session";
+import { backoff } from "../core/time";
+import { type Listing, Mirror } from "./mirror";
+import { isDenied, isOlder, type KubeObject } from "./object";
+import { watchEvents } from "./watch-stream";
+
+export interface FeedSource<T> {
+  list(): Promise<Listing<T>>;
+  watch(from: string | undefined, signal: AbortSignal): Promise<AsyncIterable<Buffer>>;
+  parse(object: unknown): T;
+  groupOf(item: T): string;
+  /** Shared by one connection's feeds: whether the path to the server is known to pass streams on promptly. */
+  streams: { prompt: boolean };
+}
+
+/**
+ * One list-then-watch for all who wait on a collection. Whenever the watch is absent or in doubt, one shared
+ * LIST stands in for it, so a refused, cut, buffered or dead stream costs time and never a wrong answer.
+ */
+export class Feed<T extends KubeObject> {
+  readonly mirror: Mirror<T>;
+  /** Settles after the first list, whether or not that worked. */
+  readonly loaded: Promise<void>;
+  /** Why the latest list failed. */
+  error?: unknown;
+  private readonly life = new AbortController();
+  private stream?: AbortController;
+  private watching = false;
+  /** A list has shown something that the open watch had not. */
+  private missed = false;
+  private awaited?: { version?: string; since: number };
+  private partialSince?: number;
+  private readonly times = { listed: 0, listing: 0, heard: 0, connected: 0, needed: 0 };
+  private quietLists = 0;
+
+  constructor(
+    private readonly source: FeedSource<T>,
+    private readonly session: Session,
+  ) {
+    this.mirror = new Mirror((item) => source.groupOf(item));
+    this.keepAlive();
+    session.onClose(() => this.stop());
+    this.loaded = this.relist();
+    void this.loaded.then(() => Promise.all([this.keepListing(), this.keepWatching()]));
+  }
+
+  get stopped(): boolean {
+    return this.life.signal.aborted;
+  }
+
+  /** The mirror cannot be relied on, and will not mend by itself soon. */
+  get broken(): boolean {
+    return this.stopped || (this.error !== undefined && !isTransient(this.error));
+  }
+
+  keepAlive(): void {
+    this.times.needed = this.session.clock.now();
+  }
+
+  /** The server has reached this version. A watch that does not say so soon is buffered or dead. */
+  expect(version: string | undefined): void {
+    if (!isOlder(this.mirror.position, version) || isOlder(version, this.awaited?.version)) return;
+    this.awaited = { version, since: this.awaited?.since ?? this.session.clock.now() };
+  }
+
+  private stop(): void {
+    this.life.abort();
+    this.stream?.abort();
+  }
+
+  private nextListAt(): number {
+    const { poll, watchEcho, watchSilence } = this.session.timing;
+    const { listed, listing, heard } = this.times;
+    if (!this.watching || this.missed || this.error !== undefined) {
+      return listed + Math.max(poll * Math.min(1.5, 0.75 + this.quietLists / 4), 3 * listing);
+    }
+    const patience = this.source.streams.prompt
+      ? watchSilence
+      : Math.min(watchSilence, watchEcho * 2 ** this.quietLists);
+    const doubtedSince = Math.min(this.awaited?.since ?? Infinity, this.partialSince ?? Infinity);
+    return Math.min(Math.max(listed, heard) + patience, Math.max(doubtedSince, listed) + watchEcho);
+  }
+
+  private async relist(): Promise<void> {
+    const { clock, timing } = this.session;
+    const started = clock.now();
+    try {
+      const news = this.mirror.replace(await this.source.list());
+      this.error = undefined;
+      this.quietLists = news ? 0 : this.quietLists + 1;
+      if (!isOlder(this.mirror.position, this.awaited?.version)) this.awaited = undefined;
+      this.partialSince = undefined;
+      if (news && this.watching) [this.missed, this.source.streams.prompt] = [true, false];
+      const silent = started - this.times.heard >= timing.watchSilence;
+      if ((this.missed || silent) && started - this.times.connected >= timing.watchSilence / 3) this.stream?.abort();
+    } catch (error) {
+      this.error = error;
+    }
+    this.times.listed = clock.now();
+    this.times.listing = this.error === undefined ? this.times.listed - started : 0;
+    this.mirror.wakeAll();
+  }
+
+  private async keepListing(): Promise<void> {
+    const { clock, timing } = this.session;
+    while (!this.stopped) {
+      await clock.sleep(timing.poll / 8, this.life.signal);
+      if (this.mirror.hasListeners) this.keepAlive();
+      else if (clock.now() - this.times.needed > timing.watchLinger) this.stop();
+      const worthAsking = !this.stopped && this.mirror.hasListeners && !isDenied(this.error);
+      if (worthAsking && clock.now() >= this.nextListAt()) await this.relist();
+    }
+  }
+
+  private async keepWatching(): Promise<void> {
+    const { clock, timing } = this.session;
+    for (let failures = 0; !this.stopped && !isDenied(this.error);) {
+      const from = this.mirror.position;
+      try {
+        // Without a position to start from, events could be lost in between.
+        failures = from !== undefined && (await this.watchOnce(from)) ? 0 : failures + 1;
+      } catch (error) {
+        if (isDenied(error)) return;
+        failures = this.times.heard > this.times.connected && !hasStatus(error, 410) ? 0 : failures + 1;
+      } finally {
+        this.watching = false;
+      }
+      await clock.sleep(failures === 0 ? backoff(timing, 0) / 4 : backoff(timing, failures + 1), this.life.signal);
+    }
+  }
+
+  /** Returns whether the stream was of any use. */
+  private async watchOnce(from: string): Promise<boolean> {
+    const { clock } = this.session;
+    const { mirror, source, times } = this;
+    this.stream = new AbortController();
+    times.connected = clock.now();
+    const body = await source.watch(from, this.stream.signal);
+    this.watching = true;
+    const onChunk = (partial: boolean): void => void (this.partialSince = partial ? clock.now() : undefined);
+    let useful = false;
+    for await (const { type, object } of watchEvents(body, onChunk)) {
+      // Such as a 410: the lists that stand in meanwhile bring a position to resume from.
+      if (type === "ERROR") return false;
+      const item = type === "BOOKMARK" ? undefined : source.parse(object);
+      useful = true;
+      times.heard = clock.now();
+      if (mirror.apply(object.metadata?.resourceVersion, item, type === "DELETED")) {
+        [this.missed, source.streams.prompt] = [false, true];
+      }
+      if (this.awaited)
+        this.awaited = isOlder(mirror.position, this.awaited.version)
+          ? { ...this.awaited, since: times.heard }
+          : undefined;
+    }
+    return useful;
+  }
+}

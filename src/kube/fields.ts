@@ -1,0 +1,27 @@
+import { z } from "zod";
+import { checkedText, keyLike, verbatim } from "../core/fields";
+
+/** The prefix of the annotations that record ownership. It is part of the state format. */
+export const OUR_DOMAIN = "pulumi-pcdk";
+
+const NAME = /^[a-z\d]([\w.-]{0,61}[a-z\d])?$/i;
+const DOMAIN = /^(?=.{1,253}$)[a-z\d]([a-z\d-]*[a-z\d])?(\.[a-z\d]([a-z\d-]*[a-z\d])?)*$/;
+const NAME_RULE = 'at most 63 letters, digits and inner "-", "_" or "."';
+
+function keyProblem(key: string, reserved: RegExp | undefined): string | undefined {
+  const parts = key.split("/");
+  const [name, domain] = [parts.pop()!, parts.pop()];
+  if (parts.length > 0 || !NAME.test(name) || (domain !== undefined && !DOMAIN.test(domain))) {
+    return `is not a valid key: use ${NAME_RULE}, optionally after a lower-case domain and "/"`;
+  }
+  if (domain?.split(".").at(-1) === OUR_DOMAIN) return "is reserved for the marks of ownership";
+  return reserved?.test(key) ? "is set by the platform or by another input" : undefined;
+}
+
+const labelValue = verbatim.refine((value) => value === "" || NAME.test(value), `must be ${NAME_RULE}`);
+
+export const labelMap = (reserved?: RegExp): z.ZodType =>
+  z.record(keyLike(checkedText((key) => keyProblem(key, reserved))), labelValue);
+
+export const annotationMap = (reserved?: RegExp): z.ZodType =>
+  z.record(keyLike(checkedText((key) => keyProblem(key, reserved))), verbatim);

@@ -1,0 +1,76 @@
+import type { Operation } from "../core/backend";
+import { messageOf } from "../core/errors";
+import type { Verdict } from "../core/wait";
+import type { Collection } from "./collection";
+import { rewrite } from "./edit";
+import type { Feed } from "./feed";
+import { isOlder, type KubeObject } from "./object";
+
+/** Follows one object through the shared feed, and asks for it by name only when the feed does not have it. */
+export class Tracker<T extends KubeObject> {
+  /** When to look again although nothing woke us: set while the feed does not carry the object. */
+  recheckIn?: number;
+  private askedAt = -Infinity;
+
+  constructor(
+    private readonly collection: Collection<T>,
+    private readonly feed: Feed<T>,
+    private latest: T,
+  ) {
+    feed.expect(latest.metadata.resourceVersion);
+  }
+
+  readonly subscribe = (wake: () => void): (() => void) => this.feed.mirror.listen(this.latest.metadata.name, wake);
+
+  /** The object now, or `undefined` once it is gone. */
+  async current(): Promise<T | undefined> {
+    const { clock, timing } = this.collection.http.session;
+    const { name, uid, resourceVersion } = this.latest.metadata;
+    const { mirror, broken } = this.feed;
+    const [mirrored] = broken ? [] : mirror.group(name);
+    this.recheckIn = undefined;
+    if (mirrored?.metadata.uid === uid) {
+      if (!isOlder(mirrored.metadata.resourceVersion, resourceVersion)) this.latest = mirrored;
+    } else if (broken || !isOlder(mirror.position, resourceVersion)) {
+      // A proxy may filter lists, so missing from one does not mean gone.
+      this.recheckIn = timing.poll;
+      if (clock.now() - this.askedAt < timing.poll / 2) return this.latest;
+      this.askedAt = clock.now();
+      const named = await this.collection.get(name);
+      if (named?.metadata.uid !== uid) return undefined;
+      this.latest = named;
+    }
+    return this.latest;
+  }
+
+  /** Adds what the tracker knows to a verdict: when to look again, and why its news may be old. */
+  annotate(verdict: Verdict): Verdict {
+    if (verdict.state !== "waiting") return verdict;
+    const recheckIn = Math.min(verdict.recheckIn ?? Infinity, this.recheckIn ?? Infinity);
+    const outage = this.feed.error !== undefined && !this.feed.broken;
+    return { ...verdict, recheckIn, detail: outage ? messageOf(this.feed.error) : verdict.detail };
+  }
+}
+
+/** Deletes the object if `assertOurs` still passes, and waits until it is gone. A finalizer is named, never stripped. */
+export async function deleteAndWait<T extends KubeObject>(
+  collection: Collection<T>,
+  known: T,
+  assertOurs: (current: T) => void,
+  operation: Pick<Operation<unknown, unknown>, "until">,
+): Promise<void> {
+  const feed = await collection.feed();
+  const remove = async (current: T): Promise<void> => {
+    assertOurs(current);
+    if (!current.metadata.deletionTimestamp) await collection.delete(current);
+  };
+  await rewrite(collection, known, remove, () => undefined);
+  const tracker = new Tracker(collection, feed, known);
+  await operation.until(async () => {
+    const current = await tracker.current();
+    if (!current) return { state: "ready" };
+    const finalizers = current.metadata.finalizers ?? [];
+    const detail = finalizers.length > 0 ? `held by the finalizer ${finalizers.join(", ")}` : undefined;
+    return tracker.annotate({ state: "waiting", awaited: "it is not gone", detail });
+  }, tracker.subscribe);
+}
