@@ -1,0 +1,87 @@
+import type { Backend, Owner, Remote } from "../core/backend";
+import { Refusal } from "../core/errors";
+import { lostOwnership } from "../core/lifecycle/ownership";
+import { keysOf } from "../core/values";
+import { OWNER_ANNOTATION, ownerOf, writeMark } from "../kube/owner";
+import { deleteAndWait } from "../kube/tracker";
+import { formatId, parseId } from "./id";
+import { newCluster, type PcdChange } from "./model/edits";
+import { declaredIn, holdersOf, OWNS_ANNOTATION } from "./model/marks";
+import { observeCluster, refOf } from "./model/observe";
+import { clusterCreation, clusterWarnings, planCluster } from "./model/plan";
+import { clusterRules, clusterSchema } from "./model/schema";
+import type { Live, WireCluster } from "./model/wire";
+import { converge } from "./server/converge";
+import { rehearse, rehearseEdits } from "./server/rehearse";
+import { openSite, readLive, type Site } from "./server/site";
+import { patchCluster, postCluster, type Writer } from "./server/writes";
+import { type ClusterSpec, isByoh } from "./spec";
+
+/** `claims` are those that the cluster may bear; `undefined` among them lets it bear none. */
+function writerFor(site: Site, owner: Owner, ...claims: (string | undefined)[]): Writer {
+  const assertOurs = (cluster: WireCluster): void => {
+    const current = ownerOf(cluster);
+    if (![owner.claim, ...claims].includes(current?.claim)) throw lostOwnership(current ?? "nobody");
+  };
+  return { site, owner, editor: { by: "cluster" }, mark: OWNER_ANNOTATION, assertOurs };
+}
+
+function remoteAt(site: Site, unit: ClusterSpec["deploymentUnit"]): Remote<ClusterSpec, Live, PcdChange> {
+  // The id must lead back here, so it has the tenant as we reached it, not as the server defaulted it.
+  const placed = (live: Live | undefined): Live | undefined =>
+    live && { ...live, origin: { namespace: site.namespace, unit } };
+  return {
+    place: site.place,
+    find: async (spec, freshness) => placed(await readLive(site, spec.name, freshness)),
+    get: async (id, freshness) => placed(await readLive(site, parseId(id)?.name ?? "", freshness)),
+    create: async (spec, owner) =>
+      placed({ cluster: await postCluster(site, newCluster(spec, owner)), deployments: [] })!,
+    async mark(live, owner, adopted) {
+      const cluster = await patchCluster(
+        writerFor(site, owner, ownerOf(live.cluster)?.claim),
+        live.cluster,
+        (draft) => {
+          const holderOf = holdersOf(draft);
+          const taken = keysOf(adopted?.pools).find((pool) => holderOf(pool).by === "node pool");
+          if (taken) throw new Refusal(`pool "${taken}" belongs to a NodePool. Adopt the cluster without it first.`);
+          writeMark(draft, OWNER_ANNOTATION, owner);
+          if (adopted) writeMark(draft, OWNS_ANNOTATION, declaredIn(adopted));
+        },
+      );
+      return { ...live, cluster };
+    },
+    converge: ({ cluster }, changes, operation) => {
+      const holderOf = holdersOf(cluster);
+      const pools = keysOf(operation.spec.pools).filter(
+        (pool) => holderOf(pool).by === "cluster" || changes.some((change) => change.pool === pool),
+      );
+      return converge(writerFor(site, operation.owner), cluster, changes, pools, operation);
+    },
+    remove: ({ cluster }, operation) => {
+      const writer = writerFor(site, operation.owner);
+      return deleteAndWait(site.clusters, cluster, (current) => writer.assertOurs(current), operation);
+    },
+    rehearse: (live, changes, spec, owner) =>
+      live
+        ? rehearseEdits(writerFor(site, owner), live.cluster, changes)
+        : rehearse(site, isByoh(spec), clusterCreation(spec), () => postCluster(site, newCluster(spec, owner), true)),
+  };
+}
+
+export const backend: Backend<ClusterSpec, Live, PcdChange> = {
+  noun: "cluster",
+  schema: clusterSchema,
+  rules: clusterRules,
+  creation: clusterCreation,
+  plan: planCluster,
+  warnings: clusterWarnings,
+  observe: observeCluster,
+  identify: ({ cluster, origin }) => ({
+    id: formatId({ ...refOf(cluster), ...origin }),
+    uid: cluster.metadata.uid,
+    owner: ownerOf(cluster),
+    deleting: cluster.metadata.deletionTimestamp !== undefined,
+  }),
+  address: (spec) => [spec.name, spec.deploymentUnit],
+  connect: async (spec, session) => remoteAt(await openSite(session, spec), spec.deploymentUnit),
+};

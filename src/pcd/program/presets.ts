@@ -1,0 +1,124 @@
+import * as pulumi from "@pulumi/pulumi";
+import { type Inputs, mergeInputs, withInputs } from "../../core/program/input";
+import { entriesOf, type Fields, isFields } from "../../core/values";
+import type {
+  ClusterMachines,
+  ClusterOf,
+  ClusterOptions,
+  Network,
+  Pool,
+  PoolMachines,
+  PoolOptions,
+  PoolSize,
+} from "../spec";
+import { Cluster, type ClusterArgs, HOMES } from "./cluster";
+
+type Never<T> = { [Key in keyof T]?: never };
+type OptionalSize = PoolSize | { replicas?: never; autoscale?: never };
+
+interface Spread {
+  /** Makes one pool `<name>-<domain>` of this size in each failure domain. Removing a domain deletes its pool. */
+  spread?: string[];
+}
+
+export type OpenStackClusterArgs = Inputs<
+  Omit<ClusterOf<OptionalSize & PoolOptions & PoolMachines & Spread>, "infrastructure"> & {
+    network: Network;
+    /** Merged under every pool. Default: none. A change does what it would do in each pool. */
+    poolDefaults?: OptionalSize & PoolOptions & PoolMachines & Spread;
+  }
+>;
+
+export type ByohClusterArgs = Inputs<
+  ClusterOptions & {
+    /** Worker pools by name; each machine takes one free host. Default: none. Removing one frees its hosts. */
+    pools?: Record<string, PoolSize & PoolOptions & Never<PoolMachines>>;
+  }
+> &
+  Never<ClusterMachines>;
+
+export type PresetOptions = pulumi.ComponentResourceOptions & Pick<pulumi.CustomResourceOptions, "deleteBeforeReplace">;
+
+/** A pool's size comes from one place: naming either of these drops the other from the defaults. */
+export const SIZES = ["replicas", "autoscale"];
+
+/** The options that mean nothing on a component, and are meant for its clusters. */
+export function forClusters(parent: pulumi.Resource, opts: PresetOptions = {}): pulumi.CustomResourceOptions {
+  const { deleteBeforeReplace, customTimeouts, ignoreChanges, retainOnDelete, deletedWith, dependsOn } = opts;
+  return { parent, deleteBeforeReplace, customTimeouts, ignoreChanges, retainOnDelete, deletedWith, dependsOn };
+}
+
+abstract class Preset extends pulumi.ComponentResource {
+  readonly cluster: Cluster;
+  /** The cluster's id. Its other outputs are on `cluster`. */
+  readonly id: pulumi.Output<string>;
+  readonly name: pulumi.Output<string>;
+  readonly endpoint: pulumi.Output<string>;
+
+  protected constructor(type: string, name: string, args: unknown, opts?: PresetOptions) {
+    super(type, name, {}, opts);
+    this.cluster = new Cluster(name, args as ClusterArgs, forClusters(this, opts));
+    this.id = this.cluster.id;
+    this.name = this.cluster.name;
+    this.endpoint = this.cluster.endpoint;
+    this.registerOutputs();
+  }
+}
+
+function spreadPools(cluster: string, pools: [string, Pool & Spread][], spreads: unknown[]): Fields {
+  const problems: string[] = [];
+  const entries = pools.flatMap(([name, given], index): [string, unknown][] => {
+    if (!isFields(given)) return [[name, given]];
+    const { spread: _spread, ...pool } = given as Pool & Spread;
+    const domains = spreads[index];
+    if (domains === undefined || domains === null) return [[name, pool]];
+    if (pool.failureDomain != null) problems.push(`pools.${name}.spread cannot be set together with failureDomain`);
+    if (!Array.isArray(domains) || domains.length === 0)
+      problems.push(`pools.${name}.spread must list at least one failure domain`);
+    const suffix = (domain: unknown): string =>
+      String(domain)
+        .trim()
+        .toLowerCase()
+        .replace(/[^a-z\d]+/g, "-");
+    return (Array.isArray(domains) ? domains : []).map((domain: unknown) => [
+      `${name}-${suffix(domain)}`,
+      { ...pool, failureDomain: domain },
+    ]);
+  });
+  const names = entries.map(([name]) => name);
+  for (const name of new Set(names.filter((name, index) => names.indexOf(name) !== index))) {
+    problems.push(`pools.${name} is declared twice, once at least through spread`);
+  }
+  if (problems.length > 0) throw new pulumi.RunError(`cluster "${cluster}": ${problems.join("; ")}`);
+  return Object.fromEntries(entries);
+}
+
+function expandPools(cluster: string, { pools, poolDefaults }: OpenStackClusterArgs): unknown {
+  return withInputs([pools], (given: Fields | undefined) => {
+    if (!isFields(given)) return given;
+    const declared = entriesOf(given).filter(([, pool]) => pool != null);
+    const merged = declared.map(([, pool]) => mergeInputs(poolDefaults ?? undefined, pool, SIZES));
+    return withInputs(merged, (...known: (Pool & Spread)[]) => {
+      const spreads = known.map((pool) =>
+        Array.isArray(pool?.spread) ? withInputs(pool.spread, (...domains) => domains) : pool?.spread,
+      );
+      const named = declared.map(([name], index): [string, Pool] => [name, known[index]!]);
+      return withInputs(spreads, (...domains) => spreadPools(cluster, named, domains));
+    });
+  });
+}
+
+/** A cluster on OpenStack, with defaults for its pools and pools that spread over failure domains. */
+export class OpenStackCluster extends Preset {
+  constructor(name: string, args: OpenStackClusterArgs, opts?: PresetOptions) {
+    const { poolDefaults: _defaults, ...cluster } = args;
+    super(HOMES.openStack, name, { ...cluster, pools: expandPools(name, args) }, opts);
+  }
+}
+
+/** A cluster on your own hosts. Its preview warns when there are too few free ones. */
+export class ByohCluster extends Preset {
+  constructor(name: string, args: ByohClusterArgs, opts?: PresetOptions) {
+    super(HOMES.byoh, name, { ...args, infrastructure: { type: "byoh" } }, opts);
+  }
+}

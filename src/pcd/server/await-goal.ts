@@ -1,0 +1,103 @@
+import type { Operation } from "../../core/backend";
+import type { Verdict } from "../../core/wait";
+import type { Feed } from "../../kube/feed";
+import { Tracker } from "../../kube/tracker";
+import { type Goal, judge, progressOf, showsProgress, type Unconfirmed } from "../model/readiness";
+import { CLUSTER_NAME_LABEL, type Deployment, deploymentsOf, type Live, type WireCluster } from "../model/wire";
+import type { Site } from "./site";
+
+export type PcdOperation = Omit<Operation<{ waitFor?: string }, Live>, "spec"> & { spec: { waitFor?: string } };
+
+export interface Feeds {
+  clusters: Feed<WireCluster>;
+  deployments: Feed<Deployment>;
+}
+
+export async function openFeeds(site: Site): Promise<Feeds> {
+  const [clusters, deployments] = await Promise.all([site.clusters.feed(), site.deployments.feed()]);
+  return { clusters, deployments };
+}
+
+export const sightOf = (feeds: Feeds, cluster: WireCluster): Live => ({
+  cluster,
+  deployments: feeds.deployments.error === undefined ? feeds.deployments.mirror.group(cluster.metadata.name) : [],
+});
+
+const READS_BEFORE_A_LIST = 8;
+
+/** Two watches are not ordered with each other, so the mirror's "done" may still be about the old spec. */
+async function reread(site: Site, live: Live, pools: string[]): Promise<Live> {
+  const known = deploymentsOf(live);
+  const names = pools.flatMap((pool) => known.get(pool)?.metadata.name ?? []);
+  if (names.length <= READS_BEFORE_A_LIST) {
+    const fresh = await Promise.all(names.map((name) => site.deployments.get(name).catch(() => undefined)));
+    const others = live.deployments.filter(({ metadata }) => !names.includes(metadata.name));
+    if (!fresh.includes(undefined)) return { ...live, deployments: [...others, ...(fresh as Deployment[])] };
+  }
+  const { items } = await site.deployments.list();
+  return {
+    ...live,
+    deployments: items.filter(({ metadata }) => metadata.labels?.[CLUSTER_NAME_LABEL] === live.cluster.metadata.name),
+  };
+}
+
+/**
+ * Waits until the goal is met, and returns the cluster as last seen. `changed` are the pools that existed before
+ * and whose spec the write may have changed.
+ */
+export async function awaitGoal(
+  site: Site,
+  feeds: Feeds,
+  written: WireCluster,
+  goal: Goal,
+  changed: string[],
+  operation: PcdOperation,
+): Promise<WireCluster> {
+  const { clock, timing } = site.http.session;
+  const tracker = new Tracker(site.clusters, feeds.clusters, written);
+  let latest = written;
+  let progressed = false;
+  let quietSince: number | undefined;
+
+  function settle({ unchecked, expecting, blind }: Unconfirmed): Verdict {
+    quietSince ??= clock.now();
+    const patience = expecting === "roll" ? timing.rollToShow : expecting ? timing.changeToShow : 0;
+    const recheckIn = quietSince + patience - clock.now();
+    if (recheckIn > 0) return { state: "waiting", awaited: `the ${expecting} has not begun`, recheckIn };
+    if (!operation.hints.verifyRolls || !goal.roll || !(goal.roll.certain || blind))
+      return { state: "ready", unchecked };
+    const advice = "No later wave starts. Check the cluster yourself, then set `allowUnverified` on its wave.";
+    return { state: "failed", reason: `its roll could not be verified: ${unchecked} ${advice}` };
+  }
+
+  async function look(): Promise<Verdict> {
+    const cluster = await tracker.current();
+    if (!cluster)
+      return goal.waitFor === "pools"
+        ? { state: "ready" }
+        : { state: "failed", reason: "it was deleted during the wait" };
+    latest = cluster;
+    let live = sightOf(feeds, cluster);
+    // A pool that we saw go needs no other sign, even if it was the last one.
+    progressed ||=
+      showsProgress(cluster, goal) || (!goal.roll && deploymentsOf(live).size > 0 && !!cluster.status?.v1beta2);
+    let verdict = judge(live, goal, progressed);
+    let recheckIn: number | undefined;
+    if (verdict.state === "ready" && goal.waitFor === "workers" && changed.length > 0 && live.deployments.length > 0) {
+      live = await reread(site, live, changed);
+      verdict = judge(live, goal, progressed);
+      recheckIn = timing.watchSilence / 9;
+    }
+    operation.saw(live);
+    if (verdict.state === "unconfirmed") verdict = settle(verdict);
+    return tracker.annotate(
+      verdict.state === "waiting" ? { recheckIn, ...verdict, progress: progressOf(live, goal.pools) } : verdict,
+    );
+  }
+
+  await operation.until(look, (wake) => {
+    const stops = [tracker.subscribe(wake), feeds.deployments.mirror.listen(written.metadata.name, wake)];
+    return () => stops.forEach((stop) => stop());
+  });
+  return latest;
+}

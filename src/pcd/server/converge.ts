@@ -1,0 +1,81 @@
+import { writeMark } from "../../kube/owner";
+import { type Edit, editsOf, type PcdChange } from "../model/edits";
+import { ROLL_ANNOTATION, type RollMark, rollOf } from "../model/marks";
+import { type Goal, rollingSince } from "../model/readiness";
+import { deploymentsOf, type WireCluster } from "../model/wire";
+import { awaitGoal, openFeeds, type PcdOperation, sightOf } from "./await-goal";
+import { patchCluster, writeEdits, type Writer } from "./writes";
+
+const poolsIn = (edits: Edit[], op: Edit["op"]): string[] =>
+  edits.flatMap((edit) => (edit.op === op && "pool" in edit ? [edit.pool] : []));
+
+const movesMachines = ({ effect, machines, uncertain }: PcdChange): boolean =>
+  (effect === "scales" || effect === "deletes") && machines !== 0 && !(uncertain && machines !== undefined);
+
+/** Writes a plan and waits for `pools`. It serves a Cluster and a NodePool alike. */
+export async function converge(
+  writer: Writer,
+  known: WireCluster,
+  changes: PcdChange[],
+  pools: string[],
+  operation: PcdOperation,
+): Promise<void> {
+  const { site } = writer;
+  const { waitFor = "workers" } = operation.spec;
+  const edits = editsOf(changes);
+  const [added, removed] = [poolsIn(edits, "add pool"), poolsIn(edits, "remove pool")];
+  const swapping = added.length > 0 && removed.length > 0;
+  if (waitFor === "none" && !swapping)
+    return operation.saw({ cluster: await writeEdits(writer, known, edits), deployments: [] });
+
+  const feeds = await openFeeds(site);
+  const rolls = changes.filter(({ effect }) => effect === "rolls");
+  const newRoll =
+    rolls.length > 0 ? { since: rollingSince(known), certain: rolls.some(({ uncertain }) => !uncertain) } : undefined;
+  const roll: RollMark | undefined = newRoll ?? rollOf(known);
+  // Where only the cluster's status can show the roll, a rerun must know that one is owed, and since when.
+  const marksRoll = newRoll && waitFor === "workers" && deploymentsOf(sightOf(feeds, known)).size === 0;
+  const goalFor = (before: WireCluster, written: WireCluster, part: Partial<Goal>): Goal => ({
+    waitFor: operation.action === "delete" ? "pools" : "workers",
+    pools: [...new Set([...pools, ...rolls.flatMap(({ pool }) => pool ?? [])])],
+    generation: written.metadata.generation,
+    movement: changes.some(movesMachines)
+      ? { desiredBefore: before.status?.v1beta2?.workers?.desiredReplicas }
+      : undefined,
+    ...part,
+  });
+
+  let before = known;
+  let cluster = await writeEdits(
+    writer,
+    known,
+    swapping ? edits.filter(({ op }) => op !== "remove pool") : edits,
+    (draft) => {
+      if (marksRoll) writeMark(draft, ROLL_ANNOTATION, newRoll);
+    },
+  );
+  operation.saw(sightOf(feeds, cluster));
+  if (swapping) {
+    // Whatever `waitFor` says, workloads get somewhere to go before their pool does.
+    before = await awaitGoal(site, feeds, cluster, goalFor(known, cluster, { pools: added, added }), [], operation);
+    cluster = await writeEdits(
+      writer,
+      before,
+      edits.filter(({ op }) => op === "remove pool"),
+    );
+    operation.saw(sightOf(feeds, cluster));
+    if (waitFor === "none") return;
+  }
+
+  const goal = goalFor(before, cluster, { added: operation.action === "create" ? pools : added, removed, roll });
+  if (waitFor === "provisioned" && operation.action !== "delete") goal.waitFor = waitFor;
+  const everyPool = operation.resuming || changes.some(({ pool, effect }) => !pool && effect !== "in place");
+  const changed = everyPool
+    ? goal.pools
+    : goal.pools.filter((pool) => changes.some((change) => change.pool === pool && !added.includes(pool)));
+  cluster = await awaitGoal(site, feeds, cluster, goal, changed, operation);
+  if (goal.waitFor === "workers" && rollOf(cluster)) {
+    cluster = await patchCluster(writer, cluster, (draft) => writeMark(draft, ROLL_ANNOTATION, undefined));
+    operation.saw(sightOf(feeds, cluster));
+  }
+}

@@ -1,0 +1,22 @@
+import { loadProvider } from "./backends";
+import { startRun, withoutStack } from "./core/lifecycle/host";
+import type { Provider } from "./core/lifecycle/provider";
+import type { Run } from "./core/lifecycle/run";
+
+let run: Run | undefined;
+
+/** The forwarder in every state calls this by name, so its name and arguments never change. It is not for programs. */
+export async function serve(
+  kind: string,
+  method: keyof Provider,
+  args: unknown[],
+  config: { get(key: string): unknown },
+): Promise<unknown> {
+  try {
+    run ??= startRun((key) => config.get(key));
+    const provider = await loadProvider(kind, run);
+    return await (provider[method] as (...args: unknown[]) => Promise<unknown>)(...args);
+  } catch (error) {
+    throw withoutStack(error);
+  }
+}
