@@ -53,7 +53,10 @@ export async function waitUntil(look: Look, wait: Wait): Promise<string | undefi
         if (!isTransient(error)) throw error;
         verdict = { ...last, detail: messageOf(error), recheckIn: timing.poll };
       }
-      if (verdict.state === "ready") return verdict.unchecked;
+      if (verdict.state === "ready") {
+        if (reported) wait.report("done");
+        return verdict.unchecked;
+      }
       if (verdict.state === "failed") throw new Error(verdict.reason);
       last = verdict;
       if (clock.now() >= deadline) throw new Error(describeWait(last, ` after ${wait.allowed}`));

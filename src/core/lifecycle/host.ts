@@ -28,8 +28,19 @@ function exitWithEngine(): void {
 
 /** The host never connects the SDK to the engine, whose address is its first argument. */
 function engineLog(): Log {
-  const { options } = settings as unknown as { options: () => { engineAddr?: string } };
-  options().engineAddr ??= process.argv.slice(2).find((argument) => /^[\w.[\]:-]+:\d+$/.test(argument));
+  const address = process.argv.slice(2).find((argument) => /^[\w.[\]:-]+:\d+$/.test(argument));
+  if (address && !settings.hasEngine()) {
+    const organization = process.env.PULUMI_NODEJS_ORGANIZATION ?? "organization";
+    settings.resetOptions(
+      settings.getProject(),
+      settings.getStack(),
+      0,
+      address,
+      "",
+      settings.isDryRun(),
+      organization,
+    );
+  }
   return (level, urn, message) => {
     const resource = { urn: { promise: () => Promise.resolve(urn) } } as unknown as Resource;
     return (level === "warning" ? log.warn : log.info)(message, resource, undefined, level === "status");

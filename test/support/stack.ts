@@ -1,0 +1,227 @@
+import { loadProvider } from "../../src/backends";
+import type { Provider } from "../../src/core/lifecycle/provider";
+import { Run } from "../../src/core/lifecycle/run";
+import type { Surroundings } from "../../src/core/session";
+import { systemClock } from "../../src/core/time";
+import { copy, hasUnknown, UNKNOWN } from "../../src/core/values";
+
+export interface Resource {
+  /** Default: "pcd:Cluster". */
+  kind?: string;
+  /** A function gets the ids of the resources before it, and runs after them. */
+  inputs: Record<string, any> | ((ids: Record<string, string>) => Record<string, any>);
+  secrets?: (string | number)[][];
+  hints?: Record<string, unknown>;
+  deleteBeforeReplace?: boolean;
+}
+
+export type Program = Record<string, Resource>;
+
+export interface Entry {
+  kind: string;
+  id: string;
+  inputs: any;
+  outputs: any;
+  failed?: boolean;
+}
+
+export interface Result {
+  /** By resource: "same", "create", "update", "replace" or "delete". */
+  steps: Record<string, string>;
+  lines: string[];
+  warnings: string[];
+  statuses: string[];
+}
+
+export const FAST = {
+  firstRetry: 5,
+  poll: 80,
+  watchEcho: 500,
+  changeToShow: 600,
+  rollToShow: 20_000,
+  slotWait: 200,
+};
+
+/**
+ * Calls the provider in process as Pulumi's engine does, each command in a new run. The end-to-end tests hold the
+ * same behaviour against the real CLI.
+ */
+export class Stack {
+  state: Record<string, Entry> = {};
+  /** Of the latest command, also while it runs and if it failed. */
+  last: Result = { steps: {}, lines: [], warnings: [], statuses: [] };
+  private killCurrent?: () => void;
+
+  constructor(
+    public surroundings: Surroundings,
+    readonly name = "test",
+  ) {}
+
+  preview(program: Program): Promise<Result> {
+    return this.command((run) => this.deploy(run, program, true));
+  }
+
+  up(program: Program): Promise<Result> {
+    return this.command((run) => this.deploy(run, program, false));
+  }
+
+  destroy(): Promise<Result> {
+    return this.up({});
+  }
+
+  refresh(): Promise<Result> {
+    return this.command((run) =>
+      settle(
+        Object.entries(this.state).map(async ([name, entry]) => {
+          const provider = await loadProvider(entry.kind, run);
+          const { id, props, inputs }: any = await provider.read(entry.id, copy(entry.outputs));
+          const changes = id && (await provider.diff(id, stored(props), copy(entry.inputs))).changes;
+          this.last.steps[name] = !id ? "delete" : changes ? "update" : "same";
+          if (id)
+            this.state[name] = { kind: entry.kind, id, outputs: stored(props), inputs: stored(inputs ?? entry.inputs) };
+          else delete this.state[name];
+        }),
+      ),
+    );
+  }
+
+  /** Stops the running command dead, as SIGKILL would: it rejects, and what had not returned is not recorded. */
+  kill(): void {
+    this.killCurrent?.();
+  }
+
+  private async command(work: (run: Run) => Promise<void>): Promise<Result> {
+    const result: Result = (this.last = { steps: {}, lines: [], warnings: [], statuses: [] });
+    const over = new AbortController();
+    const forever = new Promise<never>(() => undefined);
+    const clock = {
+      now: systemClock.now,
+      sleep: async (ms: number, signal?: AbortSignal) => {
+        await systemClock.sleep(ms, signal ? AbortSignal.any([signal, over.signal]) : over.signal);
+        if (over.signal.aborted) await forever;
+      },
+    };
+    const timing = { ...FAST, ...this.surroundings.timing };
+    const run = new Run({ clock, ...this.surroundings, timing }, async (level, _urn, message) => {
+      if (level === "info") result.lines.push(...message.split("\n"));
+      else result[level === "status" ? "statuses" : "warnings"].push(message);
+    });
+    const killed = new Promise<never>((_resolve, reject) => {
+      this.killCurrent = () => {
+        // The dead run keeps the old object, so nothing that it still does is recorded.
+        this.state = { ...this.state };
+        reject(new Error("killed"));
+      };
+    });
+    try {
+      await Promise.race([work(run), killed]);
+      return result;
+    } finally {
+      this.killCurrent = undefined;
+      over.abort();
+      await run.session.close();
+    }
+  }
+
+  private async deploy(run: Run, program: Program, preview: boolean): Promise<void> {
+    const { state, last } = this;
+    const ids: Record<string, string> = {};
+    const replaced: Entry[] = [];
+    const remove = async (entry: Entry) => (await loadProvider(entry.kind, run)).delete(entry.id, copy(entry.outputs));
+
+    const step = async (
+      name: string,
+      { kind = "pcd:Cluster", inputs, secrets = [], hints = {}, deleteBeforeReplace }: Resource,
+    ) => {
+      const provider: Provider = await loadProvider(kind, run);
+      const __pcdk = {
+        project: "infra",
+        stack: this.name,
+        name,
+        urn: `urn:${name}`,
+        secrets,
+        hints,
+        deleteBeforeReplace,
+      };
+      const given = typeof inputs === "function" ? inputs(ids) : inputs;
+      const check = async (olds: any) => {
+        const checked = await provider.check(
+          olds,
+          copy({ name, ...given, __pcdk: { ...__pcdk, occasion: { preview } } }),
+        );
+        if (checked.failures?.length) throw new Error(checked.failures.map(({ reason }) => reason).join("\n"));
+        return stored(checked.inputs);
+      };
+      const old = Object.hasOwn(state, name) ? state[name] : undefined;
+      let news = await check(copy(old?.inputs) ?? {});
+      const diff = old && (await provider.diff(old.id, copy(old.outputs), copy(news)));
+      const op = !old ? "create" : diff?.replaces?.length ? "replace" : diff?.changes || old.failed ? "update" : "same";
+      last.steps[name] = op;
+      if (op === "replace") news = await check({});
+      ids[name] = old && op !== "replace" ? old.id : UNKNOWN;
+      if (preview) return;
+      if (hasUnknown(news)) throw new Error("the engine never runs an operation on unknown inputs");
+      if (op === "same") return void (state[name] = { ...old!, inputs: news });
+      if (op === "replace" && deleteBeforeReplace) {
+        await remove(old!);
+        delete state[name];
+      }
+      try {
+        const { id = old?.id, outs }: any =
+          op === "update"
+            ? await provider.update(old!.id, copy(old!.outputs), copy(news))
+            : await provider.create(copy(news));
+        state[name] = { kind, id: (ids[name] = id), inputs: news, outputs: stored(outs) };
+        if (op === "replace" && !deleteBeforeReplace) replaced.push(old!);
+      } catch (error: any) {
+        const { __provider, ...outputs } = error.properties ?? {};
+        const kept = op === "update" ? old!.inputs : news;
+        if (error.id) state[name] = { kind, id: error.id, inputs: kept, outputs: stored(outputs), failed: true };
+        throw error;
+      }
+    };
+
+    for (const dependent of [false, true]) {
+      const resources = Object.entries(program).filter(
+        ([, { inputs }]) => (typeof inputs === "function") === dependent,
+      );
+      await settle(resources.map(([name, resource]) => step(name, resource)));
+    }
+    await settle(replaced.reverse().map(remove));
+    for (const pools of [true, false]) {
+      const leaving = Object.entries(state).filter(
+        ([name, { kind }]) => !Object.hasOwn(program, name) && kind.endsWith("Pool") === pools,
+      );
+      await settle(
+        leaving.map(async ([name, entry]) => {
+          last.steps[name] = "delete";
+          if (preview) return;
+          await remove(entry);
+          delete state[name];
+        }),
+      );
+    }
+  }
+}
+
+/** The engine lets running steps end before it reports a failure. */
+async function settle(steps: Promise<unknown>[]): Promise<void> {
+  const failure = (await Promise.allSettled(steps)).find((result) => result.status === "rejected");
+  if (failure) throw failure.reason;
+}
+
+/** Pulumi cannot store `undefined`: it loses the resource or hangs. */
+function stored(value: any): any {
+  const strict = (key: string, item: unknown) => {
+    if (item === undefined) throw new Error(`"${key}" is undefined in what goes to the engine`);
+    return item;
+  };
+  return JSON.parse(JSON.stringify(value, strict));
+}
+
+/** The message of a command that must fail. */
+export const failure = (command: Promise<unknown>): Promise<string> =>
+  command.then(
+    () => Promise.reject(new Error("the command succeeded")),
+    (error: Error) => error.message,
+  );
