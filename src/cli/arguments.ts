@@ -1,0 +1,49 @@
+import { parseArgs } from "node:util";
+import { type Command, type Invocation, UsageError } from "./command";
+
+function editDistance(a: string, b: string): number {
+  let row = Array.from({ length: b.length + 1 }, (_, index) => index);
+  for (let i = 0; i < a.length; i++) {
+    const next = [i + 1];
+    for (let j = 0; j < b.length; j++) next.push(Math.min(next[j]! + 1, row[j + 1]! + 1, row[j]! + +(a[i] !== b[j])));
+    row = next;
+  }
+  return row[b.length]!;
+}
+
+/** An error for a word that is none of `known`, with the nearest if one is near. */
+export function unknownWord(kind: string, typed: string, known: string[]): UsageError {
+  const bare = (word: string): string => word.toLowerCase().replace(/^-+/, "");
+  const distance = (word: string): number =>
+    bare(typed) && bare(word).startsWith(bare(typed)) ? 0 : editDistance(bare(typed), bare(word));
+  const [nearest] = known.filter((word) => distance(word) <= 2).sort((a, b) => distance(a) - distance(b));
+  return new UsageError(`there is no ${kind} "${typed}".${nearest ? ` Did you mean "${nearest}"?` : ""}`);
+}
+
+export function parseArguments(args: string[], command: Command): Pick<Invocation, "switches" | "values" | "operands"> {
+  const known: Command["options"] = { ...command.options, help: { help: "" } };
+  const options = Object.fromEntries(
+    Object.entries(known).map(([name, { value }]) => [name, { type: value ? "string" : "boolean" } as const]),
+  );
+  const parsed = { switches: new Set<string>(), values: {} as Invocation["values"], operands: [] as string[] };
+  // Not strict, because its errors offer nothing.
+  for (const token of parseArgs({ args, options, strict: false, tokens: true }).tokens) {
+    if (token.kind === "option-terminator") continue;
+    if (token.kind === "positional") {
+      if (command.wraps) return { ...parsed, operands: args.slice(token.index) };
+      parsed.operands.push(token.value);
+      continue;
+    }
+    const name = token.rawName === "-h" ? "help" : token.name;
+    if (!Object.hasOwn(known, name)) {
+      const flags = Object.keys(known).map((flag) => `--${flag}`);
+      throw unknownWord("option", args[token.index]!.split("=")[0]!, flags);
+    }
+    if (!known[name]!.value) {
+      if (token.value !== undefined) throw new UsageError(`--${name} takes no value.`);
+      parsed.switches.add(name);
+    } else if (!token.value || token.value.startsWith("-")) throw new UsageError(`--${name} needs a value.`);
+    else (parsed.values[name] ??= []).push(token.value);
+  }
+  return parsed;
+}

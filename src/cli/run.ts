@@ -1,0 +1,58 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { messageOf } from "../core/errors";
+import { redact } from "../core/secrets";
+import { Session } from "../core/session";
+import { parseArguments, unknownWord } from "./arguments";
+import { type Command, type Terminal, UsageError } from "./command";
+import { aligned, plainLine } from "./text";
+
+const COMMANDS: Record<string, { summary: string; load(): Promise<{ command: Command }> }> = {
+  simulate: { summary: "Run a command against a simulated PCD-K", load: () => import("./simulate/command.js") },
+};
+
+const indented = (rows: string[][]): string => aligned(rows).reduce((text, row) => `${text}  ${row}\n`, "");
+
+const overview = (): string =>
+  `Usage: pcdk COMMAND [OPTIONS]\n\nCommands:\n` +
+  indented(Object.entries(COMMANDS).map(([name, { summary }]) => [name, summary])) +
+  "\nRun `pcdk COMMAND --help` for its options, or `pcdk --version`.\n";
+
+function helpOf(name: string, { usage, about, options }: Command): string {
+  const rows = Object.entries(options).map(([flag, { value, help }]) => [`--${flag} ${value ?? ""}`.trim(), help]);
+  return `Usage: pcdk ${name} ${usage}\n\n${about}\n\nOptions:\n${indented([...rows, ["--help", "Show this help"]])}`;
+}
+
+function version(): string {
+  const manifest = readFileSync(join(__dirname, "../../package.json"), "utf8");
+  return `${(JSON.parse(manifest) as { version: string }).version}\n`;
+}
+
+async function dispatch([name, ...args]: string[], terminal: Terminal, session: Session): Promise<number> {
+  const show = (text: string): number => (terminal.stdout.write(text), 0);
+  if (name === undefined) return (terminal.stderr.write(overview()), 1);
+  if (name === "help" && args[0]) return dispatch([args[0], "--help"], terminal, session);
+  if (["help", "--help", "-h"].includes(name)) return show(overview());
+  if (["version", "--version", "-v"].includes(name)) return show(version());
+  if (name.startsWith("-")) throw unknownWord("option", name.split("=")[0]!, ["--help", "--version"]);
+  if (!Object.hasOwn(COMMANDS, name)) throw unknownWord("command", name, Object.keys(COMMANDS));
+  const { command } = await COMMANDS[name]!.load();
+  const parsed = parseArguments(args, command);
+  return parsed.switches.has("help") ? show(helpOf(name, command)) : command.run({ ...parsed, terminal, session });
+}
+
+/** Runs one command line, and resolves to its exit code. It never rejects. */
+export async function run(args: string[], terminal: Terminal): Promise<number> {
+  const session = new Session({ env: terminal.env });
+  try {
+    return await dispatch(args, terminal, session);
+  } catch (error) {
+    const program = Object.hasOwn(COMMANDS, args[0] ?? "") ? `pcdk ${args[0]}` : "pcdk";
+    const message = redact(messageOf(error), session.credentials);
+    const advice = error instanceof UsageError ? `\nSee \`${program} --help\`.` : "";
+    terminal.stderr.write(`${program}: ${message.split("\n").map(plainLine).join("\n  ")}${advice}\n`);
+    return 1;
+  } finally {
+    await session.close();
+  }
+}
