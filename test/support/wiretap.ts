@@ -50,11 +50,14 @@ export async function startWiretap(
   const upstream = new URL(target);
   const transport = upstream.protocol === "https:" ? https : http;
   const agent = new transport.Agent({ keepAlive: true, timeout: 2000, ...options.trust });
+  const underWay = new Set<Promise<unknown>>();
   const tap = {
     url: "",
     requests: [] as Tapped[],
     rules: [] as Rule[],
     writes: () => tap.requests.filter(isWrite),
+    /** Settles when the server has answered every write passed on so far, even one whose sender is gone. */
+    drained: async () => void (await Promise.all(underWay)),
     close,
   };
 
@@ -96,10 +99,14 @@ export async function startWiretap(
     );
     outgoing.on("error", () => response.destroy()).end(raw);
     if (request.method === "GET") response.on("close", () => response.writableFinished || outgoing.destroy());
+    else await new Promise((answered) => outgoing.on("response", answered).on("error", answered));
   }
 
-  const listener = (incoming: http.IncomingMessage, response: http.ServerResponse) =>
-    void handle(incoming, response).catch(() => response.destroy());
+  function listener(incoming: http.IncomingMessage, response: http.ServerResponse) {
+    const handled = handle(incoming, response).catch(() => response.destroy());
+    underWay.add(handled);
+    void handled.then(() => underWay.delete(handled));
+  }
   const server = options.serve ? https.createServer(options.serve, listener) : http.createServer(listener);
   server.keepAliveTimeout = 120_000;
   await new Promise<void>((listening) => server.listen(0, "127.0.0.1", listening));

@@ -7,7 +7,7 @@ import { parseInputs, showPath } from "../inputs";
 import { subjectOf } from "../plan-line";
 import { secretValues } from "../secrets";
 import { copy, hasUnknown } from "../values";
-import { isRequester, locateOurs, refuseMissingAdoptee, takeover } from "./ownership";
+import { isRequester, locate, locateOurs, refuseMissingAdoptee, takeover } from "./ownership";
 import { planFrom, refuseImpossible } from "./planning";
 import { type Occasion, settingsOf, type State } from "./state";
 import type { Step } from "./step";
@@ -126,9 +126,9 @@ export async function diff<Spec extends Named<CommonSpec>, Live>(
 
   const replacements = (): Change[] =>
     plan.changes.filter(({ effect, uncertain }) => effect === "replaces" && !uncertain);
-  // What is being replaced is where state left it, which need not be where the new inputs lead.
-  const there = replacements().length > 0 ? step.about(state.spec) : step;
-  const live = changed ? await consult(there, (remote) => locateOurs(there, remote, id, state, "shared")) : undefined;
+  // What is being replaced is where state left it, which need not be where the new inputs lead, and may be gone.
+  const [there, find] = replacements().length > 0 ? [step.about(state.spec), locate] : [step, locateOurs];
+  const live = changed ? await consult(there, (remote) => find(there, remote, id, state, "shared")) : undefined;
   if (live) plan = planFrom(step, state, live);
 
   const causes = replacements();
