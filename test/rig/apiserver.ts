@@ -95,8 +95,12 @@ export async function startApiServer(): Promise<ApiServer> {
 async function installCrd(client: KubeClient, definition: any): Promise<void> {
   await client.call("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", definition);
   const { group, names, versions } = definition.spec;
-  const path = `/apis/${group}/${versions.find((version: any) => version.storage).name}/${names.plural}`;
-  await waitUntil(`${path} is served`, async () => (await client.request("GET", path)).status === 200);
+  const path = `/apis/${group}/${versions.find((version: any) => version.storage).name}`;
+  // Discovery lags behind serving, and a controller that misses a kind there exits.
+  await waitUntil(`${path}/${names.plural} is discovered`, async () => {
+    const { body } = await client.request("GET", path);
+    return body?.resources?.some(({ name }: any) => name === names.plural);
+  });
 }
 
 function kubeconfigFor({ url, caFile, token }: ApiAddress): string {
