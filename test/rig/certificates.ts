@@ -8,8 +8,11 @@ export interface KeyPair {
   keyFile: string;
 }
 
-/** A throwaway authority, a serving certificate for loopback, and an administrator's client certificate. */
-export function issueCertificates(folder: string): { caFile: string; serving: KeyPair; client: KeyPair } {
+/** A throwaway authority, a serving certificate for loopback and `hosts`, and an administrator's client certificate. */
+export function issueCertificates(
+  folder: string,
+  hosts: string[] = [],
+): { caFile: string; serving: KeyPair; client: KeyPair } {
   const openssl = (command: string) => execFileSync("openssl", command.split(" "), { cwd: folder, stdio: "pipe" });
 
   function issue(name: string, subject: string, extensions: string[]): KeyPair {
@@ -21,9 +24,10 @@ export function issueCertificates(folder: string): { caFile: string; serving: Ke
     return { certFile: join(folder, `${name}.crt`), keyFile: join(folder, `${name}.key`) };
   }
 
+  const names = [`IP:${loopback}`, ...["localhost", ...hosts].map((host) => `DNS:${host}`)];
   return {
     caFile: issue("ca", "/CN=rig-ca", ["basicConstraints=critical,CA:TRUE", "keyUsage=keyCertSign"]).certFile,
-    serving: issue("tls", "/CN=rig", [`subjectAltName=IP:${loopback},DNS:localhost`, "extendedKeyUsage=serverAuth"]),
+    serving: issue("tls", "/CN=rig", [`subjectAltName=${names.join(",")}`, "extendedKeyUsage=serverAuth"]),
     client: issue("client", "/O=system:masters/CN=admin", ["extendedKeyUsage=clientAuth"]),
   };
 }
