@@ -1,23 +1,11 @@
 import { parseArgs } from "node:util";
+import { nearest } from "../core/inputs";
 import { type Command, type Invocation, UsageError } from "./command";
-
-function editDistance(a: string, b: string): number {
-  let row = Array.from({ length: b.length + 1 }, (_, index) => index);
-  for (let i = 0; i < a.length; i++) {
-    const next = [i + 1];
-    for (let j = 0; j < b.length; j++) next.push(Math.min(next[j]! + 1, row[j + 1]! + 1, row[j]! + +(a[i] !== b[j])));
-    row = next;
-  }
-  return row[b.length]!;
-}
 
 /** An error for a word that is none of `known`, with the nearest if one is near. */
 export function unknownWord(kind: string, typed: string, known: string[]): UsageError {
-  const bare = (word: string): string => word.toLowerCase().replace(/^-+/, "");
-  const distance = (word: string): number =>
-    bare(typed) && bare(word).startsWith(bare(typed)) ? 0 : editDistance(bare(typed), bare(word));
-  const [nearest] = known.filter((word) => distance(word) <= 2).sort((a, b) => distance(a) - distance(b));
-  return new UsageError(`there is no ${kind} "${typed}".${nearest ? ` Did you mean "${nearest}"?` : ""}`);
+  const meant = nearest(typed, known);
+  return new UsageError(`there is no ${kind} "${typed}".${meant ? ` Did you mean "${meant}"?` : ""}`);
 }
 
 export function parseArguments(args: string[], command: Command): Pick<Invocation, "switches" | "values" | "operands"> {

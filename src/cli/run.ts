@@ -8,6 +8,9 @@ import { type Command, type Terminal, UsageError } from "./command";
 import { aligned, plainLine } from "./text";
 
 const COMMANDS: Record<string, { summary: string; load(): Promise<{ command: Command }> }> = {
+  review: { summary: "Say what a preview does to machines", load: () => import("./review/command.js") },
+  import: { summary: "Print TypeScript that adopts existing clusters", load: () => import("./import/command.js") },
+  status: { summary: "Show clusters, and what each is waiting for", load: () => import("./status/command.js") },
   simulate: { summary: "Run a command against a simulated PCD-K", load: () => import("./simulate/command.js") },
 };
 

@@ -19,3 +19,12 @@ export function aligned(rows: string[][]): string[] {
       .trimEnd(),
   );
 }
+
+/** JSON in which what a terminal or an editor would act on is escaped too. */
+export const jsonOf = (value: unknown, indent?: number): string =>
+  JSON.stringify(value, undefined, indent).replace(
+    /[\x7f-\x9f\u2028\u2029\p{Bidi_Control}]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+
+export const jsonText = (value: unknown): string => `${jsonOf(value, 2)}\n`;

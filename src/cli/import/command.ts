@@ -1,0 +1,58 @@
+import { messageOf } from "../../core/errors";
+import { describeOwner } from "../../core/lifecycle/ownership";
+import { copy } from "../../core/values";
+import { ownerOf } from "../../kube/owner";
+import type { Live } from "../../pcd/model/wire";
+import { listLive } from "../../pcd/server/reads";
+import { readLive, type Site } from "../../pcd/server/site";
+import { type Command, type Invocation, UsageError } from "../command";
+import { CONNECTION_HELP, CONNECTION_OPTION, connectionOf, siteOf } from "../connection";
+import { plainLine } from "../text";
+import { adoptable } from "./adoptable";
+import type { Draft } from "./inputs";
+import { programOf } from "./typescript";
+
+async function named(site: Site, names: string[]): Promise<Live[]> {
+  const found = await Promise.all(names.map((name) => readLive(site, name, "shared")));
+  const missing = names.filter((_name, index) => !found[index]).map((name) => `"${name}"`);
+  if (missing.length > 0) throw new Error(`there is no cluster ${missing.join(" or ")} at ${site.place}`);
+  return found as Live[];
+}
+
+async function importClusters(invocation: Invocation): Promise<number> {
+  const { operands, switches, terminal } = invocation;
+  const all = switches.has("all");
+  if (all === operands.length > 0) throw new UsageError("name the clusters to import, or give --all, but not both.");
+  const site = await siteOf(invocation);
+  const clusters: [string, Draft][] = [];
+  const found = all ? await listLive(site) : await named(site, [...new Set(operands)]);
+  for (const live of found) {
+    const [{ name, uid }, owner] = [live.cluster.metadata, ownerOf(live.cluster)];
+    const say = (text: string): unknown => terminal.stderr.write(`${plainLine(`cluster "${name}" ${text}`)}\n`);
+    try {
+      if (owner && all) throw new Error(`it belongs to ${describeOwner(owner)}. To take it from there, name it`);
+      const { inputs, leftOut } = adoptable(live);
+      clusters.push([name, { inputs: copy({ adopt: uid, connection: connectionOf(invocation), ...inputs }), leftOut }]);
+      if (owner) say(`belongs to ${describeOwner(owner)}. Adopting takes it from there.`);
+      for (const note of leftOut) say(`is imported without ${note}`);
+    } catch (error) {
+      say(`is left out: ${messageOf(error)}.`);
+    }
+  }
+  if (!all && clusters.length < found.length) throw new Error("nothing was imported.");
+  if (clusters.length === 0) throw new Error(`there is no cluster to import at ${site.place}`);
+  terminal.stdout.write(programOf(clusters));
+  return 0;
+}
+
+export const command: Command = {
+  usage: "(NAME... | --all) [--connection NAME]",
+  about: `Prints TypeScript that adopts existing PCD-K clusters as they are, and says what it left
+out. It only reads. The \`pulumi up\` that follows writes owner marks, and changes no machine.
+
+  pcdk import --all > index.ts
+
+${CONNECTION_HELP}`,
+  options: { all: { help: "Every cluster of the tenant and region that no stack owns" }, ...CONNECTION_OPTION },
+  run: importClusters,
+};

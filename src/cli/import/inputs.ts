@@ -1,0 +1,172 @@
+import { copy, entriesOf, type Fields, isFields, keysOf, leavesOf, own, same } from "../../core/values";
+import { OUR_DOMAIN } from "../../kube/fields";
+import { describeHolder, holdersOf } from "../../pcd/model/marks";
+import { readPool } from "../../pcd/model/pool";
+import {
+  infrastructureOf,
+  poolsOf,
+  variableOf,
+  versionOf,
+  type WireCluster,
+  type WirePool,
+} from "../../pcd/model/wire";
+import {
+  FIXED_VARIABLES,
+  FLAG_LISTS,
+  isMachineVariable,
+  PLATFORM_LABEL,
+  PLATFORM_VARIABLES,
+  type Pool,
+  SYSTEM_FLAG,
+  TYPED_VARIABLES,
+} from "../../pcd/spec";
+
+/** A live cluster as a program would declare it. */
+export interface Draft {
+  inputs: Fields;
+  /** What someone set and the inputs lack, each with the reason. What the platform sets is not listed. */
+  leftOut: string[];
+}
+
+const UNIT_DEFAULTS = { keystoneDomain: "default", keystoneTenant: "service", type: "saas", vip: "" };
+const ROLL_DEFAULTS = { maxSurge: 1, maxUnavailable: 0 };
+const ADDON_LABELS = ["cas-capi-version", "core-addons", "proxy-addons"];
+const BOOKKEEPING = new RegExp(`^(kubectl\\.kubernetes\\.io|(pool\\.)?${OUR_DOMAIN})/`);
+const SECRET_NAME = /passw|passphrase|secret|token|credential|(private|api|access).?key/i;
+const SECRET_VALUE = /PRIVATE KEY-----|:\/\/[^/\s:]+:[^/\s]+@/;
+const NO_INPUT = "there is no input for it";
+
+const isEmpty = (value: unknown): boolean =>
+  value === undefined || value === null || same(value, {}) || same(value, []);
+
+/** The entries that pass, sorted by key. */
+const filtered = (map: unknown, keep: (key: string, value: unknown) => boolean): Fields =>
+  Object.fromEntries(
+    keysOf(map)
+      .map((key) => [key, own(map as Fields, key)] as const)
+      .filter(([key, value]) => keep(key, value)),
+  );
+
+const withoutEmpties = (fields: Fields): Fields =>
+  Object.fromEntries(entriesOf(fields).filter(([, value]) => !isEmpty(value)));
+
+const picked = (map: unknown, keys: string[], defaults: Fields = {}): Fields =>
+  isFields(map)
+    ? withoutEmpties(Object.fromEntries(keys.map((key) => [key, map[key] === defaults[key] ? undefined : map[key]])))
+    : {};
+
+/** The output is source code, which is no place for a password. */
+const looksSecret = (name: string, value: unknown): boolean =>
+  leavesOf(value, [name]).some(
+    ([path, leaf]) => typeof leaf === "string" && (SECRET_NAME.test(path.join(".")) || SECRET_VALUE.test(leaf)),
+  );
+
+function withoutSecrets(map: Fields, path: string, leftOut: string[]): Fields {
+  return filtered(
+    map,
+    (key, value) => !looksSecret(key, value) || !leftOut.push(`${path}.${key}: it may hold a secret`),
+  );
+}
+
+const usersOwn = (map: unknown): Fields => filtered(map, (key) => !PLATFORM_LABEL.test(key) && !BOOKKEEPING.test(key));
+
+function flagsOf(cluster: WireCluster, list: string, leftOut: string[]): unknown[] {
+  const flags = variableOf(cluster, list);
+  return (Array.isArray(flags) ? flags.map(String) : []).filter((flag) => {
+    const [name = "", ...value] = flag.split("=");
+    if (list === "apiServerFlags" && SYSTEM_FLAG.test(flag)) return false;
+    return !looksSecret(name, value.join("=")) || !leftOut.push(`${name} in ${list}: it may hold a secret`);
+  });
+}
+
+/** What a pool has that no input can say. */
+function unsayable({
+  name: _name,
+  class: _class,
+  replicas: _replicas,
+  failureDomain: _domain,
+  ...pool
+}: WirePool): string[] {
+  const { metadata, strategy, variables, ...others } = pool;
+  const beside = (map: unknown, known: string[]): string[] =>
+    keysOf(withoutEmpties(filtered(map, (key) => !known.includes(key))));
+  return [
+    ...beside(others, []),
+    ...beside(metadata, ["annotations"]),
+    ...(strategy?.type && strategy.type !== "RollingUpdate" ? ["strategy.type"] : []),
+    ...beside(strategy, ["type", "rollingUpdate"]).map((key) => `strategy.${key}`),
+    ...beside(strategy?.rollingUpdate, keysOf(ROLL_DEFAULTS)).map((key) => `rollingUpdate.${key}`),
+    ...(variables?.overrides ?? [])
+      .filter(({ name }) => !isMachineVariable(name))
+      .map(({ name }) => `variables.${name}`),
+  ];
+}
+
+function poolInputs(name: string, pool: Pool, defaults: Fields, leftOut: string[]): Fields {
+  const network = picked(pool.network, ["networkID", "subnetID"]);
+  return withoutEmpties({
+    replicas: pool.replicas,
+    autoscale: pool.autoscale,
+    failureDomain: pool.failureDomain || undefined,
+    workerNode: filtered(pool.workerNode, (key, value) => !same(value, own(defaults.workerNode as Fields, key))),
+    rootVolume: same(pool.rootVolume, defaults.rootVolume) ? undefined : pool.rootVolume,
+    network: same(network, defaults.network) ? undefined : network,
+    rollingUpdate: picked(pool.rollingUpdate, keysOf(ROLL_DEFAULTS), ROLL_DEFAULTS),
+    annotations: withoutSecrets(usersOwn(pool.annotations), `pools.${name}.annotations`, leftOut),
+  });
+}
+
+/** A pool's override stands in for the whole default, but a program's merges with it: keep what every pool has. */
+function machineDefaults(cluster: WireCluster, pools: Pool[]): Fields {
+  const inAll = (key: string): boolean => pools.every(({ workerNode }) => own(workerNode, key) !== undefined);
+  return {
+    network: picked(variableOf(cluster, "network"), ["networkID", "subnetID"]),
+    workerNode: filtered(variableOf(cluster, "workerNode"), inAll),
+    rootVolume: pools.some(({ rootVolume }) => isEmpty(rootVolume)) ? undefined : variableOf(cluster, "rootVolume"),
+  };
+}
+
+export function draftOf(cluster: WireCluster): Draft {
+  const leftOut: string[] = [];
+  const holderOf = holdersOf(cluster);
+  const pools = poolsOf(cluster)
+    .toSorted((a, b) => (a.name < b.name ? -1 : 1))
+    .flatMap((wire): [string, Pool][] => {
+      const holder = holderOf(wire.name);
+      if (holder.by === "node pool") {
+        leftOut.push(`pools.${wire.name}: it belongs to ${describeHolder(holder)}`);
+        return [];
+      }
+      leftOut.push(...unsayable(wire).map((field) => `pools.${wire.name}.${field}: ${NO_INPUT}`));
+      return [[wire.name, readPool(cluster, wire)]];
+    });
+  const defaults = machineDefaults(
+    cluster,
+    pools.map(([, pool]) => pool),
+  );
+  const spoken: string[] = [...FIXED_VARIABLES, ...TYPED_VARIABLES, ...FLAG_LISTS, ...PLATFORM_VARIABLES];
+  const variables = Object.fromEntries((cluster.spec.topology.variables ?? []).map(({ name, value }) => [name, value]));
+  const { labels, annotations } = cluster.metadata;
+  const inputs = withoutEmpties({
+    version: versionOf(cluster),
+    deploymentUnit: picked(
+      variables.deploymentUnit,
+      ["name", "domain", "region", ...keysOf(UNIT_DEFAULTS)],
+      UNIT_DEFAULTS,
+    ),
+    infrastructure: infrastructureOf(cluster) === "byoh" ? { type: "byoh" } : undefined,
+    ...defaults,
+    enableSSH: variables.enableSSH || undefined,
+    allowedAddressPairs: variables.allowedAddressPairs,
+    pools: Object.fromEntries(pools.map(([name, pool]) => [name, poolInputs(name, pool, defaults, leftOut)])),
+    ...Object.fromEntries(FLAG_LISTS.map((list) => [list, flagsOf(cluster, list, leftOut)])),
+    variables: withoutSecrets(
+      filtered(variables, (name, value) => !spoken.includes(name) && !isEmpty(value)),
+      "variables",
+      leftOut,
+    ),
+    labels: filtered(usersOwn(labels), (key) => !ADDON_LABELS.includes(key)),
+    annotations: withoutSecrets(usersOwn(annotations), "annotations", leftOut),
+  });
+  return { inputs: copy(inputs), leftOut };
+}

@@ -1,0 +1,65 @@
+import { readFile } from "node:fs/promises";
+import { buffer } from "node:stream/consumers";
+import { type Effect, EFFECTS } from "../../core/change";
+import { messageOf } from "../../core/errors";
+import { unknownWord } from "../arguments";
+import { type Command, type Invocation, type Terminal, UsageError } from "../command";
+import { jsonText } from "../text";
+import { findingsOf } from "./findings";
+import { markdownOf } from "./markdown";
+import { readPreview } from "./preview";
+import { type Review, summarize } from "./summary";
+
+/** The effects that trip each word of --fail-on. A replacement deletes machines, and makes new ones. */
+const GATES: Record<string, readonly Effect[]> = {
+  replaces: ["replaces"],
+  deletes: ["replaces", "deletes"],
+  rolls: ["replaces", "rolls"],
+  reconfigures: ["reconfigures"],
+  scales: ["scales"],
+  any: EFFECTS,
+};
+
+function gatesIn(values: string[]): string[] {
+  const words = values.flatMap((value) => value.toLowerCase().match(/[^\s,]+/g) ?? [value]);
+  const stray = words.find((word) => !Object.hasOwn(GATES, word));
+  if (stray !== undefined) throw unknownWord("effect", stray, Object.keys(GATES));
+  return [...new Set(words)];
+}
+
+const trips = ({ totals, unreadable }: Review, gate: string): boolean =>
+  unreadable.length > 0 || totals.some(({ effect }) => GATES[gate]!.includes(effect));
+
+async function bytesOf(file: string | undefined, { stdin }: Terminal): Promise<Uint8Array> {
+  if (file === undefined && stdin.isTTY) throw new UsageError("name a file, or pipe `pulumi preview --json` in.");
+  if (file === undefined || file === "-") return buffer(stdin);
+  return readFile(file).catch((error: unknown) => {
+    throw new Error(`cannot read the preview: ${messageOf(error)}`);
+  });
+}
+
+async function review({ switches, values, operands, terminal }: Invocation): Promise<number> {
+  const gates = gatesIn(values["fail-on"] ?? []);
+  if (operands.length > 1) throw new UsageError("name one file. Join the effects of --fail-on with commas.");
+  const result = summarize(findingsOf(readPreview(await bytesOf(operands[0], terminal))));
+  terminal.stdout.write(switches.has("json") ? jsonText(result) : markdownOf(result));
+  const tripped = gates.filter((gate) => trips(result, gate));
+  if (tripped.length === 0) return 0;
+  const cause = result.unreadable.length > 0 ? "a change that cannot be read counts for" : "the preview matches";
+  terminal.stderr.write(`pcdk review: ${cause} --fail-on ${tripped.join(",")}\n`);
+  return 2;
+}
+
+export const command: Command = {
+  usage: "[FILE] [--fail-on EFFECTS] [--json]",
+  about: `Says what a preview does to machines, as Markdown for a pull request. It reads FILE or
+standard input, and needs no credentials. Exits 2 if --fail-on matches, and 1 if the
+preview failed or is malformed.
+
+  pulumi preview --json | pcdk review --fail-on rolls,deletes,replaces`,
+  options: {
+    "fail-on": { value: "EFFECTS", help: `Any of ${Object.keys(GATES).join(",")}. "May" counts` },
+    json: { help: "Print JSON, with nothing left out" },
+  },
+  run: review,
+};

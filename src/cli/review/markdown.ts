@@ -1,0 +1,95 @@
+import { counted, type Effect } from "../../core/change";
+import { outcomeOf, subjectOf } from "../../core/plan-line";
+import { plainLine } from "../text";
+import type { Group, Note, Review, Total } from "./summary";
+
+/** GitHub takes 65,536 characters in a comment. This leaves a workflow room for words of its own. */
+const MOST_BYTES = 60_000;
+const LONGEST_TEXT = 500;
+/** How many clusters an item names, tried in this order until the review fits. */
+const NAMES_SHOWN = [Infinity, 100, 20, 3];
+
+const TOTALS: Record<Effect, [certain: string, possible: string]> = {
+  refused: ["Is refused", "May be refused"],
+  replaces: ["Replaces a whole cluster or pool", "May replace a whole cluster or pool"],
+  deletes: ["Deletes machines", "May delete machines"],
+  rolls: ["Replaces machines", "May replace machines"],
+  reconfigures: ["Reconfigures the control plane", "May reconfigure the control plane"],
+  scales: ["Adds machines", "May add machines"],
+  "in place": ["Changes in place", "May change in place"],
+};
+
+/** Others' text goes in a code span, the only place where GitHub also leaves @names, #numbers and URLs alone. */
+function code(text: string): string {
+  const characters = [...plainLine(text)];
+  const line = characters.slice(0, LONGEST_TEXT).join("") + (characters.length > LONGEST_TEXT ? "…" : "");
+  const fence = "`".repeat(1 + Math.max(0, ...(line.match(/`+/g) ?? []).map(({ length }) => length)));
+  return fence.length > 1 || line === "" ? `${fence} ${line} ${fence}` : `${fence}${line}${fence}`;
+}
+
+function totalRow({ effect, uncertain, clusters, machines, uncounted }: Total): string {
+  const count = uncounted ? (machines > 0 ? `at least ${machines}` : "not known") : machines || "none";
+  return `| ${TOTALS[effect][uncertain ? 1 : 0]} | ${clusters} | ${count} |`;
+}
+
+function places(clusters: Group["clusters"], limit: number): string {
+  if (clusters.length === 1) return code(clusters[0]!.cluster);
+  const names = clusters
+    .slice(0, limit)
+    .map(({ cluster, machines }) => code(cluster) + (machines === undefined ? "" : ` (${machines})`));
+  const rest = clusters.length > limit ? ` and ${clusters.length - limit} more` : "";
+  return `${clusters.length} clusters: ${names.join(", ")}${rest}`;
+}
+
+function changeItem(group: Group, limit: number): string {
+  const { uncounted, machines, clusters } = group;
+  const paces = new Set(clusters.map(({ atATime }) => atATime));
+  const [atATime] = paces.size === 1 ? paces : [];
+  const outcome = outcomeOf({ ...group, machines: uncounted ? undefined : machines, atATime });
+  const each = atATime !== undefined && clusters.length > 1 ? " in each" : "";
+  const headline = outcome[0]!.toUpperCase() + outcome.slice(1) + each;
+  return `- **${headline}**: ${code(subjectOf(group))} in ${places(clusters, limit)}`;
+}
+
+const noteItem = (label: string, { text, clusters }: Note, limit: number): string =>
+  `- **${label}**: ${code(text)} in ${places(clusters, limit)}`;
+
+function totalsTable({ totals, unreadable }: Review): string {
+  const obscure = new Set(unreadable.flatMap(({ clusters }) => clusters.map(({ cluster }) => cluster))).size;
+  const rows = [
+    ...(obscure > 0 ? [`| Cannot be read, and may do anything | ${obscure} | not known |`] : []),
+    ...totals.map(totalRow),
+  ];
+  if (rows.length === 0) return "No cluster changes.";
+  return ["| Effect | Clusters | Machines |", "| --- | --: | --: |", ...rows].join("\n");
+}
+
+export function markdownOf(review: Review): string {
+  const { changes, unreadable, warnings, otherResources } = review;
+  const unchecked = warnings.some(({ text }) => text.startsWith("not checked"));
+  const page = (items: string[], leftOut = 0): string =>
+    [
+      "## Cluster changes",
+      totalsTable(review),
+      items.join("\n"),
+      leftOut > 0 &&
+        `${counted(leftOut, "more item")} did not fit. The totals count them, and \`pcdk review --json\` lists them.`,
+      leftOut > 0 && unchecked && "Some changes were not checked against the server.",
+      otherResources > 0 && `Not reviewed here: changes to ${counted(otherResources, "other resource")}.`,
+    ]
+      .filter(Boolean)
+      .join("\n\n") + "\n";
+
+  let items: string[] = [];
+  for (const limit of NAMES_SHOWN) {
+    items = [
+      ...unreadable.map((note) => noteItem("Cannot be read", note, limit)),
+      ...changes.map((group) => changeItem(group, limit)),
+      ...warnings.map((note) => noteItem("Warning", note, limit)),
+    ];
+    if (Buffer.byteLength(page(items)) <= MOST_BYTES) return page(items);
+  }
+  let room = MOST_BYTES - Buffer.byteLength(page([""], items.length)) - 2;
+  const kept = items.filter((item) => (room -= Buffer.byteLength(item) + 1) >= 0);
+  return page(kept, items.length - kept.length);
+}
