@@ -26,7 +26,8 @@ export class Collection<T extends KubeObject> {
   private currentFeed?: Feed<T>;
 
   static of<T extends KubeObject>(http: Http, kind: Kind<T>, namespace: string): Collection<T> {
-    return http.shared([kind.apiVersion, kind.plural, namespace], () => new Collection(http, kind, namespace));
+    const key = [kind.apiVersion, kind.plural, namespace, kind.groupOf ? "grouped" : "by name"];
+    return http.shared(key, () => new Collection(http, kind, namespace));
   }
 
   private constructor(

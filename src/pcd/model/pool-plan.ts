@@ -1,5 +1,6 @@
 import { type Change, NOT_KNOWN, resizing, showDifferences, showValue } from "../../core/change";
 import { carryOver, differences, hasUnknown, isUnknown, same } from "../../core/values";
+import { atATime } from "../../kube/rollout";
 import type { Pool, RollingUpdate } from "../spec";
 import type { PcdChange } from "./edits";
 
@@ -14,15 +15,6 @@ const pick = (pool: Pool, fields: readonly (keyof Pool)[]): Pool =>
 function showSize({ replicas, autoscale }: Pool): string {
   if (autoscale === undefined) return `replicas ${showValue(replicas)}`;
   return `autoscale ${isUnknown(autoscale) ? NOT_KNOWN : `${showValue(autoscale.min)}..${showValue(autoscale.max)}`}`;
-}
-
-/** How many machines a roll replaces at once. Kubernetes rounds a surge up and unavailability down. */
-export function atATime(strategy: RollingUpdate | undefined, machines: number | undefined): number | undefined {
-  if (machines === undefined || hasUnknown(strategy)) return undefined;
-  const scaled = (value: number | string, round: (exact: number) => number): number =>
-    typeof value === "number" ? value : round((parseInt(value, 10) * machines) / 100);
-  const together = scaled(strategy?.maxSurge ?? 1, Math.ceil) + scaled(strategy?.maxUnavailable ?? 0, Math.floor);
-  return Math.min(machines, Math.max(1, together));
 }
 
 export function poolAddition(pool: string, to: Pool): PcdChange {
