@@ -57,8 +57,8 @@ async function previewCreate<Spec extends Named<CommonSpec>, Live>(
     if (!live) return backend.creation(spec);
   }
   const { owner } = backend.identify(live, context);
-  // `up --replace` skips diff, so it shows only in the object being ours already.
-  const forced = !spec.adopt && isRequester(owner, context.requester) && !owner.pending;
+  // `up --replace` skips diff, so it shows only in the object being ours already. Only `mark` can clear `pending`.
+  const forced = !spec.adopt && isRequester(owner, context.requester) && !(owner.pending && remote.mark);
   if (caller.deleteBeforeReplace && (forced || step.run.replacing.has(caller.urn))) return backend.creation(spec);
   const { adopting, changes } = takeover(step, live);
   const pool = backend.noun === "pool" ? spec.name : undefined;

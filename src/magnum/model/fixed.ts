@@ -1,0 +1,45 @@
+import { showValue } from "../../core/change";
+import { type Difference, differences, type Fields, hasUnknown, own, same } from "../../core/values";
+import type { NodeGroup } from "../spec";
+import { type LiveLabels, withoutMarks } from "./marks";
+import { sameValue } from "./observe";
+import { inheritsLabels, wireName } from "./wire";
+
+type Wire = Fields & { labels: LiveLabels };
+
+export interface FixedDifference extends Difference {
+  what: string;
+  /** The server has this value already, as when a default is spelt out. */
+  moot: boolean;
+  uncertain: boolean;
+}
+
+/** Where the inputs differ that only a create can set. `inherited` is what Magnum uses for one that is not given. */
+export function fixedDifferences<T extends NodeGroup>(
+  inputs: readonly (keyof T & string)[],
+  seen: T,
+  wanted: T,
+  live?: { actual: Wire; inherited: Wire },
+): FixedDifference[] {
+  const effective = { ...(inheritsLabels(wanted) && withoutMarks(live?.inherited.labels ?? {})), ...wanted.labels };
+  const isMoot = ({ path: [input, label], to }: Difference): boolean => {
+    if (!live) return false;
+    if (label !== undefined) return sameValue(own(live.actual.labels, label), own(effective, label));
+    if (input === "mergeLabels") return same(withoutMarks(live.actual.labels), effective);
+    return sameValue(live.actual[wireName(input!)], to ?? live.inherited[wireName(input!)]);
+  };
+  const judged = (difference: Difference): FixedDifference => ({
+    ...difference,
+    what: `${difference.path.join(".")} ${showValue(difference.from)} -> ${showValue(difference.to)}`,
+    moot: isMoot(difference),
+    uncertain: hasUnknown(difference.to),
+  });
+  const found = [...inputs, "labels" as const].flatMap((input) => differences(seen[input], wanted[input], [input]));
+  const merging = hasUnknown(wanted.mergeLabels) ? wanted.mergeLabels : inheritsLabels(wanted);
+  // The first label stops the inheritance, and the last one's removal starts it. That is not a second change.
+  const implied =
+    same(seen.mergeLabels, wanted.mergeLabels) && found.some((one) => one.path[0] === "labels" && !isMoot(one));
+  return [...found, ...(implied ? [] : differences(inheritsLabels(seen), merging, ["mergeLabels"]))].map(judged);
+}
+
+export const isKubeTag = ({ path }: Difference): boolean => same(path, ["labels", "kube_tag"]);

@@ -1,0 +1,44 @@
+import type * as pulumi from "@pulumi/pulumi";
+import type { Inputs } from "../../core/program/input";
+import { ManagedResource } from "../../core/program/resource";
+import type { Cluster as Spec } from "../spec";
+
+export type ClusterArgs = Inputs<Spec>;
+
+const OUTPUTS = [
+  "uid",
+  "endpoint",
+  "status",
+  "healthStatus",
+  "liveVersion",
+  "clusterTemplateId",
+  "clusterTemplateName",
+  "masterAddresses",
+  "nodeAddresses",
+];
+
+/** A Kubernetes cluster of OpenStack Magnum, with its node groups. */
+export class Cluster extends ManagedResource {
+  /** The UUID, as is `id`. Both stay known while an update is previewed. */
+  declare readonly uid: pulumi.Output<string>;
+  /** The URL of the cluster's Kubernetes API. With `waitFor: "none"` it is absent until a refresh, as is `liveVersion`. */
+  declare readonly endpoint: pulumi.Output<string | undefined>;
+  /** Such as "CREATE_COMPLETE". */
+  declare readonly status: pulumi.Output<string>;
+  /** "HEALTHY", "UNHEALTHY" or "UNKNOWN". */
+  declare readonly healthStatus: pulumi.Output<string>;
+  /** The Kubernetes version that the cluster runs, without a "v". */
+  declare readonly liveVersion: pulumi.Output<string | undefined>;
+  declare readonly clusterTemplateId: pulumi.Output<string>;
+  declare readonly clusterTemplateName: pulumi.Output<string>;
+  declare readonly masterAddresses: pulumi.Output<string[]>;
+  declare readonly nodeAddresses: pulumi.Output<string[]>;
+  /** @internal */
+  readonly declared: { name: string; connection: ClusterArgs["connection"] };
+
+  constructor(name: string, args: ClusterArgs, opts?: pulumi.CustomResourceOptions) {
+    super({ kind: "magnum:Cluster", outputs: OUTPUTS }, name, args, opts);
+    this.declared = { name, connection: args?.connection };
+    Object.assign(this, { uid: this.id });
+  }
+}

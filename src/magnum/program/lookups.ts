@@ -1,0 +1,29 @@
+import { lookUp } from "../../core/program/lookup";
+
+export interface ClusterInfo {
+  /** The UUID, as is `uid`. `getKubeconfig` and `adopt` take it. */
+  id: string;
+  uid: string;
+  name: string;
+  endpoint?: string;
+  status: string;
+  healthStatus: string;
+  liveVersion?: string;
+  clusterTemplateId: string;
+  masterAddresses: string[];
+  nodeAddresses: string[];
+  labels: Record<string, string>;
+}
+
+/** Loaded on demand, so that a program without lookups starts without a validator and an HTTP client. */
+const reads = (): Promise<typeof import("../server/cluster-info.js")> => import("../server/cluster-info.js");
+
+/** Looks up one cluster by its name or UUID, and fails if there is none, or more than one. */
+export function getCluster({ name, connection }: { name: string; connection?: string }): Promise<ClusterInfo> {
+  return lookUp(`cluster "${name}"`, async (session) => (await reads()).clusterInfo(session, connection, name));
+}
+
+/** Lists the clusters of the login's project, by name. */
+export function getClusters({ connection }: { connection?: string } = {}): Promise<ClusterInfo[]> {
+  return lookUp("clusters", async (session) => (await reads()).clusterInfos(session, connection));
+}
