@@ -32,7 +32,7 @@ export function rewrite<T extends KubeObject, Result>(
 ): Promise<Result> {
   const { http } = collection;
   const { name, uid } = known.metadata;
-  const queue = http.shared(["writes", uid], () => ({ tail: Promise.resolve() }));
+  const queue = http.shared(["writes", uid], (): { tail: Promise<unknown> } => ({ tail: Promise.resolve() }));
 
   async function attempts(): Promise<Result> {
     for (let attempt = 1, current = known; ; attempt++) {

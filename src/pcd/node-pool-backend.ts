@@ -1,100 +1,19 @@
-import type { Backend, Context, Facts, Freshness, Identity, Operation, Owner, Remote } from "../core/backend";
-import { NOT_KNOWN } from "../core/change";
+import type { Backend, Context, Freshness, Operation, Owner, Remote } from "../core/backend";
 import { Refusal } from "../core/errors";
-import { copy, isUnknown, keysOf, own } from "../core/values";
 import { parseId } from "./id";
 import { applyEdits, holdPool, type PcdChange, withClusterDefaults } from "./model/edits";
 import { describeHolder, holdersOf, poolAnnotation } from "./model/marks";
-import { declaredPool, poolCounts, readPool } from "./model/pool";
-import { poolAddition, poolChanges } from "./model/pool-plan";
-import { isSettled } from "./model/readiness";
+import { identifyNodePool, type LivePool, observeNodePool, planNodePool, poolIn } from "./model/node-pool";
+import { poolCounts } from "./model/pool";
+import { poolAddition } from "./model/pool-plan";
 import { nodePoolSchema, poolRules } from "./model/schema";
-import { type Live, poolOf, variableOf, type WireCluster } from "./model/wire";
+import { type Live, poolOf, type WireCluster } from "./model/wire";
 import type { PcdOperation } from "./server/await-goal";
 import { converge } from "./server/converge";
 import { rehearseEdits } from "./server/rehearse";
 import { openSite, readLive, type Site } from "./server/site";
 import { patchCluster, type Writer } from "./server/writes";
-import type { NodePoolSpec, Pool } from "./spec";
-
-interface LivePool extends Live {
-  clusterId: string;
-  name: string;
-}
-
-const poolIn = ({
-  name: _name,
-  cluster: _cluster,
-  connection: _connection,
-  waitFor: _waitFor,
-  timeouts: _timeouts,
-  ...pool
-}: NodePoolSpec): Pool => pool;
-
-function livePool({ cluster, name }: LivePool): Pool | undefined {
-  const wire = poolOf(cluster, name);
-  return wire && readPool(cluster, wire);
-}
-
-/** What the program stops overriding goes back to the cluster's value. */
-function withDroppedDefaults(cluster: WireCluster, from: Pool, to: Pool): Pool {
-  const fallback = <Name extends "rootVolume" | "network">(name: Name): Pool[Name] =>
-    to[name] ?? (from[name] && (variableOf(cluster, name) as Pool[Name]));
-  const defaults = variableOf(cluster, "workerNode") as Pool["workerNode"];
-  const restored = Object.fromEntries(keysOf(from.workerNode).map((key) => [key, own(defaults, key)]));
-  const workerNode =
-    from.workerNode && !isUnknown(to.workerNode) ? copy({ ...restored, ...to.workerNode }) : to.workerNode;
-  return { ...to, workerNode, rootVolume: fallback("rootVolume"), network: fallback("network") };
-}
-
-function plan(seen: NodePoolSpec, wanted: NodePoolSpec, { live, outputs }: Facts<LivePool>): PcdChange[] {
-  const machines = own(outputs.poolStatus, seen.name)?.desired ?? seen.replicas;
-  const replacement = (property: "name" | "cluster", what: string): PcdChange => {
-    const uncertain = isUnknown(wanted[property]);
-    return {
-      effect: "replaces",
-      pool: seen.name,
-      what: uncertain ? `${property} ${NOT_KNOWN}` : what,
-      property,
-      alongside: true,
-      machines,
-      uncertain,
-    };
-  };
-  const [from, to] = [poolIn(seen), poolIn(wanted)];
-  return [
-    ...(seen.name === wanted.name ? [] : [replacement("name", `renamed ${wanted.name}`)]),
-    ...(parseId(seen.cluster)?.uid === parseId(wanted.cluster)?.uid
-      ? []
-      : [replacement("cluster", "has another cluster")]),
-    ...poolChanges(
-      seen.name,
-      from,
-      live ? withDroppedDefaults(live.cluster, from, to) : to,
-      machines,
-      live && livePool(live),
-    ),
-  ];
-}
-
-function identify({ cluster, clusterId, name }: LivePool, { requester, hints }: Context): Identity {
-  const { by, owner } = holdersOf(cluster)(name);
-  // The Cluster of this same program has stopped declaring the pool, and left it standing for us.
-  const handedOver =
-    by === "cluster" &&
-    hints.released === true &&
-    owner?.project === requester.project &&
-    owner.stack === requester.stack;
-  return {
-    id: `${clusterId}#${name}`,
-    uid: `${cluster.metadata.uid}/${name}`,
-    owner: handedOver
-      ? { ...requester, claim: "", pending: true }
-      : by === "cluster"
-        ? owner && { ...owner, pending: false }
-        : owner,
-  };
-}
+import type { NodePoolSpec } from "./spec";
 
 function remoteAt(site: Site, { hints }: Context): Remote<NodePoolSpec, LivePool, PcdChange> {
   const writerFor = (pool: string, owner: Owner): Writer => {
@@ -180,22 +99,9 @@ export const backend: Backend<NodePoolSpec, LivePool, PcdChange> = {
   schema: nodePoolSchema,
   rules: (spec) => poolRules(spec),
   creation: (spec) => [poolAddition(spec.name, poolIn(spec))],
-  plan,
-  identify,
-  observe(live, declared) {
-    const { name, cluster, connection, waitFor, timeouts } = declared;
-    const pool = declaredPool(livePool(live) ?? {}, poolIn(declared));
-    const outputs = {
-      name,
-      clusterName: live.cluster.metadata.name,
-      poolStatus: { [name]: poolCounts(live).get(name) ?? {} },
-    };
-    return {
-      spec: copy({ ...pool, name, cluster, connection, waitFor, timeouts }),
-      outputs,
-      settled: isSettled(live, [name]),
-    };
-  },
+  plan: planNodePool,
+  identify: identifyNodePool,
+  observe: observeNodePool,
   address: (spec) => [spec.name, spec.cluster],
   async connect(spec, session, context) {
     const { unit, namespace } = parseId(spec.cluster)!;
