@@ -1,0 +1,3 @@
+name: byoh
+description: One cluster on your own hosts
+runtime: nodejs

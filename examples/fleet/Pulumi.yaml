@@ -1,0 +1,3 @@
+name: fleet
+description: Several clusters in two installations, changed wave by wave
+runtime: nodejs

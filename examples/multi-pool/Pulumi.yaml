@@ -1,0 +1,3 @@
+name: multi-pool
+description: Several pools, spread over failure domains and autoscaled
+runtime: nodejs

@@ -1,0 +1,3 @@
+name: on-prem
+description: A cluster in a self-hosted installation
+runtime: nodejs

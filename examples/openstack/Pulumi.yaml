@@ -1,0 +1,3 @@
+name: openstack
+description: One cluster on OpenStack
+runtime: nodejs
