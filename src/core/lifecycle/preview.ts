@@ -89,7 +89,8 @@ export async function check<Spec extends Named<CommonSpec>, Live>(
     run.expectOperation(caller.urn, occasion);
     const consulted = occasion.preview ? await consult(step, (remote) => previewCreate(step, remote)) : undefined;
     const adoption: Change = { effect: "in place", what: "adopted", uncertain: true };
-    await step.announce(consulted ?? (spec.adopt ? [adoption] : backend.creation(spec)));
+    // A create that cannot be made must fail here: a replacement may delete the old one before it is tried.
+    await step.announce(refuseImpossible(consulted ?? (spec.adopt ? [adoption] : backend.creation(spec))));
   }
   return { inputs: copy({ ...spec, __pcdk: caller }) };
 }
