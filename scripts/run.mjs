@@ -11,8 +11,14 @@ const [taskName, ...args] = process.argv.slice(2);
 const tasks = {
   demo: { tools: ["pulumi"], command: [process.execPath, "scripts/demo.mjs", ...args] },
   test: { tools: ["pulumi"], command: jest("unit", "simulator", "e2e") },
-  conformance: { tools: ["pulumi", "kube", "cluster-api", "actionlint"], command: jest("conformance") },
-  bench: { tools: ["pulumi", "kube", "cluster-api", "tofu"], command: ["tsx", "test/bench/main.ts", ...args] },
+  conformance: {
+    tools: ["pulumi", "old-pulumi", "pulumi-kubernetes", "kube", "cluster-api", "actionlint"],
+    command: jest("conformance"),
+  },
+  bench: {
+    tools: ["pulumi", "pulumi-kubernetes", "kube", "cluster-api", "tofu"],
+    command: ["tsx", "test/bench/main.ts", ...args],
+  },
 };
 
 function jest(...projects) {

@@ -2,6 +2,7 @@ import { cached } from "./cache.mjs";
 import { clusterApi } from "./cluster-api.mjs";
 import { installFromCondaForge } from "./conda.mjs";
 import { oldPulumi, pulumi } from "./pulumi.mjs";
+import { pulumiKubernetes } from "./pulumi-kubernetes.mjs";
 
 const fromCondaForge = (nameAndVersion, packages) => () =>
   cached(nameAndVersion, (prefix) => installFromCondaForge(prefix, packages));
@@ -9,6 +10,7 @@ const fromCondaForge = (nameAndVersion, packages) => () =>
 const installers = {
   pulumi,
   "old-pulumi": oldPulumi,
+  "pulumi-kubernetes": pulumiKubernetes,
   "cluster-api": clusterApi,
   kube: fromCondaForge("kube-1.34", ["kubernetes-server=1.34", "kubernetes-client=1.34", "etcd"]),
   tofu: fromCondaForge("tofu-kubernetes-3.1.0", ["opentofu", "terraform-provider-kubernetes=3.1.0"]),

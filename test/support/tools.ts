@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { delimiter, join } from "node:path";
 
-export type Tool = "pulumi" | "old-pulumi" | "kube" | "cluster-api" | "tofu" | "actionlint";
+export type Tool = "pulumi" | "old-pulumi" | "pulumi-kubernetes" | "kube" | "cluster-api" | "tofu" | "actionlint";
 
 const installer = join(__dirname, "../../scripts/install-tools.mjs");
 const folders = new Map<Tool, string>();

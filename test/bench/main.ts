@@ -1,0 +1,87 @@
+// `npm run bench`. The report goes to standard output, and progress to standard error.
+import { startAdmission } from "../rig/admission";
+import { type ApiServer, startApiServer } from "../rig/apiserver";
+import { clusterApiCrds } from "../rig/cluster-api";
+import { pathOf } from "../rig/names";
+import { waitUntil } from "../rig/processes";
+import { Commands } from "./commands";
+import { type Bench, measureSet } from "./measure";
+import { startMeter } from "./meter";
+import { CONTENDERS, type ContenderName, type Options, readOptions, type SetName, USAGE } from "./options";
+import { describeMachine, report } from "./report";
+import type { Result } from "./results";
+import { manifestsOf, type Workload } from "./workload";
+
+const running: { stop?(): Promise<void> }[] = [];
+
+const keep: Bench["keep"] = (part) => {
+  running.unshift(part);
+  return part;
+};
+
+function setsOf(options: Options): Record<SetName, { workload: Workload; entrants: readonly ContenderName[] }> {
+  const fleet = { clusters: options.clusters, pools: 2 };
+  return {
+    fleet: { workload: fleet, entrants: CONTENDERS },
+    refused: { workload: fleet, entrants: ["ours"] },
+    large: { workload: { ...fleet, clusters: options.large }, entrants: ["ours", "empty"] },
+    pools: { workload: { clusters: 1, pools: options.pools }, entrants: ["ours", "empty"] },
+  };
+}
+
+/** PCD's defaults, for clusters only: the controller labels its own MachineDeployments. */
+async function installDefaults(api: ApiServer): Promise<void> {
+  keep(await startAdmission(api));
+  const path = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations";
+  const [configuration] = await api.client.list(path);
+  const [webhook] = configuration.webhooks;
+  webhook.rules = webhook.rules.filter(({ resources }: any) => resources.includes("clusters"));
+  await api.client.call("PUT", `${path}/${configuration.metadata.name}`, configuration);
+  // This also sits out the server's delay on creates of a new kind, which would fall on the first contender.
+  const [cluster] = manifestsOf({ clusters: 1, pools: 1 }, "default");
+  const dryRun = `${pathOf("clusters", { namespace: "default" })}?dryRun=All`;
+  await waitUntil(
+    "clusters get defaults",
+    async () => (await api.client.call("POST", dryRun, cluster)).metadata.labels,
+  );
+}
+
+async function run(options: Options, commands: Commands): Promise<boolean> {
+  const machine = describeMachine();
+  const api = keep(await startApiServer());
+  await api.installCrds(clusterApiCrds());
+  await installDefaults(api);
+  const bench = { api, meter: keep(await startMeter(api)), commands, options, keep };
+
+  const results: Result[] = [];
+  for (const set of options.sets) {
+    const { workload, entrants } = setsOf(options)[set];
+    const names = entrants.filter((name) => options.contenders.includes(name));
+    results.push(...(await measureSet(bench, set, names, workload)));
+  }
+  if (!commands.closed) console.log(report(results, options, machine));
+  return results.every(({ failed }) => !failed);
+}
+
+async function main(): Promise<void> {
+  const interrupted = new Promise<never>((_, fail) => {
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"])
+      process.on(signal, () => fail(new Error(`stopped by ${signal}`)));
+  });
+  let commands: Commands | undefined;
+  try {
+    const options = readOptions(process.argv.slice(2));
+    if (!options) return console.log(USAGE);
+    commands = new Commands(options.timeout);
+    process.exitCode = (await Promise.race([run(options, commands), interrupted])) ? 0 : 1;
+  } catch (error) {
+    console.error((error as Error).message);
+    process.exitCode = 1;
+  }
+  // First, so that nothing writes in a folder that is being removed.
+  commands?.close();
+  while (running.length > 0) await running.shift()!.stop?.();
+  process.exit();
+}
+
+void main();

@@ -1,0 +1,90 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { loopback } from "../rig/processes";
+import { Project, UP } from "../support/project";
+import { addPulumiKubernetes } from "../support/pulumi-kubernetes";
+import type { Arena, Contender, Report } from "./contender";
+import { clusterNames, inputsOf, manifestsOf, type Workload } from "./workload";
+
+/** Pulumi's default of four for each core would queue the clusters. */
+export const parallelFor = ({ clusters }: Workload) => clusters + 10;
+
+/** `declare` is the source of a function from a name to a resource. */
+async function openProgram(arena: Arena, preamble: string, declare: string, settings = {}): Promise<Contender> {
+  const { workload, commands, options } = arena;
+  const checkpoints = options.skipCheckpoints && { PULUMI_SKIP_CHECKPOINTS: "true", PULUMI_EXPERIMENTAL: "true" };
+  const project = await Project.open({ env: { ...checkpoints, no_proxy: loopback, ...settings } });
+  if (preamble.includes("@pulumi/kubernetes")) addPulumiKubernetes(project);
+  project.write(
+    "index.js",
+    `const { appendFileSync } = require("node:fs");
+    const pulumi = require("@pulumi/pulumi");
+    ${preamble}
+    const declare = ${declare};
+    for (const name of ${JSON.stringify(clusterNames(workload))}) {
+      const { id } = declare(name);
+      if (pulumi.runtime.isDryRun()) continue;
+      id.apply(() => appendFileSync("completed.jsonl", JSON.stringify({ name, at: Date.now() }) + "\\n"));
+    }`,
+  );
+
+  function pulumi(args: string[], env = project.env): Promise<string> {
+    const command = ["pulumi", "--non-interactive", ...args, `--parallel=${parallelFor(workload)}`];
+    return commands.run({ folder: project.folder, env }, command);
+  }
+
+  async function probed(args: string[]): Promise<Report> {
+    const files = ["completed.jsonl", "returned.jsonl"];
+    for (const file of files) project.write(file, "");
+    const preload = `--require ${JSON.stringify(join(__dirname, "probe.cjs"))}`;
+    await pulumi(args, { ...project.env, NODE_OPTIONS: `${project.env.NODE_OPTIONS ?? ""} ${preload}` });
+    const [completed, returned] = files.map((file) => readRecords(join(project.folder, file))) as [any[], any[]];
+    const moments = (records: any[]) => new Map<string, number>(records.map(({ name, at }) => [name, at]));
+    const usage = returned.at(-1);
+    return { completed: moments(completed), returned: usage && moments(returned), usage };
+  }
+
+  return {
+    create: () => probed(UP),
+    preview: async () => void (await pulumi(["preview", "--expect-no-changes"])),
+    refresh: () => probed(["refresh", "--yes", "--skip-preview"]),
+    stateBytes: async () => Buffer.byteLength(await commands.run(project, ["pulumi", "stack", "export"])),
+    stop: async () => project.close(),
+  };
+}
+
+const readRecords = (file: string) =>
+  readFileSync(file, "utf8")
+    .split("\n")
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
+
+export function openOurs(arena: Arena): Promise<Contender> {
+  const { meter, namespace, workload } = arena;
+  return openProgram(
+    arena,
+    'const pcd = require("pulumi-pcdk");',
+    `(name) => new pcd.Cluster(name, ${JSON.stringify(inputsOf(workload))})`,
+    { PCD_ENDPOINT: meter.url, PCD_NAMESPACE: namespace, PCD_TOKEN: meter.token, PCD_CA_FILE: meter.caFile },
+  );
+}
+
+/** The floor for any dynamic provider: it hands its inputs back. */
+export function openEmpty(arena: Arena): Promise<Contender> {
+  return openProgram(
+    arena,
+    "const provider = { create: (inputs) => Promise.resolve({ id: inputs.name, outs: inputs }) };",
+    `(name) => new pulumi.dynamic.Resource(provider, name, { name, ...${JSON.stringify(inputsOf(arena.workload))} })`,
+  );
+}
+
+export function openPulumiKubernetes(arena: Arena): Promise<Contender> {
+  const [manifest] = manifestsOf(arena.workload, arena.namespace);
+  const metadata = { namespace: arena.namespace, annotations: { "pulumi.com/waitFor": "condition=Ready" } };
+  return openProgram(
+    arena,
+    'const { CustomResource } = require("@pulumi/kubernetes/apiextensions");',
+    `(name) => new CustomResource(name, { ...${JSON.stringify(manifest)}, metadata: { name, ...${JSON.stringify(metadata)} } })`,
+    { KUBECONFIG: arena.meter.kubeconfig },
+  );
+}
