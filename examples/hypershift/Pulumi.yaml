@@ -1,0 +1,3 @@
+name: hypershift
+description: An OpenShift cluster on KubeVirt, through HyperShift
+runtime: nodejs

@@ -1,0 +1,1 @@
+export { getKubeconfig, HostedCluster, type HostedClusterArgs, NodePool, type NodePoolArgs } from "./resources";

@@ -1,0 +1,99 @@
+import type { Facts } from "../../core/backend";
+import { type Change, showValue } from "../../core/change";
+import { hasUnknown, same, sum } from "../../core/values";
+import type { ClusterSpec } from "../cluster-spec";
+import { clusterDefaults } from "./defaults";
+import { declaredFields, liveFields } from "./manifest";
+import { downgrade, each, type FieldChange, fieldChanges, type Outcome, relocation, startsWith } from "./plan";
+import { type Live, rollsOnDelete, sizeOf, type WireCluster, type WirePool } from "./wire";
+
+const under = (parent: string, ...fields: string[]): string[] => fields.map((field) => `${parent}.${field}`);
+
+export const IMMUTABLE = [
+  ...["services", "controllerAvailabilityPolicy", "capabilities", "fips", "issuerURL", "olmCatalogPlacement"],
+  ...["infraID", "clusterID", "dns", "platform.type", "configuration.ingress.domain"],
+  ...under("networking", "clusterNetwork", "serviceNetwork", "machineNetwork", "allocateNodeCIDRs"),
+  ...under("networking.apiServer", "port", "advertiseAddress"),
+  ...under("etcd", "managementType", "managed.storage"),
+  ...under("platform.kubevirt", "baseDomainPassthrough", "generateID", "credentials", "storageDriver"),
+  // The API calls these immutable, but the server accepts a change.
+  ...["networking.networkType", "platform.aws.region", "platform.aws.rolesRef", "platform.agent", "auditWebhook"],
+];
+
+/** These go into every node's configuration. */
+const ROLLING = [
+  "pullSecret",
+  "sshKey",
+  "additionalTrustBundle",
+  "imageContentSources",
+  ...under("configuration", "proxy", "image"),
+];
+
+const QUIET = ["metadata", "channel", "updateService", "pausedUntil", "autoscaling", "platform.aws.resourceTags"];
+
+export const rollsPools = ({ paths }: FieldChange): boolean =>
+  paths.some((path) => ROLLING.some((rolling) => startsWith(path, rolling.split("."))));
+
+/** The pools whose machines the operator rolls by itself. */
+export const rollable = (pools: WirePool[]): WirePool[] =>
+  pools.filter((pool) => sizeOf(pool) > 0 && !rollsOnDelete(pool.spec.management));
+
+function rolling(pools: WirePool[] | undefined): Outcome {
+  if (!pools) return { effect: "rolls", note: "in every pool" };
+  const affected = rollable(pools);
+  if (affected.length === 0) return { effect: "reconfigures" };
+  const names = affected.map(
+    ({ metadata, spec }) => metadata.name + (spec.management.upgradeType === "InPlace" ? " by rebooting" : ""),
+  );
+  return { effect: "rolls", machines: sum(affected.map(sizeOf)), note: `in ${names.sort().join(", ")}` };
+}
+
+/** Changes that are allowed in one direction only. */
+function oneWay(seen: ClusterSpec, wanted: ClusterSpec): Record<string, Outcome> {
+  const sources = hasUnknown(wanted.imageContentSources) ? [] : (wanted.imageContentSources ?? []);
+  const remirrored = sources.find(({ source, mirrors = [] }) => {
+    const earlier = (seen.imageContentSources ?? []).filter((entry) => entry.source === source);
+    return earlier.length > 0 && !earlier.some((entry) => same(entry.mirrors ?? [], mirrors));
+  });
+  const refused = (note: string): Outcome => ({ effect: "refused", note });
+  return {
+    ...(remirrored && {
+      imageContentSources: refused("a source's mirrors are immutable: remove the source, then add it again"),
+    }),
+    ...(!wanted.secretEncryption && { secretEncryption: refused("encryption cannot be turned off: declare it again") }),
+  };
+}
+
+export function planCluster(
+  seen: ClusterSpec,
+  wanted: ClusterSpec,
+  { live, outputs }: Facts<Live<WireCluster>>,
+): FieldChange[] {
+  const replaces: Outcome = { effect: "replaces", machines: live?.pools && sum(live.pools.map(sizeOf)) };
+  const fixed = IMMUTABLE.filter((path) => path !== "services" || seen.platform.type !== "IBMCloud");
+  const relocated = relocation(seen, wanted, replaces);
+  const comparison = {
+    seen: declaredFields(seen),
+    wanted: declaredFields(wanted),
+    defaults: clusterDefaults(seen),
+    live: live && liveFields(live.object),
+  };
+  return [
+    ...relocated,
+    ...fieldChanges(comparison, {
+      "": { effect: "reconfigures" },
+      ...each(QUIET, { effect: "in place" }),
+      ...each(ROLLING, rolling(live?.pools)),
+      ...each(fixed, replaces),
+      ...oneWay(seen, wanted),
+      ...downgrade(outputs.liveVersion, wanted.release.image),
+    }),
+  ];
+}
+
+export const clusterCreation = ({ platform, release }: ClusterSpec): Change[] => [
+  {
+    effect: "in place",
+    what: `created on ${showValue(platform.type ?? platform)}, release ${showValue(release.image ?? release)}`,
+  },
+];

@@ -1,0 +1,121 @@
+import type { Facts } from "../../core/backend";
+import { type Change, NOT_KNOWN, resizing, showValue } from "../../core/change";
+import { carryOver, hasUnknown, isUnknown, overlay, own, same } from "../../core/values";
+import { atATime } from "../../kube/rollout";
+import { namespaceOf } from "../id";
+import type { PoolManagement, PoolSpec } from "../pool-spec";
+import { poolDefaults } from "./defaults";
+import { declaredFields, liveFields } from "./manifest";
+import { downgrade, each, type FieldChange, fieldChanges, fieldless, moved, type Outcome, relocation } from "./plan";
+import { type Live, rollsOnDelete, type WirePool } from "./wire";
+
+export const IMMUTABLE = ["arch", "management.upgradeType", "platform.type"];
+
+const QUIET = [
+  "metadata",
+  "management",
+  "pausedUntil",
+  "nodeDrainTimeout",
+  "nodeVolumeDetachTimeout",
+  "platform.aws.resourceTags",
+];
+
+const NO_MACHINES = "the platform None makes no machines";
+
+function showSize({ replicas, autoScaling: bounds }: PoolSpec): string {
+  if (bounds === undefined) return `replicas ${showValue(replicas)}`;
+  return `autoScaling ${isUnknown(bounds) ? NOT_KNOWN : `${showValue(bounds.min)}..${showValue(bounds.max)}`}`;
+}
+
+/** The size after the change: the operator clamps an autoscaled pool to its bounds. */
+function nextSize({ replicas, autoScaling, platform }: PoolSpec, size: number | undefined): number | undefined {
+  if (platform.type === "None") return 0;
+  if (hasUnknown([replicas, autoScaling])) return undefined;
+  return autoScaling
+    ? size === undefined
+      ? undefined
+      : Math.min(autoScaling.max, Math.max(autoScaling.min, size))
+    : replicas;
+}
+
+function sizeChange(seen: PoolSpec, wanted: PoolSpec, size: number | undefined): FieldChange[] {
+  if (same([seen.replicas, seen.autoScaling], [wanted.replicas, wanted.autoScaling])) return [];
+  const sameKind = !seen.autoScaling === !wanted.autoScaling;
+  const what = `${showSize(seen)} -> ${showSize(wanted).replace(sameKind ? /^\w+ / : /^/, "")}`;
+  // Both are written, because the server refuses one beside the other.
+  const edits = ["replicas", "autoScaling"].map((field) => ({ path: [field], to: wanted[field] }));
+  return [
+    { ...resizing(size, nextSize(wanted, size)), pool: seen.name, what, edits, paths: edits.map(({ path }) => path) },
+  ];
+}
+
+function rolling(pool: string, machines: number | undefined, management: PoolManagement): Outcome {
+  if (machines === 0) return { effect: "in place", pool };
+  if (rollsOnDelete(management))
+    return { effect: "in place", pool, note: "OnDelete: each machine stays until you delete it" };
+  if (management.upgradeType !== "InPlace") {
+    return { effect: "rolls", pool, machines, atATime: atATime(management.replace?.rollingUpdate, machines) };
+  }
+  const pace = { maxSurge: 0, maxUnavailable: management.inPlace?.maxUnavailable ?? 1 };
+  return {
+    effect: "rolls",
+    pool,
+    machines,
+    atATime: atATime(pace, machines),
+    note: "InPlace: by rebooting, on the same hosts",
+  };
+}
+
+function clusterChange(seen: PoolSpec, wanted: PoolSpec, replaces: Outcome): FieldChange[] {
+  if (seen.cluster !== wanted.cluster) return moved("cluster", seen.cluster, wanted.cluster, replaces);
+  if (seen.clusterUid === wanted.clusterUid || namespaceOf(seen) !== namespaceOf(wanted)) return [];
+  if (!seen.clusterUid || !wanted.clusterUid) {
+    return [fieldless({ effect: "in place", pool: seen.name, what: "refers to its cluster in another way" })];
+  }
+  // The old pool went with the old cluster, so its name is free.
+  const uncertain = isUnknown(wanted.clusterUid);
+  return [
+    fieldless({ ...replaces, property: "clusterUid", what: "its cluster is replaced", alongside: true, uncertain }),
+  ];
+}
+
+export function planPool(seen: PoolSpec, wanted: PoolSpec, { live, outputs }: Facts<Live<WirePool>>): FieldChange[] {
+  const pool = seen.name;
+  const size = own(outputs.poolStatus, pool)?.desired;
+  const survivors = size === undefined ? undefined : Math.min(size, nextSize(wanted, size) ?? size);
+  const defaults = poolDefaults(seen);
+  const carried = carryOver(live?.object.spec.management ?? seen.management, seen.management, wanted.management);
+  const management = overlay(defaults.management!, (isUnknown(carried) ? seen.management : carried) as PoolManagement);
+  const rolls = { ...rolling(pool, survivors, management), ...(hasUnknown(carried) && { atATime: undefined }) };
+  const mayRoll = { ...rolls, uncertain: rolls.effect === "rolls" };
+  const onlyNew: Outcome = { effect: "in place", pool, note: "reaches only new machines" };
+  const replaces: Outcome = { effect: "replaces", pool, machines: size };
+  const sizeless = { replicas: undefined, autoScaling: undefined };
+  const comparison = {
+    seen: declaredFields({ ...seen, ...sizeless }),
+    wanted: declaredFields({ ...wanted, ...sizeless }),
+    defaults,
+    live: live && liveFields(live.object),
+  };
+  return [
+    ...relocation(seen, wanted, replaces),
+    ...clusterChange(seen, wanted, replaces),
+    ...sizeChange(seen, wanted, size),
+    ...fieldChanges(comparison, {
+      "": mayRoll,
+      ...each(["release", "config"], rolls),
+      platform: management.upgradeType === "InPlace" ? onlyNew : rolls,
+      ...each(["nodeLabels", "taints"], onlyNew),
+      ...each(QUIET, { effect: "in place", pool }),
+      ...each(IMMUTABLE, replaces),
+      ...downgrade(outputs.liveVersion, wanted.release.image, pool),
+    }),
+  ];
+}
+
+export function poolCreation(spec: PoolSpec): Change[] {
+  const [pool, what] = [isUnknown(spec.name) ? NOT_KNOWN : spec.name, `added with ${showSize(spec)}`];
+  if (spec.platform.type === "None") return [{ effect: "in place", pool, what: `${what} (${NO_MACHINES})` }];
+  const machines = nextSize(spec, 0);
+  return [{ effect: "scales", pool, what, machines, uncertain: machines === undefined }];
+}

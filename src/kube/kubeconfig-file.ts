@@ -1,0 +1,103 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, resolve } from "node:path";
+import { parse } from "yaml";
+import { z } from "zod";
+import { NoCredentials } from "../core/errors";
+import { verbatim, yesOrNo } from "../core/fields";
+import { readSettingFile } from "../core/settings";
+
+const optionalText = verbatim.nullish();
+
+const clusterSchema = z.object({
+  server: optionalText,
+  "certificate-authority": optionalText,
+  "certificate-authority-data": optionalText,
+  "insecure-skip-tls-verify": yesOrNo.nullish(),
+  "tls-server-name": optionalText,
+  "proxy-url": optionalText,
+  extensions: z.array(z.object({ name: verbatim, extension: z.unknown() })).nullish(),
+});
+
+const execSchema = z.object({
+  apiVersion: verbatim,
+  command: verbatim,
+  args: z.array(verbatim).nullish(),
+  env: z.array(z.object({ name: verbatim, value: verbatim })).nullish(),
+  installHint: optionalText,
+  interactiveMode: optionalText,
+  provideClusterInfo: yesOrNo.nullish(),
+});
+
+const userSchema = z.looseObject({
+  token: optionalText,
+  tokenFile: optionalText,
+  "client-certificate": optionalText,
+  "client-certificate-data": optionalText,
+  "client-key": optionalText,
+  "client-key-data": optionalText,
+  exec: execSchema.nullish(),
+});
+
+const contextSchema = z.object({ cluster: optionalText, user: optionalText });
+
+const fileSchema = z.object({
+  "current-context": optionalText,
+  clusters: z.array(z.object({ name: verbatim, cluster: clusterSchema.nullish() })).nullish(),
+  users: z.array(z.object({ name: verbatim, user: userSchema.nullish() })).nullish(),
+  contexts: z.array(z.object({ name: verbatim, context: contextSchema.nullish() })).nullish(),
+});
+
+/** `folder` is that of the file that held the entry, which its paths are relative to. */
+type Placed<T> = T & { folder: string };
+export type ClusterEntry = Placed<z.infer<typeof clusterSchema>>;
+export type UserEntry = Placed<z.infer<typeof userSchema>>;
+export type ExecEntry = z.infer<typeof execSchema>;
+
+export interface KubeContext {
+  name: string;
+  cluster: ClusterEntry;
+  user: UserEntry;
+}
+
+function readFile(path: string): Placed<z.infer<typeof fileSchema>> {
+  const text = readSettingFile(path, "the kubeconfig");
+  let document: unknown;
+  try {
+    document = parse(text, { logLevel: "error", merge: true });
+  } catch (error) {
+    // The parser's own message quotes the line, which may hold a token.
+    const line = (error as { linePos?: { line: number }[] }).linePos?.[0]?.line;
+    throw new Error(`the kubeconfig ${path} is not valid YAML${line ? ` (line ${line})` : ""}`);
+  }
+  const { data, error } = fileSchema.safeParse(document ?? {});
+  if (data) return { ...data, folder: dirname(path) };
+  throw new Error(`${path} is not a kubeconfig: ${error.issues[0]!.path.join(".") || "its top level"} is malformed`);
+}
+
+/** Merges the files as kubectl does: a missing one is skipped, and the first to define a name wins. */
+export function readContext(paths: string[], wanted: string | undefined, contextSetting: string): KubeContext {
+  const present = paths.map((path) => resolve(path.replace(/^~(?=\/)/, homedir()))).filter((path) => existsSync(path));
+  if (present.length === 0) throw new NoCredentials(`there is no kubeconfig at ${paths.join(" or ")}. Set KUBECONFIG.`);
+  const files = present.map(readFile);
+  const contexts = files.flatMap((file) => file.contexts ?? []);
+  const clusters = files.flatMap(({ clusters, folder }) => (clusters ?? []).map((entry) => ({ ...entry, folder })));
+  const users = files.flatMap(({ users, folder }) => (users ?? []).map((entry) => ({ ...entry, folder })));
+
+  const name = wanted ?? files.map((file) => file["current-context"]).find(Boolean);
+  if (!name) throw new NoCredentials(`the kubeconfig has no current context. Set ${contextSetting}.`);
+  function named<T extends { name: string }>(entries: T[], kind: string, name: string): T {
+    const entry = entries.find((candidate) => candidate.name === name);
+    if (entry) return entry;
+    const known = entries.map((candidate) => `"${candidate.name}"`).join(", ") || "none";
+    throw new Error(`the kubeconfig ${present.join(", ")} has no ${kind} "${name}"; it has ${known}`);
+  }
+  const { context } = named(contexts, "context", name);
+  const cluster = named(clusters, "cluster", context?.cluster ?? "");
+  const user = context?.user ? named(users, "user", context.user) : undefined;
+  return {
+    name,
+    cluster: { ...cluster.cluster, folder: cluster.folder },
+    user: { ...user?.user, folder: user?.folder ?? cluster.folder },
+  };
+}
