@@ -1,0 +1,3 @@
+name: nvke
+description: One GPU cluster on NVIDIA Kubernetes Engine
+runtime: nodejs

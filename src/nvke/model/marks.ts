@@ -1,0 +1,24 @@
+import type { Owner } from "../../core/backend";
+import { parseJson } from "../../core/http/client";
+import { own } from "../../core/values";
+import { OWNER_ANNOTATION, ownerSchema } from "../../kube/owner";
+import type { Pool } from "../spec";
+import type { WireCluster, WirePool } from "./wire";
+
+// `machineAnnotations` is the only room that NVKE has for a mark, and it is fixed at creation.
+
+interface Annotated {
+  machineAnnotations?: Record<string, string> | null;
+}
+
+export const ownerIn = (machines: Annotated | undefined): Owner | undefined =>
+  ownerSchema.safeParse(parseJson(own(machines?.machineAnnotations ?? undefined, OWNER_ANNOTATION) ?? "")).data;
+
+export const marked = <T extends Annotated>(machines: T, owner: Owner): T => ({
+  ...machines,
+  machineAnnotations: { ...machines.machineAnnotations, [OWNER_ANNOTATION]: JSON.stringify(owner) },
+});
+
+/** Whether `pool` is the one that `declared` speaks of. In a cluster made elsewhere the name is all there is to go by. */
+export const isDeclaredPool = (cluster: WireCluster, pool: WirePool, declared: Pool): boolean =>
+  Boolean(declared.adopt) || ownerIn(pool) !== undefined || ownerIn(cluster.controlPlaneConfig) === undefined;

@@ -1,0 +1,32 @@
+import type { Owner } from "../../core/backend";
+import { entriesOf, type Fields } from "../../core/values";
+import type { ClusterSpec, Pool } from "../spec";
+import { type Edit, type FieldTable, isWritten, withValue } from "./fields";
+import { marked } from "./marks";
+import { clusterFields } from "./observe";
+
+/** A create takes no `maxSurge` and no `kubernetesVersion`. */
+export function newPool(name: string, pool: Pool, { pending: _pending, ...owner }: Owner): Fields {
+  const { adopt, maxSurge, kubernetesVersion, ...fields } = pool;
+  return { name, ...marked(fields, owner) };
+}
+
+/** A create takes no `enableCPNodeRecycling`. */
+export function newCluster(spec: ClusterSpec, owner: Owner): Fields {
+  return {
+    ...clusterFields(spec),
+    enableCPNodeRecycling: undefined,
+    controlPlaneConfig: marked(spec.controlPlaneConfig, owner),
+    nodePools: entriesOf(spec.nodePools).map(([name, pool]) => newPool(name, pool, owner)),
+  };
+}
+
+/** The edits that `live` still lacks, as the body of a PATCH. `undefined` if it lacks none. */
+export function patchFor(table: FieldTable, live: unknown, edits: Edit[]): Fields | undefined {
+  return edits
+    .filter((edit) => edit.to !== undefined && !isWritten(table, live, edit))
+    .reduce<Fields | undefined>(
+      (body, { reach, path, to }) => withValue(body, reach === "etcd" ? ["enableEtcdEncryption"] : path, to),
+      undefined,
+    );
+}

@@ -1,0 +1,71 @@
+import type { Operation } from "../../core/backend";
+import { messageOf } from "../../core/errors";
+import { urlPath } from "../../core/http/client";
+import { hasStatus, isTransient } from "../../core/http/error";
+import { CLUSTER_FIELDS, type Edit, editsBetween, POOL_FIELDS } from "../model/fields";
+import { ownerIn } from "../model/marks";
+import { newPool, patchFor } from "../model/requests";
+import { type Live, poolNamed } from "../model/wire";
+import type { ClusterSpec, Pool } from "../spec";
+import type { Api } from "./api";
+
+export const DELETED_OUTSIDE = "it was deleted outside Pulumi";
+
+/**
+ * NVKE has no guards and no idempotency keys, so each attempt reads first and sends only what is still missing.
+ * That makes it safe to try again after a lost answer, and for as long as a running operation holds the lock.
+ */
+export class Writer {
+  constructor(
+    private readonly api: Api,
+    private readonly clusterID: string,
+    private readonly operation: Operation<ClusterSpec, Live>,
+  ) {}
+
+  async patchCluster(edits: Edit[]): Promise<void> {
+    if (edits.length === 0) return;
+    await this.persist("the change", async () => {
+      const cluster = await this.api.cluster(this.clusterID);
+      if (!cluster) throw new Error(DELETED_OUTSIDE);
+      const body = patchFor(CLUSTER_FIELDS, cluster, edits);
+      if (body) await this.api.send({ method: "PATCH", path: urlPath`/clusters/${cluster.id}`, body });
+    });
+  }
+
+  async patchPool(name: string, edits: Edit[]): Promise<void> {
+    if (edits.length === 0) return;
+    await this.persist(`the change to pool "${name}"`, async () => {
+      const pool = poolNamed({ pools: await this.api.pools(this.clusterID) }, name);
+      if (!pool) throw new Error(DELETED_OUTSIDE);
+      const body = patchFor(POOL_FIELDS, pool, edits);
+      if (body) await this.api.send({ method: "PATCH", path: urlPath`/nodePools/${pool.id}`, body });
+    });
+  }
+
+  async addPool(name: string, declared: Pool): Promise<void> {
+    const { api, clusterID } = this;
+    await this.persist(`the new pool "${name}"`, async () => {
+      const pools = await api.pools(clusterID);
+      const existing = poolNamed({ pools }, name);
+      if (existing && !ownerIn(existing) && !declared.adopt)
+        throw new Error("someone else has just added one of that name");
+      if (existing) return undefined;
+      if (pools.some((pool) => pool.name === name)) return "one of that name is still being deleted";
+      const body = { clusterID, ...newPool(name, declared, this.operation.owner) };
+      await api.send({ method: "POST", path: "/nodePools", body });
+      return undefined;
+    });
+    await this.patchPool(name, editsBetween(POOL_FIELDS, {}, { maxSurge: declared.maxSurge }, undefined));
+  }
+
+  /** `attempt` may return a reason to try again later. */
+  private persist(subject: string, attempt: () => Promise<string | void>): Promise<void> {
+    return this.operation.until(async () => {
+      const detail = await attempt().catch((error: unknown) => {
+        if (hasStatus(error, 409) || isTransient(error)) return messageOf(error);
+        throw new Error(`${subject} failed: ${messageOf(error)}`);
+      });
+      return detail ? { state: "waiting", awaited: `${subject} is not accepted`, detail } : { state: "ready" };
+    });
+  }
+}

@@ -1,0 +1,142 @@
+import { onNvke } from "../nvke/case";
+import { dev, eventually, pool, uuid } from "../nvke/scenario";
+import { failure, Stack } from "../support/stack";
+import { first, isWrite } from "../support/wiretap";
+
+const pools = (nodePools: object, more: object = {}) => dev({ nodePools, ...more });
+
+onNvke("a lower count leaves the nodes, and later lines count from those that run", async (nvke, stack) => {
+  await stack.up(pools({ a: pool(3) }));
+  expect(await nvke.writesOf(() => stack.up(pools({ a: pool(0) })))).toEqual([
+    ["PATCH nodePools", { desiredNodeCount: 0 }],
+  ]);
+  expect(stack.last.lines).toEqual([
+    'dev: pool "a" desiredNodeCount 3 -> 0, which leaves the 3 running nodes as they are until you delete 3: in place',
+  ]);
+  expect(nvke.ready("a")).toHaveLength(3);
+  expect((await stack.preview(pools({ a: pool(0) }))).warnings).toEqual([
+    expect.stringMatching(/has 3 nodes and wants 0/),
+  ]);
+  expect((await stack.preview(pools({ a: pool(4) }))).lines).toEqual([
+    expect.stringMatching(/0 -> 4: adds 1 machine$/),
+  ]);
+  expect((await stack.preview(pools({}))).lines).toEqual(['dev: pool "a" removed: deletes 3 machines']);
+});
+
+onNvke("a new release leaves the nodes, unless NVKE is allowed to recycle", async ({ ready }, stack) => {
+  await stack.up(pools({ a: pool(2) }));
+  const [old, nico] = [ready("a"), { release: "r2" }];
+  const lines = async (more: object) => (await stack.preview(pools({ a: pool(2, { nico, ...more }) }))).lines;
+  expect(await lines({ recycleBudget: 1 })).toEqual([expect.stringMatching(/: may replace 2 machines, 1 at a time$/)]);
+  expect(await lines({ recycleBudget: 1, autoModeDisabled: true })).toEqual([expect.stringMatching(/: in place$/)]);
+  expect((await stack.up(pools({ a: pool(2, { nico }) }))).lines).toEqual([
+    'dev: pool "a" nico.release r1 -> r2, which leaves the 2 running nodes as they are: in place',
+  ]);
+  expect(ready("a")).toEqual(old);
+  expect(stack.state.dev!.outputs.poolStatus).toEqual({ a: { desired: 2, running: 2, ready: 2, upToDate: 0 } });
+  expect(await lines({ recycleBudget: 1 })).toEqual([expect.stringMatching(/recycleBudget 0 -> 1.*: may replace 2/)]);
+});
+
+onNvke("no node is promised or awaited while provisioning is disabled", async ({ ready }, stack) => {
+  await stack.up(pools({ a: pool(1, { autoProvisionDisabled: true }) }));
+  const { lines } = await stack.up(pools({ a: pool(2, { autoProvisionDisabled: true }) }));
+  expect([lines, ready("a")]).toEqual([[expect.stringMatching(/adds no node .*: in place$/)], []]);
+  expect((await stack.up(pools({ a: pool(2) }))).lines).toEqual([expect.stringMatching(/: adds 2 machines$/)]);
+  expect(ready("a")).toHaveLength(2);
+});
+
+onNvke("only what changed is written, and a removed input goes back to its default", async (nvke, stack) => {
+  await stack.up(pools({ a: pool(0, { description: "x", recycleBudget: 2 }) }));
+  nvke.plane.patchPool(nvke.poolNamed("a"), { nico: { release: "r9" } });
+  const next = pools({ a: pool(0, { nico: { vpcPrefixIDs: undefined, subnetIDs: [uuid(6)] } }) });
+  expect(await nvke.writesOf(() => stack.up(next))).toEqual([
+    ["PATCH nodePools", { description: "", recycleBudget: 0, nico: { subnetIDs: [uuid(6)], vpcPrefixIDs: [] } }],
+  ]);
+  nvke.plane.patchPool(nvke.poolNamed("a"), { nico: { subnetIDs: [], vpcPrefixIDs: [uuid(7)] } });
+  await stack.refresh();
+  expect(await nvke.writesOf(() => stack.up(next))).toEqual([
+    ["PATCH nodePools", { nico: { release: "r1", subnetIDs: [uuid(6)], vpcPrefixIDs: [] } }],
+  ]);
+});
+
+onNvke("what a pool cannot change is refused in preview", async (_nvke, stack) => {
+  await stack.up(pools({ a: pool(1) }));
+  const refusal = (nodePools: object) => failure(stack.preview(pools(nodePools)));
+  expect(await refusal({ a: pool(1, { nodeLabels: { gpu: "yes" } }) })).toMatch(/"a" nodeLabels.gpu .*is fixed/);
+  expect(await refusal({ a: pool(1, { nico: { instanceTypeID: uuid(9) } }) })).toMatch(/instanceTypeID .*is fixed/);
+  expect(await refusal({ a: pool(1, { kubernetesVersion: "1.32.0" }) })).toMatch(/does not downgrade/);
+  expect(await refusal({ b: pool(1, { kubernetesVersion: "1.32.0" }) })).toMatch(/"b" cannot start at 1\.32\.0/);
+});
+
+onNvke("an old pool goes only once the new one is ready, also on a rerun", async ({ plane, tap, ready }, stack) => {
+  await stack.up(pools({ blue: pool(1) }));
+  plane.held = true;
+  const impatient = pools({ green: pool(2) }, { waitFor: "none", timeouts: { update: "1s" } });
+  expect(await failure(stack.up(impatient))).toMatch(/pool "green" is not ready after 1s/);
+  await stack.refresh();
+  expect(await failure(stack.up(impatient))).toMatch(/pool "green" is not ready after 1s/);
+  expect(ready("blue")).toHaveLength(1);
+  plane.held = false;
+  let readyAtDelete = 0;
+  tap.rules.push(({ method }) => void (method === "DELETE" && (readyAtDelete = ready("green").length)));
+  await stack.up(pools({ green: pool(2) }));
+  expect([readyAtDelete, plane.pools.map(({ name }) => name)]).toEqual([2, ["green"]]);
+});
+
+for (const [action, survivor] of [
+  ["rerun", "green"],
+  ["reverted", "blue"],
+] as const) {
+  onNvke(`a swap that is killed and ${action} leaves no pool behind`, async ({ plane, poolNamed }, stack) => {
+    await stack.up(pools({ blue: pool(1) }));
+    plane.held = true;
+    const killed = failure(stack.up(pools({ green: pool(1) })));
+    await eventually(() => poolNamed("green"));
+    stack.kill();
+    await killed;
+    plane.held = false;
+    if (action === "reverted") await stack.refresh();
+    await stack.up(pools({ [survivor]: pool(1) }));
+    expect(plane.pools.map(({ name }) => name)).toEqual([survivor]);
+  });
+}
+
+onNvke("someone else's pool is left alone, and taken only with adopt", async ({ plane, writesOf }, stack) => {
+  await stack.up(pools({ a: pool(0) }));
+  plane.createPool({ clusterID: plane.clusters[0].id, name: "theirs", ...pool(1) });
+  expect((await stack.refresh()).steps).toEqual({ dev: "same" });
+  await stack.up(pools({}));
+  expect(plane.pools.map(({ name }) => name)).toEqual(["theirs"]);
+  expect(await failure(stack.up(pools({ theirs: pool(1) })))).toMatch(/did not create it.*adopt: true/);
+  expect(await failure(stack.up(pools({ theirs: pool(2, { adopt: true }) })))).toMatch(/differs.*1 -> 2/);
+  expect(await writesOf(() => stack.up(pools({ theirs: pool(1, { adopt: true }) })))).toEqual([]);
+  expect((await stack.refresh()).steps).toEqual({ dev: "same" });
+  expect(await failure(stack.preview(pools({ theirs: pool(1) })))).toMatch(/adopt: true` and keep that/);
+});
+
+onNvke("a pool that someone made anew under our name is not deleted", async ({ plane }, stack) => {
+  await stack.up(pools({ a: pool(0) }));
+  plane.pools = [];
+  expect(await failure(stack.up(pools({ a: pool(1) })))).toMatch(/deleted outside Pulumi.*refresh/);
+  plane.createPool({ clusterID: plane.clusters[0].id, name: "a", ...pool(1) });
+  expect((await stack.up(pools({}))).lines).toEqual([expect.stringMatching(/left alone: in place$/)]);
+  expect(plane.pools).toMatchObject([{ conditions: { deleting: { status: "False" } } }]);
+});
+
+onNvke("no write is made twice after a lost answer", async ({ tap, plane, writesOf }, stack) => {
+  await stack.up(pools({ a: pool(0) }));
+  tap.rules.push(first(isWrite, { after: "reset" }, 3));
+  const next = pools({ a: pool(1), b: pool(1) }, { controlPlaneKubernetesVersion: "1.34.0" });
+  const writes = await writesOf(() => stack.up(next));
+  expect(writes.map(([write]) => write)).toEqual(["PATCH clusters", "PATCH nodePools", "POST nodePools"]);
+  expect(plane.pools).toHaveLength(2);
+});
+
+onNvke("a refusal by the server names the pool", async ({ tap, env }, stack) => {
+  await stack.up(pools({ a: pool(0) }));
+  tap.rules.push(first(isWrite, { status: 400, body: { message: "pod CIDR too small" } }));
+  expect(await failure(stack.up(pools({ a: pool(9) })))).toMatch(/pool "a" failed: .*400: pod CIDR too small/);
+  expect(await failure(new Stack({ env }, "other").up(dev()))).toMatch(
+    /owned by the resource "dev" of the stack infra\/test/,
+  );
+});
