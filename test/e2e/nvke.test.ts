@@ -18,9 +18,8 @@ test("the real CLI takes the NVKE example from the packed tarball through its li
 
     await project.pulumi("config", "set", "nodes", "3");
     const previewed = await project.pulumi("preview", "--json");
-
     const review = await project.pcdk(["review", "--fail-on", "rolls,deletes,replaces"], previewed.stdout);
-    expect([review.code, review.stdout]).toEqual([0, expect.stringContaining("adds 1 machine")]);
+    expect([review.code, review.stdout]).toEqual([0, expect.stringMatching(/Adds 1 machine.*desiredNodeCount 2 -> 3/)]);
     expect(await writesOf(() => project.up())).toEqual([["PATCH nodePools", { desiredNodeCount: 3 }]]);
 
     await project.destroy();

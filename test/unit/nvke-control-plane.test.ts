@@ -25,7 +25,10 @@ onNvke("the early `provisioned` is enough only when asked for", async ({ plane }
   expect(stack.state.dev!.outputs.controlPlaneStatus.ready).toBe(0);
   const message = await failure(stack.up(dev({ timeouts: { update: "1s" } })));
   expect(message).toMatch(/control plane is not ready after 1s: 0 of 3 nodes ready; node-\d+: no capacity/);
-  expect(stack.last.statuses).toContainEqual(expect.stringMatching(/^control plane 0\/3; /));
+  const resumed = stack.up(dev());
+  await eventually(() => stack.last.statuses.length > 0);
+  plane.held = false;
+  expect((await resumed).statuses[0]).toMatch(/^control plane 0\/3; /);
 });
 
 onNvke("a failed create gives its cause, stays in the stack and can be destroyed", async ({ plane }, stack) => {
