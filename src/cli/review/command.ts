@@ -56,7 +56,10 @@ export const command: Command = {
 standard input, and needs no credentials. Exits 2 if --fail-on matches, and 1 if the
 preview failed or is malformed.
 
-  pulumi preview --json | pcdk review --fail-on rolls,deletes,replaces`,
+  pulumi preview --json --show-replacement-steps | pcdk review --fail-on rolls,deletes
+
+Without --show-replacement-steps, Pulumi hides the deletion that an unfinished replacement
+still owes.`,
   options: {
     "fail-on": { value: "EFFECTS", help: `Any of ${Object.keys(GATES).join(",")}. "May" counts` },
     json: { help: "Print JSON, with nothing left out" },

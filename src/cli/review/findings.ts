@@ -1,7 +1,17 @@
 import type { Change } from "../../core/change";
 import type { Preview, PreviewStep } from "./preview";
 import { machinesOf, removalOf } from "./removal";
-import { clusterOf, isPool, kindOf, nameOf, type Resource, resourceName, resourcesOf, typeOf } from "./resources";
+import {
+  clusterOf,
+  isAdopting,
+  isPool,
+  kindOf,
+  nameOf,
+  type Resource,
+  resourceName,
+  resourcesOf,
+  typeOf,
+} from "./resources";
 
 export interface Located {
   cluster: string;
@@ -25,18 +35,18 @@ const EXPLAINED_BY_LINES = ["create", "update"];
 const REMOVING = ["delete", "delete-replaced"];
 const KNOWN = [...PASSIVE, ...EXPLAINED_BY_LINES, ...REMOVING, "replace", "create-replacement"];
 
-function changesOf(resource: Resource, all: Resource[]): Change[] {
+/** The steps that delete for good, also an old object that an unfinished replacement left. */
+function removalsOf({ steps }: Resource): PreviewStep[] {
+  const replaced = steps.find(({ op }) => op === "replace");
+  return steps.filter(
+    ({ op, oldState }) => REMOVING.includes(op) && oldState && !(replaced && oldState.id === replaced.oldState?.id),
+  );
+}
+
+function changesOf(resource: Resource): Change[] {
   const { steps, changes } = resource;
   const replacement = steps.find(({ op }) => op === "replace");
-  // An earlier replacement may have left an old object, which goes now.
-  const removals = steps.flatMap(({ op, oldState }) =>
-    REMOVING.includes(op) && oldState && (!replacement || oldState.id !== replacement.oldState?.id)
-      ? [removalOf(resource, oldState, all)]
-      : [],
-  );
-  if (!replacement || changes.some(({ effect, uncertain }) => effect === "replaces" && !uncertain)) {
-    return [...changes, ...removals];
-  }
+  if (!replacement || changes.some(({ effect, uncertain }) => effect === "replaces" && !uncertain)) return changes;
   // `--replace` and `replaceOnChanges` do not ask the provider.
   const forced: Change = {
     effect: "replaces",
@@ -44,7 +54,7 @@ function changesOf(resource: Resource, all: Resource[]): Change[] {
     what: "replaced by Pulumi",
     machines: replacement.oldState && machinesOf(replacement.oldState),
   };
-  return [forced, ...changes.filter(({ effect }) => effect !== "replaces"), ...removals];
+  return [forced, ...changes.filter(({ effect }) => effect !== "replaces")];
 }
 
 function unreadableIn({ steps, changes, unparsed }: Resource): string[] {
@@ -63,18 +73,12 @@ function warningsOf({ steps, warnings }: Resource): string[] {
 
 /** Each resource's cluster. Namesakes, as in two regions, are told apart by their resources' names. */
 function locate(all: Resource[]): (resource: Resource) => Located {
-  const address = ({ steps: [step] }: Resource): unknown => step?.oldState?.id;
-  const existing = all.filter((resource) => !isPool(resource));
-  const namesakes = new Map<string, Set<unknown>>();
-  for (const resource of existing) {
-    // An adoption is the cluster that another resource lets go.
-    if (resource.changes.some(({ what }) => what === "adopted")) continue;
-    const name = nameOf(resource);
-    namesakes.set(name, (namesakes.get(name) ?? new Set()).add(address(resource) ?? resource.urn));
-  }
+  // What is adopted may be the very cluster that another resource lets go.
+  const names = all.filter((resource) => !isPool(resource) && !isAdopting(resource)).map(nameOf);
+  const shared = new Set(names.filter((name, index) => names.indexOf(name) !== index));
   return (resource) => {
     const [{ urn }, name] = [resource, clusterOf(resource, all)];
-    const ambiguous = !isPool(resource) && (namesakes.get(name)?.size ?? 0) > 1 && resourceName(urn) !== name;
+    const ambiguous = !isPool(resource) && shared.has(name) && resourceName(urn) !== name;
     return { cluster: ambiguous ? `${name} (${resourceName(urn)})` : name, urn };
   };
 }
@@ -84,13 +88,21 @@ export function findingsOf(preview: Preview): Findings {
   const placeOf = locate(all);
   const remarks = (textsOf: (resource: Resource) => string[]): Remark[] =>
     all.flatMap((resource) => textsOf(resource).map((text) => ({ ...placeOf(resource), text })));
+  const planned = (resource: Resource): Finding[] =>
+    changesOf(resource).map((change) => ({ ...placeOf(resource), ...change }));
+  const removed = (resource: Resource): Finding[] =>
+    removalsOf(resource).map((step) => {
+      // What goes need not have the name that the resource has now.
+      const leaving = { ...resource, steps: [step] };
+      return { ...placeOf(leaving), ...removalOf(leaving, step.oldState!, all) };
+    });
   const isOthers = ({ op, urn, oldState, newState }: PreviewStep): boolean =>
     !kindOf(urn) &&
     !PASSIVE.includes(op) &&
     !!(newState ?? oldState)?.custom &&
     !typeOf(urn).startsWith("pulumi:providers:");
   return {
-    changes: all.flatMap((resource) => changesOf(resource, all).map((change) => ({ ...placeOf(resource), ...change }))),
+    changes: all.flatMap((resource) => [...planned(resource), ...removed(resource)]),
     unreadable: remarks(unreadableIn),
     warnings: remarks(warningsOf),
     others: new Set(preview.steps.filter(isOthers).map(({ urn }) => urn)).size,

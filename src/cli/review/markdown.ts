@@ -1,7 +1,8 @@
 import { counted, type Effect } from "../../core/change";
 import { outcomeOf, subjectOf } from "../../core/plan-line";
+import { sum } from "../../core/values";
 import { plainLine } from "../text";
-import type { Group, Note, Review, Total } from "./summary";
+import { type Group, groupsOf, type Note, type Review, type Total } from "./summary";
 
 /** GitHub takes 65,536 characters in a comment. This leaves a workflow room for words of its own. */
 const MOST_BYTES = 60_000;
@@ -32,11 +33,13 @@ function totalRow({ effect, uncertain, clusters, machines, uncounted }: Total): 
   return `| ${TOTALS[effect][uncertain ? 1 : 0]} | ${clusters} | ${count} |`;
 }
 
-function places(clusters: Group["clusters"], limit: number): string {
-  if (clusters.length === 1) return code(clusters[0]!.cluster);
-  const names = clusters
-    .slice(0, limit)
-    .map(({ cluster, machines }) => code(cluster) + (machines === undefined ? "" : ` (${machines})`));
+function places(resources: Group["clusters"], limit: number): string {
+  const clusters = groupsOf(resources, ({ cluster }) => cluster);
+  if (clusters.length === 1) return code(resources[0]!.cluster);
+  const names = clusters.slice(0, limit).map((parts) => {
+    const machines = sum(parts.map(({ machines = NaN }) => machines));
+    return code(parts[0].cluster) + (Number.isNaN(machines) ? "" : ` (${machines})`);
+  });
   const rest = clusters.length > limit ? ` and ${clusters.length - limit} more` : "";
   return `${clusters.length} clusters: ${names.join(", ")}${rest}`;
 }

@@ -63,5 +63,8 @@ export function readPreview(bytes: Uint8Array): Preview {
   if (!preview.changeSummary || preview.steps.length === 0) {
     throw new Error(`the preview did not finish, or this is not ${EXPECTED}: it lacks its steps or its summary`);
   }
+  if (preview.steps.every(({ op }) => op === "refresh")) {
+    throw new Error("this is the preview of a refresh, which has no plan. For drift, use `pulumi preview --refresh`.");
+  }
   return preview;
 }

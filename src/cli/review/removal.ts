@@ -3,12 +3,14 @@ import type { Change } from "../../core/change";
 import { entriesOf, type Fields, leavesOf, same, sum } from "../../core/values";
 import { parseId } from "../../pcd/id";
 import type { ResourceState } from "./preview";
-import { isPool, nameOf, type Resource, resourceName, shown } from "./resources";
+import { isAdopting, isPool, nameOf, type Resource, resourceName, shown } from "./resources";
 
 // The provider is not asked about a delete, so these changes come from the old state.
 
 /** The inputs, of any backend, that say which object a name means. */
 const ADDRESS = ["name", "connection", "deploymentUnit", "namespace", "cluster"];
+
+export const CLUSTER_DELETED = "cluster deleted, with its workloads";
 
 export function machinesOf({ outputs }: ResourceState): number | undefined {
   const sizes = entriesOf(outputs.poolStatus as Record<string, PoolStatus | null>).map(([, pool]) => pool?.desired);
@@ -24,19 +26,15 @@ interface Heir {
 function adopts(inputs: Fields, old: ResourceState): "surely" | "perhaps" | undefined {
   const uid = shown(inputs.adopt);
   if (uid) return uid === old.outputs.uid || uid === old.id ? "surely" : undefined;
-  const hidden = (value: unknown): boolean =>
-    leavesOf(value).some(([, leaf]) => typeof leaf === "string" && !shown(leaf));
-  const [unclear, clear] = [true, false].map((wanted) =>
-    ADDRESS.filter((key) => hidden([inputs[key], old.inputs[key]]) === wanted),
-  );
-  if (!clear!.every((key) => same(inputs[key], old.inputs[key]))) return undefined;
-  return unclear!.length === 0 && inputs.adopt === true ? "surely" : "perhaps";
+  const isHidden = ([, leaf]: [unknown, unknown]): boolean => typeof leaf === "string" && !shown(leaf);
+  const visible = ADDRESS.filter((key) => !leavesOf([inputs[key], old.inputs[key]]).some(isHidden));
+  if (!visible.every((key) => same(inputs[key], old.inputs[key]))) return undefined;
+  return visible.length === ADDRESS.length && inputs.adopt === true ? "surely" : "perhaps";
 }
 
 function adopter(leaving: Resource, old: ResourceState, resource: Resource): Heir | undefined {
   const created = resource.steps.find(({ op }) => op === "create")?.newState;
-  if (resource.kind !== leaving.kind || !created) return undefined;
-  if (!resource.changes.some(({ what }) => what === "adopted")) return undefined;
+  if (resource.kind !== leaving.kind || !created || !isAdopting(resource)) return undefined;
   const verdict = adopts(created.inputs, old);
   return verdict && { resource, certain: verdict === "surely" };
 }
@@ -58,7 +56,7 @@ export function removalOf(leaving: Resource, old: ResourceState, all: Resource[]
   const heir = heirs.find(({ certain }) => certain) ?? heirs[0];
   const by = heir && `the resource "${resourceName(heir.resource.urn)}"`;
   if (heir?.certain) return { effect: "in place", pool, what: `moves to ${by}, and keeps its machines` };
-  const what = pool ? "removed" : "cluster deleted, with its workloads";
+  const what = pool ? "removed" : CLUSTER_DELETED;
   const machines = machinesOf(old);
   return heir
     ? { effect: "deletes", pool, what: `${what}, unless ${by} takes it over`, machines, uncertain: true }

@@ -26,6 +26,8 @@ export const resourceName = (urn: string): string => urn.split("::").slice(3).jo
 
 export const isPool = ({ kind }: Resource): boolean => kind.endsWith(":NodePool");
 
+export const isAdopting = ({ changes }: Resource): boolean => changes.some(({ what }) => what === "adopted");
+
 /** Text that the preview really shows. */
 export const shown = (value: unknown): string | undefined =>
   typeof value === "string" && value !== "[secret]" && !isUnknown(value) ? value : undefined;

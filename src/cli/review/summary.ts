@@ -1,6 +1,7 @@
 import { type Change, type Effect, worstFirst } from "../../core/change";
 import { sum } from "../../core/values";
 import type { Finding, Findings, Located, Remark } from "./findings";
+import { CLUSTER_DELETED } from "./removal";
 
 // `pcdk review --json` prints a Review, so its fields are a promise.
 
@@ -35,7 +36,7 @@ export interface Review {
   otherResources: number;
 }
 
-function groupsOf<T>(items: T[], keyOf: (item: T) => unknown): [T, ...T[]][] {
+export function groupsOf<T>(items: T[], keyOf: (item: T) => unknown): [T, ...T[]][] {
   const groups = new Map<string, [T, ...T[]]>();
   for (const item of items) {
     const key = JSON.stringify(keyOf(item));
@@ -74,9 +75,6 @@ const byCluster = <T extends Located>(items: T[]): T[] =>
     (a, b) => a.cluster.localeCompare(b.cluster, "en", { numeric: true }) || a.urn.localeCompare(b.urn, "en"),
   );
 
-const isClusterDeletion = ({ effect, what }: Pick<Change, "effect" | "what">): boolean =>
-  effect === "deletes" && what.startsWith("cluster deleted");
-
 export function summarize({ changes, unreadable, warnings, others }: Findings): Review {
   const findings = byCluster(changes).map((finding) => ({ ...finding, uncertain: finding.uncertain === true }));
   const totals = groupsOf(worstFirst(findings), ({ effect, uncertain }) => [effect, uncertain]).map((group) => ({
@@ -93,7 +91,8 @@ export function summarize({ changes, unreadable, warnings, others }: Findings): 
     },
   );
   // However few machines a cluster has, its loss comes before any pool's.
-  const rank = (group: Group): number => (group.effect === "replaces" ? 0 : isClusterDeletion(group) ? 1 : 2);
+  const rank = (group: Group): number =>
+    group.effect === "replaces" ? 0 : group.what.startsWith(CLUSTER_DELETED) ? 1 : 2;
   return {
     totals,
     unreadable: notesOf(byCluster(unreadable)),

@@ -1,0 +1,61 @@
+# Posts what a pull request does to machines. Copy it to .github/workflows/.
+name: Cluster review
+
+on: pull_request
+
+permissions:
+  contents: read
+  pull-requests: write
+
+concurrency:
+  group: cluster-review-${{ github.event.pull_request.number }}
+  cancel-in-progress: true
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  review:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+          cache: npm
+      - uses: pulumi/actions@v6
+      - run: npm ci
+
+      - name: Preview
+        id: preview
+        env:
+          PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
+          # Optional. With a login the server checks each change, and machine counts are live.
+          OS_USERNAME: ${{ secrets.OS_USERNAME }}
+          OS_PASSWORD: ${{ secrets.OS_PASSWORD }}
+          OS_PROJECT_NAME: ${{ vars.OS_PROJECT_NAME }}
+        run: |
+          pulumi preview --stack prod --json --show-replacement-steps > preview.json || failed=1
+          # A failed preview's errors are inside the file, and this prints them.
+          npx --no pcdk review preview.json > review.md
+          exit "${failed:-0}"
+
+      # Also after a failure, so that no earlier review stays up as if it were current.
+      - name: Comment
+        if: ${{ !cancelled() }}
+        env:
+          GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}
+          NUMBER: ${{ github.event.pull_request.number }}
+          OUTCOME: ${{ steps.preview.outcome }}
+        run: |
+          if [[ $OUTCOME != success ]]; then
+            echo "The preview failed, so there is no cluster review. See the job's log." > review.md
+          fi
+          gh pr comment "$NUMBER" --body-file review.md --edit-last --create-if-none
+
+      - name: Fail if machines are deleted
+        run: npx --no pcdk review preview.json --fail-on deletes,replaces > /dev/null

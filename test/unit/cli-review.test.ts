@@ -1,0 +1,273 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { type Change, EFFECTS } from "../../src/core/change";
+import { planLine } from "../../src/core/plan-line";
+import { UNKNOWN } from "../../src/core/values";
+import { pcdk } from "../support/pcdk";
+
+const path = (name: string) => join(__dirname, `../fixtures/review/${name}.json`);
+const text = (name: string) => readFileSync(path(name), "utf8");
+const fixture = (name: string) => JSON.parse(text(name));
+const stepOf = (preview: any, name: string) => preview.steps.find(({ urn }: any) => urn.endsWith(`::${name}`));
+
+const review = (preview: unknown, ...args: string[]) => pcdk(["review", ...args], { input: JSON.stringify(preview) });
+const items = async (preview: unknown) => (await review(preview)).stdout.match(/^- .*/gm);
+const totals = async (preview: unknown) => JSON.parse((await review(preview, "--json")).stdout).totals;
+async function tripped(preview: unknown) {
+  const gates = ["replaces", "deletes", "rolls", "reconfigures", "scales", "any"];
+  const outcomes = await Promise.all(gates.map((gate) => review(preview, "--fail-on", gate)));
+  return gates.filter((_gate, index) => outcomes[index]!.code === 2).join();
+}
+
+const urnOf = (name: string, kind = "pcd:Cluster") =>
+  `urn:pulumi:test::infra::pcd:index:Fleet$pulumi-nodejs:dynamic/${kind}::${name}`;
+
+/** A preview that updates these clusters. */
+function updating(plans: Record<string, Omit<Change, "property">[]>, kind?: string) {
+  const preview = { ...fixture("unchanged"), diagnostics: [] };
+  for (const [name, changes] of Object.entries(plans)) {
+    const [urn, state] = [urnOf(name, kind), { inputs: { name }, outputs: { name } }];
+    preview.steps.push({ op: "update", urn, oldState: state, newState: state });
+    const message = changes.map((change) => `${planLine("name", change)}\n`).join("");
+    if (message) preview.diagnostics.push({ urn, message, severity: "info" });
+  }
+  return preview;
+}
+
+describe("real previews", () => {
+  test("totals come first, then the worst changes, with identical ones grouped", async () => {
+    expect(await pcdk(["review", path("changes")])).toEqual({
+      code: 0,
+      stderr: "",
+      stdout: `## Cluster changes
+
+| Effect | Clusters | Machines |
+| --- | --: | --: |
+| Deletes machines | 1 | 4 |
+| Replaces machines | 3 | 17 |
+| Adds machines | 1 | 2 |
+| Changes in place | 3 | none |
+
+- **Deletes 4 machines**: \`pool "old" removed\` in \`shop\`
+- **Replaces 17 machines, 1 at a time in each**: \`pool "general" imageName ub22 -> ub24\` in 3 clusters: \`docs\` (3), \`edge\` (2), \`shop\` (12)
+- **Adds 2 machines**: \`pool "general" replicas 3 -> 5\` in \`docs\`
+- **In place**: \`default workerNode.imageName ub22 -> ub24\` in 3 clusters: \`docs\`, \`edge\`, \`shop\`
+`,
+    });
+  });
+
+  test("--json has the same, by field", async () => {
+    const urn = "urn:pulumi:test::infra::pulumi-nodejs:dynamic/pcd:Cluster::edge";
+    const kind = { effect: "deletes", uncertain: false, machines: 3, uncounted: false };
+    expect(JSON.parse((await review(fixture("drift"), "--json")).stdout)).toEqual({
+      totals: [{ ...kind, clusters: 1 }],
+      unreadable: [],
+      changes: [
+        { ...kind, pool: "general", what: "replicas 5 -> 2", clusters: [{ cluster: "edge", urn, machines: 3 }] },
+      ],
+      warnings: [],
+      otherResources: 0,
+    });
+  });
+
+  test.each([
+    ["unchanged", "", "No cluster changes."],
+    ["create", "scales,any", '**Adds 1 machine**: `pool "gpu" added with replicas 1` in `docs`'],
+    ["changes", "deletes,rolls,scales,any", "| Replaces machines | 3 | 17 |"],
+    ["deletes", "deletes,any", "**Deletes 16 machines**: `cluster deleted, with its workloads` in `shop`"],
+    ["deletes", "deletes,any", '**Deletes 1 machine**: `pool "gpu" removed` in `docs`'],
+    ["leftover", "deletes,any", "**Deletes 16 machines**: `cluster deleted, with its workloads` in `shop`"],
+    ["rename", "replaces,deletes,rolls,scales,any", "go with it (2 machines)**: `name edge -> border` in `edge`"],
+    ["forced", "replaces,deletes,rolls,scales,any", "go with it (2 machines)**: `replaced by Pulumi` in `edge`"],
+    ["unknown", "rolls,any", "| May replace machines | 1 | 2 |"],
+    ["unknown", "rolls,any", "Not reviewed here: changes to 1 other resource."],
+    ["moves", "any", '`moves to the resource "border", and keeps its machines` in `edge`'],
+    ["moves", "any", '`pool "gpu" moves to the resource "docs", and keeps its machines` in `docs`'],
+    ["moves-offline", "deletes,scales,any", '**May delete 1 machine**: `pool "gpu" removed, unless the resource'],
+    ["moves-offline", "deletes,scales,any", "or PCD_TOKEN.` in 3 clusters: `docs`, `edge`, `shop`\n"],
+    ["retained", "any", "`leaves the stack, and is kept (retainOnDelete)` in `edge`"],
+    ["retained", "any", "**Warning**: `it is no longer protected from deletion` in `docs`"],
+  ])("%s trips --fail-on %p, and says %s", async (name, gates, line) => {
+    expect((await review(fixture(name))).stdout).toContain(line);
+    expect(await tripped(fixture(name))).toBe(gates);
+  });
+
+  test("the steps of a replacement count its machines once", async () => {
+    expect(await totals(fixture("forced"))).toMatchObject([{ effect: "replaces", machines: 2 }, { effect: "scales" }]);
+  });
+
+  test("a tripped gate still prints the review, and the engine's order does not show", async () => {
+    const reversed = fixture("changes");
+    for (const list of [reversed.steps, reversed.diagnostics]) list.reverse();
+    expect(await review(reversed, "--fail-on", "Replaces, rolls", "--fail-on=deletes")).toEqual({
+      code: 2,
+      stdout: (await review(fixture("changes"))).stdout,
+      stderr: "pcdk review: the preview matches --fail-on rolls,deletes\n",
+    });
+  });
+});
+
+describe("a delete is spared only by the resource that takes that very object", () => {
+  test.each([
+    ["its uid", (old: any) => ({ adopt: old.outputs.uid }), /^- \*\*In place.*moves to/],
+    ["another uid", () => ({ adopt: "00000000-0000-0000-0000-000000000001" }), /^- \*\*Deletes 2 machines/],
+    ["another name", () => ({ name: "rim" }), /^- \*\*Deletes 2 machines/],
+    ["a namesake on another connection", () => ({ connection: "eu" }), /^- \*\*Deletes 2 machines/],
+    ["a namesake in another region", () => ({ deploymentUnit: { region: "r2" } }), /^- \*\*Deletes 2 machines/],
+    ["an unknown name", () => ({ name: UNKNOWN }), /^- \*\*May delete 2 machines/],
+    ["a secret uid", () => ({ adopt: "[secret]" }), /^- \*\*May delete 2 machines/],
+  ])("adopting %s", async (_case, inputs, expected) => {
+    const preview = fixture("moves");
+    Object.assign(stepOf(preview, "border").newState.inputs, inputs(stepOf(preview, "edge").oldState));
+    expect(await items(preview)).toContainEqual(expect.stringMatching(new RegExp(`${expected.source}.*\`edge\`$`)));
+  });
+
+  test("a pool of that name taken over in another cluster", async () => {
+    const preview = fixture("moves");
+    stepOf(preview, "docs").oldState.outputs.uid = "another";
+    expect((await items(preview))![0]).toBe('- **Deletes 1 machine**: `pool "gpu" removed` in `docs`');
+  });
+});
+
+describe("what cannot be read is never harmless", () => {
+  test.each<[string, (preview: any) => unknown]>([
+    ["an update without a plan", (preview) => (preview.diagnostics = [])],
+    ["a line of a later release", (preview) => (preview.diagnostics[0].message += "dev: pool x: melts 3 machines\n")],
+    ["an unknown operation", (preview) => (preview.steps[1].op = "import-replacement")],
+    ["a delete without a state", (preview) => (preview.steps[1] = { op: "delete", urn: urnOf("dev") })],
+  ])("%s", async (_case, spoil) => {
+    const preview = updating({ dev: [{ effect: "in place", what: "labels.a b -> c" }] });
+    spoil(preview);
+    expect((await review(preview)).stdout).toContain("| Cannot be read, and may do anything | 1 | not known |");
+    expect(await tripped(preview)).toBe("replaces,deletes,rolls,reconfigures,scales,any");
+  });
+
+  test("a count that is hidden is not zero", async () => {
+    const preview = fixture("deletes");
+    stepOf(preview, "shop").oldState.outputs.poolStatus = "[secret]";
+    expect((await review(preview)).stdout).toContain("| Deletes machines | 2 | at least 1 |");
+    expect((await items(preview))![0]).toBe("- **Deletes machines**: `cluster deleted, with its workloads` in `shop`");
+  });
+
+  test.each([
+    ["refused", text("refused"), 'the preview failed:\n  cluster "edge": version 1.34.0 is ahead'],
+    ["crashed", text("crashed"), "the preview failed:\n  the program gave up"],
+    ["empty", " \r\n", "the preview is empty"],
+    ["cut short", text("changes").slice(0, 9000), "the preview is cut short"],
+    ["two previews", text("unchanged") + text("changes"), "has other text in it"],
+    ["plain text", "Previewing update (prod):\n", 'it starts with "Previewing update (prod):"'],
+    ["events", '{"sequence":0}\n{"sequence":1}\n', "a stream of engine events"],
+    ["other JSON", '{"version":3,"deployment":{}}', "it lacks its steps or its summary"],
+    ["a bad step", '{"steps":[{"op":"delete"}],"changeSummary":{}}', "steps[0].urn is malformed"],
+    ["a refresh", JSON.stringify({ ...fixture("drift"), steps: fixture("drift").steps.slice(0, 2) }), "--refresh"],
+  ])("a preview that is %s exits 1, and prints no review", async (_case, input, message) => {
+    const outcome = await pcdk(["review", "--fail-on", "any"], { input });
+    expect(outcome).toEqual({ code: 1, stdout: "", stderr: expect.stringContaining(message) });
+  });
+
+  test("a missing file is named, and a broken one is not quoted", async () => {
+    expect((await pcdk(["review", path("absent")])).stderr).toMatch(/cannot read the preview: .*absent\.json/);
+    expect((await pcdk(["review"], { input: '{"config":{"a":hunter2}}' })).stderr).not.toContain("hunter2");
+  });
+});
+
+test.each<[string, (crlf: string) => Buffer]>([
+  ["UTF-16, as Windows PowerShell's > saves it", (crlf) => Buffer.from(`\ufeff${crlf}`, "utf16le")],
+  ["big-endian UTF-16", (crlf) => Buffer.from(`\ufeff${crlf}`, "utf16le").swap16()],
+  ["UTF-8 with a byte order mark", (crlf) => Buffer.from(`\ufeff${crlf}`)],
+])("reads %s", async (_case, encode) => {
+  const input = encode(text("changes").replaceAll("\n", "\r\n"));
+  expect(await pcdk(["review", "-"], { input })).toEqual(await review(fixture("changes")));
+});
+
+test("reads every kind that the provider has", async () => {
+  const kinds = readFileSync(join(__dirname, "../../src/backends.ts"), "utf8").match(/(?<=^ {2}")\w+:\w+/gm)!;
+  expect(kinds.length).toBeGreaterThanOrEqual(6);
+  for (const kind of kinds) {
+    const preview = updating({ dev: [{ effect: "rolls", pool: "a", what: "x", machines: 2 }] }, kind);
+    expect(await totals(preview)).toMatchObject([{ effect: "rolls", machines: 2 }]);
+  }
+});
+
+test("a machine with several reasons to be replaced counts once", async () => {
+  const roll = (what: string, machines: number, pool?: string) => ({ effect: "rolls", what, machines, pool }) as const;
+  const preview = updating({
+    a: [roll("x", 5), roll("y", 5), roll("z", 2, "p")],
+    b: [roll("x", 1, "p"), roll("x", 3, "q")],
+  });
+  expect(await totals(preview)).toMatchObject([{ clusters: 2, machines: 9 }]);
+});
+
+test("clusters of one name are told apart", async () => {
+  const preview = updating({
+    eu: [{ effect: "reconfigures", what: "x" }],
+    us: [{ effect: "reconfigures", what: "x" }],
+  });
+  for (const name of ["eu", "us"]) stepOf(preview, name).oldState.outputs.name = "dev";
+  expect(await items(preview)).toEqual([expect.stringContaining("2 clusters: `dev (eu)`, `dev (us)`")]);
+});
+
+test("any plan line comes back as it was, and its text stays inside one code span", async () => {
+  const pieces = [
+    "`",
+    "``",
+    "|",
+    ": ",
+    "\n",
+    "\x1b[31m",
+    "\u202e",
+    "@all",
+    "<b>",
+    "[a](b)",
+    "\\",
+    "é",
+    " deletes 3 machines",
+  ];
+  const change = fc.record({
+    effect: fc.constantFrom(...EFFECTS.filter((effect) => effect !== "refused")),
+    uncertain: fc.boolean(),
+    what: fc.string({ unit: fc.constantFrom(...pieces) }).map((middle) => `x${middle}`),
+  });
+  const property = fc.asyncProperty(change, async (drawn) => {
+    const preview = updating({ dev: [drawn] });
+    expect(await totals(preview)).toMatchObject([{ effect: drawn.effect, uncertain: drawn.uncertain }]);
+    const { stdout } = await review(preview);
+    expect(stdout.replaceAll("\n", "")).not.toMatch(/[\p{Cc}\p{Bidi_Control}]/u);
+    const outsideCode = stdout.split("\n\n")[2]!.replace(/(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)/g, "CODE");
+    expect(outsideCode).toMatch(/^- \*\*[\w ,()]+\*\*: CODE in CODE\n$/);
+  });
+  await fc.assert(property, { seed: 5, numRuns: 200 });
+});
+
+describe("500 clusters fit in a GitHub comment", () => {
+  const fleet = (plan: (index: number) => Change[]) =>
+    updating(
+      Object.fromEntries(Array.from({ length: 500 }, (_, index) => [`${"c".repeat(59)}-${index}`, plan(index)])),
+    );
+
+  test("with one change, all are named", async () => {
+    const { stdout } = await review(fleet(() => [{ effect: "rolls", pool: "a", what: "x", machines: 2 }]));
+    expect(stdout.match(/c-\d+` \(2\)/g)).toHaveLength(500);
+    expect(Buffer.byteLength(stdout)).toBeLessThan(65_536);
+  });
+
+  test("with thousands, the worst stay, the totals are whole, and it says what is missing", async () => {
+    const preview = fleet((index) => [
+      { effect: index === 499 ? "deletes" : "scales", pool: "z", what: "last", machines: 1 },
+      ...["a", "b", "c"].map((pool): Change => ({
+        effect: "rolls",
+        pool,
+        what: `${index}${"é".repeat(500)}`,
+        machines: 2,
+      })),
+    ]);
+    const { stdout } = await review(preview);
+    expect(Buffer.byteLength(stdout)).toBeLessThanOrEqual(60_000);
+    expect(stdout).toContain("| Replaces machines | 500 | 3000 |");
+    const shown = stdout.match(/^- .*/gm)!;
+    expect(shown[0]).toContain("**Deletes 1 machine**");
+    expect(stdout).toContain(`${1502 - shown.length} more items did not fit`);
+    expect(JSON.parse((await review(preview, "--json")).stdout).changes).toHaveLength(1502);
+  });
+});
