@@ -38,8 +38,7 @@ export function provider({ session }: Run): Provider {
       async () => {
         cluster = await readCluster(site, id);
         if (!cluster) return { state: "failed", reason: `there is no such cluster at ${site.place}` };
-        // The Heat driver shows a bare IP address before it has the URL.
-        if (cluster.api_address?.includes("://")) return { state: "ready" };
+        if (cluster.api_address) return { state: "ready" };
         const reason = `the cluster is ${cluster.status}, and has no API address`;
         return hasFailed(cluster) ? { state: "failed", reason } : { state: "waiting", awaited: reason };
       },
@@ -58,7 +57,8 @@ export function provider({ session }: Run): Provider {
   async function refreshed(stored: Stored): Promise<Fields> {
     const site = await openSite(session, stored.connection);
     const cluster = await readCluster(site, stored.cluster);
-    return { ...stored, stale: !cluster || !same(await readAccess(site, cluster), stored.access) };
+    const valid = cluster && same(await readAccess(site, cluster), stored.access);
+    return copy({ ...stored, stale: valid ? undefined : true });
   }
 
   return {

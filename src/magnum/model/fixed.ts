@@ -1,5 +1,5 @@
 import { showValue } from "../../core/change";
-import { type Difference, differences, type Fields, hasUnknown, own, same } from "../../core/values";
+import { type Difference, differences, type Fields, hasUnknown, own, same, UNKNOWN } from "../../core/values";
 import type { NodeGroup } from "../spec";
 import { type LiveLabels, withoutMarks } from "./marks";
 import { sameValue } from "./observe";
@@ -35,11 +35,9 @@ export function fixedDifferences<T extends NodeGroup>(
     uncertain: hasUnknown(difference.to),
   });
   const found = [...inputs, "labels" as const].flatMap((input) => differences(seen[input], wanted[input], [input]));
-  const merging = hasUnknown(wanted.mergeLabels) ? wanted.mergeLabels : inheritsLabels(wanted);
-  // The first label stops the inheritance, and the last one's removal starts it. That is not a second change.
-  const implied =
-    same(seen.mergeLabels, wanted.mergeLabels) && found.some((one) => one.path[0] === "labels" && !isMoot(one));
-  return [...found, ...(implied ? [] : differences(inheritsLabels(seen), merging, ["mergeLabels"]))].map(judged);
+  const merging = hasUnknown([wanted.mergeLabels, wanted.labels]) ? UNKNOWN : inheritsLabels(wanted);
+  const toggled = !same(seen.mergeLabels ?? false, wanted.mergeLabels ?? false);
+  return [...found, ...(toggled ? differences(inheritsLabels(seen), merging, ["mergeLabels"]) : [])].map(judged);
 }
 
 export const isKubeTag = ({ path }: Difference): boolean => same(path, ["labels", "kube_tag"]);

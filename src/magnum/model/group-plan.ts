@@ -1,5 +1,5 @@
 import { type Change, NOT_KNOWN, resizing, showDifferences, showValue } from "../../core/change";
-import { hasUnknown, isUnknown, own, same } from "../../core/values";
+import { hasUnknown, isUnknown, own, same, UNKNOWN } from "../../core/values";
 import { BOUNDS, GROUP_FIXED, type GroupSpec, type NodeGroup } from "../spec";
 import { fixedDifferences, isKubeTag } from "./fixed";
 import { groupNamed, laggingAt, ourGroup } from "./groups";
@@ -90,10 +90,10 @@ export function planSize(seen: NodeGroup, wanted: NodeGroup, { pool, size }: Sit
 
 function planVersion(seen: GroupSpec, wanted: GroupSpec, situation: Situation, group?: WireGroup): MagnumChange[] {
   const { pool, upgrade, live } = situation;
-  const [pinned, pin] = [own(seen.labels, "kube_tag"), own(wanted.labels, "kube_tag")];
+  const pin = isUnknown(wanted.labels) ? UNKNOWN : own(wanted.labels, "kube_tag");
   const write: Write = { action: "upgrade" };
   if (upgrade && pin === undefined) return [{ ...roll(situation, upgrade), write }];
-  const at = pinned ?? seen.laggingAt;
+  const at = own(seen.labels, "kube_tag") ?? seen.laggingAt;
   if (same(at, pin)) return [];
   const what = `kube_tag ${showValue(at)} -> ${pin === undefined ? "the cluster's" : showValue(pin)}`;
   const there = live && group && (pin === undefined ? !laggingAt(group, live) : group.labels.kube_tag === pin);

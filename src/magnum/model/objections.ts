@@ -28,10 +28,8 @@ export function objectionsToUpgrade(
   return upgraded.flatMap((pool) => {
     const [holder, path] = pool === WORKERS ? [spec, ""] : [own(spec.nodeGroups, pool), `nodeGroups.${pool}.`];
     const declared = own(holder?.labels, "kube_tag");
-    return tag === undefined || declared === undefined || declared === tag
-      ? []
-      : [
-          `${path}labels.kube_tag is ${declared}, but an upgrade sets the template's ${tag}. Declare that, or remove it.`,
-        ];
+    const expected = declared ?? (upgraded.includes(WORKERS) ? tag : current);
+    if (tag === undefined || expected === undefined || expected === tag) return [];
+    return [`${path}labels.kube_tag would be ${expected}, but an upgrade sets the template's ${tag}. Declare that.`];
   });
 }

@@ -1,4 +1,4 @@
-import { own, same } from "../../core/values";
+import { keysOf, own, same } from "../../core/values";
 import type { Verdict } from "../../core/wait";
 import type { ClusterSpec } from "../spec";
 import { groupNamed, hasFailed, isBusy, ourGroups } from "./groups";
@@ -78,7 +78,10 @@ export function groupsReadiness(live: Live, spec: ClusterSpec): Verdict {
   return existence(live) ?? (failedItself ? failure(`it is ${statusOf(live.cluster)}`) : READY);
 }
 
-export function readiness(live: Live, spec: ClusterSpec): Verdict {
+export function readiness(live: Live, spec: ClusterSpec, start: Live): Verdict {
+  // As when an interrupted removal was reverted. One that was missing from the start is drift, which awaits a refresh.
+  const lost = keysOf(spec.nodeGroups).find((pool) => groupNamed(start, pool) && !groupNamed(live, pool));
+  if (lost) return failure(`pool "${lost}" has been deleted in the meantime`);
   const verdict = groupsReadiness(live, spec);
   return verdict.state === "ready" && spec.waitFor !== "provisioned" ? health(live.cluster) : verdict;
 }

@@ -32,7 +32,7 @@ export function getKubeconfig(
   args?: GetKubeconfigArgs,
 ): pulumi.Output<string> {
   const parent = cluster instanceof Cluster ? cluster : undefined;
-  const { name, connection, generation } = { ...parent?.declared, ...args };
+  const { name = parent?.declared.name, connection = parent?.declared.connection, generation } = args ?? {};
   if (!name) throw new pulumi.RunError('getKubeconfig needs a name beside a UUID: getKubeconfig(id, { name: "prod" })');
   const keep = (): Kubeconfig =>
     new Kubeconfig(name, { cluster: parent?.id ?? cluster, connection, generation }, parent);

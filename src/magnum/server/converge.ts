@@ -88,7 +88,7 @@ export async function converge(
     const untilBegun = spec.waitFor === "none" && step === steps.at(-1);
     await until((live) => outcomeOf(step, before, live, untilBegun) ?? noSign());
   }
-  if (spec.waitFor !== "none") await until((live) => readiness(live, spec));
+  if (spec.waitFor !== "none") await until((live) => readiness(live, spec, start));
   // Until the conductor has stored it, a refresh would take the cluster for deleted.
   else if (steps.length === 0) await until(() => ({ state: "ready" }));
 }

@@ -1,0 +1,21 @@
+import { createServer } from "node:http";
+
+const image = { id: "11111111-1111-4111-8111-111111111111", name: "node-image", os_distro: "pretended" };
+const flavors = ["m1.small", "m1.medium", "m1.large"].map((name, index) => ({ id: `${index + 1}`, name, disk: 20 }));
+
+const ANSWERS: Record<string, unknown> = {
+  "/compute/flavors/detail": { flavors },
+  "/compute/os-keypairs/ops": { keypair: { name: "ops" } },
+  "/image/v2/schemas/image": { name: "image", properties: {}, additionalProperties: { type: "string" } },
+  "/image/v2/images": { images: [image] },
+  [`/image/v2/images/${image.id}`]: image,
+  "/network/v2.0/networks": { networks: [{ id: "22222222-2222-4222-8222-222222222222", name: "public" }] },
+};
+
+/** What Magnum asks Nova, Glance and Neutron while it validates a request. */
+export const otherServices = () =>
+  createServer((request, response) => {
+    const answer = ANSWERS[request.url!.split("?")[0]!];
+    response.writeHead(answer ? 200 : 404, { "content-type": "application/json" });
+    response.end(JSON.stringify(answer ?? { itemNotFound: { code: 404, message: "not found" } }));
+  });

@@ -1,0 +1,104 @@
+#!/usr/bin/python3 -BWignore
+"""Debian's Magnum: the API and the conductor in one process, joined by the in-memory message transport."""
+import eventlet
+
+eventlet.monkey_patch()
+
+import argparse
+import importlib
+import os
+import sqlite3
+from pathlib import Path
+
+import eventlet.wsgi
+import pkg_resources
+
+parser = argparse.ArgumentParser()
+parser.add_argument("--folder", type=Path)
+parser.add_argument("--port", type=int)
+parser.add_argument("--keystone")
+options = parser.parse_args()
+folder = options.folder
+os.environ["no_proxy"] = "*"
+
+# Magnum finds drivers through the entry points of installed packages.
+package = folder / "pretended-1.egg-info"
+package.mkdir()
+(package / "PKG-INFO").write_text("Name: pretended\nVersion: 1\n")
+(package / "entry_points.txt").write_text("[magnum.drivers]\npretended = pretended_driver:PretendedDriver\n")
+pkg_resources.working_set.add_entry(str(folder))
+
+sqlite3.connect(folder / "magnum.db").execute("pragma journal_mode=wal").connection.close()
+(folder / "paste.ini").write_text("""
+[pipeline:main]
+pipeline = request_id token api
+[filter:request_id]
+paste.filter_factory = oslo_middleware:RequestId.factory
+[filter:token]
+paste.filter_factory = magnum.api.middleware.auth_token:AuthTokenMiddleware.factory
+acl_public_routes = /, /v1
+[app:api]
+paste.app_factory = magnum.api.app:app_factory
+""")
+(folder / "magnum.conf").write_text(f"""
+[DEFAULT]
+host = rig
+state_path = {folder}
+transport_url = fake:/
+periodic_interval_max = 1
+[api]
+api_paste_config = {folder}/paste.ini
+# Small, so that a few clusters or node groups need several pages.
+max_limit = 3
+[database]
+connection = sqlite:///{folder}/magnum.db
+sqlite_synchronous = false
+[certificates]
+cert_manager_type = x509keypair
+[cluster]
+temp_cache_dir = {folder}/certificates
+# The default is a public service.
+etcd_discovery_service_endpoint_format = http://127.0.0.1:{options.port}/unused
+[oslo_messaging_notifications]
+driver = noop
+[keystone_authtoken]
+www_authenticate_uri = {options.keystone}
+auth_url = {options.keystone}
+interface = public
+auth_type = password
+username = admin
+password = admin
+project_name = admin
+user_domain_id = default
+project_domain_id = default
+[trust]
+trustee_domain_name = magnum
+trustee_domain_admin_name = trustees
+trustee_domain_admin_password = trustees
+""")
+
+from magnum.common import service
+
+service.prepare_service(["magnum", "--config-file", str(folder / "magnum.conf")])
+
+import functools
+
+from magnum.api import app
+from magnum.common import keystone, rpc_service
+from magnum.conf import CONF
+from magnum.db.sqlalchemy import api as database, models
+from magnum.service import periodic
+
+# Two changes, both for speed: Magnum syncs statuses every 10 s, and logs in for every query to learn one constant.
+periodic.MagnumPeriodicTasks._periodic_spacing["sync_cluster_status"] = 1
+ask_keystone = keystone.KeystoneClientV3.trustee_domain_id.fget
+trustee_domain_id = functools.cache(lambda: ask_keystone(keystone.KeystoneClientV3(None)))
+keystone.KeystoneClientV3.trustee_domain_id = property(lambda _client: trustee_domain_id())
+
+models.Base.metadata.create_all(database.get_engine())
+names = ["indirection_api", "cluster_conductor", "conductor_listener", "ca_conductor", "nodegroup_conductor"]
+handlers = [importlib.import_module(f"magnum.conductor.handlers.{name}").Handler() for name in names]
+conductor = rpc_service.Service.create(CONF.conductor.topic, CONF.host, handlers, binary="magnum-conductor")
+conductor.create_periodic_tasks()
+conductor.start()
+eventlet.wsgi.server(eventlet.listen(("127.0.0.1", options.port)), app.load_app())

@@ -1,0 +1,117 @@
+import { randomUUID } from "node:crypto";
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Program, Stack } from "../support/stack";
+import { startWiretap, type Tapped } from "../support/wiretap";
+import { logIn } from "./client";
+import type { MagnumRig } from "./launch";
+
+export const dev = (inputs: object = {}, options: object = {}): Program => ({
+  dev: { kind: "magnum:Cluster", inputs: { clusterTemplate: "k8s-1.33", ...inputs }, ...options },
+});
+
+export const isCreate = ({ method, path }: Tapped) => method === "POST" && path === "/v1/clusters";
+
+/** A new project with its own user and the templates k8s-1.33 and k8s-1.34. The provider reaches it through `tap`. */
+export async function openTenant(rig: MagnumRig) {
+  const name = `tenant-${randomUUID()}`;
+  const admin = await logIn(rig.keystone, "admin");
+  const { project } = await admin("POST", "/projects", { project: { name, domain_id: "default" } });
+  const { user } = await admin("POST", "/users", { user: { name, password: name, domain_id: "default" } });
+  const { roles } = await admin("GET", "/roles?name=member");
+  await admin("PUT", `/projects/${project.id}/users/${user.id}/roles/${roles[0].id}`);
+
+  const api = await logIn(rig.keystone, name, rig.magnum);
+  const addTemplate = (version: string, fields: object = {}) =>
+    api("POST", "/clustertemplates", {
+      name: `k8s-${version}`,
+      coe: "kubernetes",
+      image_id: "node-image",
+      external_network_id: "public",
+      flavor_id: "m1.small",
+      master_flavor_id: "m1.small",
+      labels: { kube_tag: `v${version}.0`, ingress_controller: "octavia" },
+      ...fields,
+    });
+  const templates = { old: await addTemplate("1.33"), next: await addTemplate("1.34") };
+  const tap = await startWiretap(new URL(rig.magnum).origin);
+  const login = { OS_AUTH_URL: rig.keystone, OS_USERNAME: name, OS_PASSWORD: name, OS_PROJECT_NAME: name };
+  const env = { ...login, MAGNUM_ENDPOINT: `${tap.url}/v1` };
+
+  const turn = (control: string) => async (on: boolean) => {
+    const file = join(rig.folder, `${control}-${project.id}`);
+    if (on) writeFileSync(file, "");
+    else rmSync(file, { force: true });
+  };
+  async function list(path: string, key: string, marker = ""): Promise<any[]> {
+    const page = await api("GET", path + marker);
+    return page.next ? [...page[key], ...(await list(path, key, `?marker=${page[key].at(-1).uuid}`))] : page[key];
+  }
+  const groups = (cluster = "dev") => list(`/clusters/${cluster}/nodegroups`, "nodegroups");
+  /** A read may fail while the conductor stores a cluster. */
+  async function until(probe: () => Promise<unknown>) {
+    for (let polls = 0; !(await probe().catch(() => false)); polls++) {
+      if (polls > 600) throw new Error(`never true: ${probe}`);
+      await sleep(200);
+    }
+  }
+  /** Each group's size, or its status unless that is complete. */
+  const sizes = async (cluster = "dev"): Promise<Record<string, number | string>> =>
+    Object.fromEntries(
+      (await groups(cluster)).map(({ name, status, node_count }) => [
+        name,
+        /COMPLETE/.test(status) ? node_count : status,
+      ]),
+    );
+  const settled = (pool: string, size: number, cluster = "dev") =>
+    until(
+      async () =>
+        (await sizes(cluster))[pool] === size && /COMPLETE/.test((await api("GET", `/clusters/${cluster}`)).status),
+    );
+
+  return {
+    userId: user.id as string,
+    name,
+    login,
+    env,
+    api,
+    tap,
+    templates,
+    addTemplate,
+    until,
+    sizes,
+    settled,
+    stack: new Stack({ env, timing: { poll: 300 } }),
+    clusters: () => list("/clusters", "clusters"),
+    /** While on, no operation ends. */
+    hold: turn("hold"),
+    /** While on, every operation ends in failure. */
+    fail: turn("fail"),
+    async createOutside(fields: object = {}): Promise<string> {
+      const { uuid } = await api("POST", "/clusters", { name: "dev", cluster_template_id: "k8s-1.33", ...fields });
+      await until(async () => (await api("GET", `/clusters/${uuid}`)).status === "CREATE_COMPLETE");
+      return uuid;
+    },
+    async addGroupOutside(pool: string, fields: object = {}) {
+      await api("POST", "/clusters/dev/nodegroups", { name: pool, ...fields });
+      await settled(pool, 1);
+    },
+    /** What `command` wrote, each as the method and the path below the cluster, and the body. */
+    async writesOf(command: () => Promise<unknown>): Promise<[string, any][]> {
+      tap.requests.length = 0;
+      await command();
+      return tap.writes().map(({ method, path, body }) => [
+        `${method} ${path
+          .split("/")
+          .slice(4)
+          .join("/")
+          .replace(/[\da-f-]{36}/, "*")}`,
+        body,
+      ]);
+    },
+    close: tap.close,
+  };
+}
+
+export type Tenant = Awaited<ReturnType<typeof openTenant>>;

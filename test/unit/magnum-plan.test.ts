@@ -1,0 +1,227 @@
+import fc from "fast-check";
+import { planLine } from "../../src/core/plan-line";
+import { copy, UNKNOWN } from "../../src/core/values";
+import { backend } from "../../src/magnum/backend";
+import { GROUP_LABEL, OWNER_LABEL, ownerMark } from "../../src/magnum/model/marks";
+import { objectionsToUpgrade } from "../../src/magnum/model/objections";
+import { outcomeOf, readiness } from "../../src/magnum/model/readiness";
+import { stepsOf } from "../../src/magnum/model/steps";
+import type { Live } from "../../src/magnum/model/wire";
+import { failure, Stack } from "../support/stack";
+
+const requester = { project: "infra", stack: "test", name: "dev" };
+const mark = "infra/test/dev";
+const COMPLETE = { status: "UPDATE_COMPLETE" };
+
+const group = (name: string, fields: object = {}) => ({
+  ...COMPLETE,
+  uuid: name,
+  name,
+  is_default: name.startsWith("default-"),
+  node_count: 3,
+  labels: { kube_tag: "v1.33.0", [GROUP_LABEL]: mark },
+  ...fields,
+});
+
+const liveWith = (groups: ReturnType<typeof group>[], cluster: object = {}): Live => ({
+  mark,
+  template: { uuid: "t", name: "old", labels: { kube_tag: "v1.33.0" } },
+  groups: [group("default-master", { node_count: 1 }), group("default-worker"), ...groups],
+  cluster: {
+    ...COMPLETE,
+    uuid: "c",
+    name: "dev",
+    cluster_template_id: "t",
+    health_status: "HEALTHY",
+    labels: { kube_tag: "v1.33.0", [OWNER_LABEL]: ownerMark({ ...requester, claim: "x" }) },
+    ...cluster,
+  },
+});
+
+const specOf = (inputs: object = {}) => copy({ name: "dev", clusterTemplate: "old", ...inputs });
+
+function plan(seen: object, wanted: object, live: Live) {
+  const { outputs } = backend.observe(live, specOf(seen));
+  return backend.plan(specOf(seen), specOf(wanted), { requester, hints: {}, outputs, live });
+}
+
+const lines = (seen: object, wanted: object, live = liveWith([group("a")])) =>
+  plan(seen, wanted, live).map((change) => planLine("dev", change).slice("dev: ".length));
+
+const a = (fields: unknown) => ({ nodeGroups: { a: fields } });
+
+describe("inputs", () => {
+  const preview = (inputs: Record<string, unknown>) =>
+    new Stack({ env: {} }).preview({ dev: { kind: "magnum:Cluster", inputs } });
+
+  test("every bad one is named at once", async () => {
+    const message = await failure(
+      preview({
+        name: "1st",
+        node_count: 2,
+        masterCount: 3,
+        masterLbEnabled: "false",
+        labels: { [OWNER_LABEL]: "me" },
+        nodeGroups: {
+          "default-worker": {},
+          a: { nodeCount: 9, maxNodeCount: 2, role: "master" },
+          "b/c": { maxNodeCount: 0 },
+        },
+      }),
+    );
+    expect(message.split("\n").sort()).toEqual([
+      "clusterTemplate is required",
+      "labels.pulumi_pcdk_owner is reserved for the owner's mark",
+      "masterCount above 1 needs masterLbEnabled",
+      "name must be a letter, then at most 241 letters, digits or _.-",
+      "nodeGroups.a.nodeCount is above maxNodeCount",
+      'nodeGroups.a.role cannot be "master": use masterCount',
+      "nodeGroups.default-worker is made by Magnum: use the cluster's nodeCount and flavorId",
+      'nodeGroups["b/c"] must be a letter or digit, then letters, digits or _.-',
+      'nodeGroups["b/c"].maxNodeCount must be 1 or more',
+      'node_count is not an input; did you mean "nodeCount"?',
+    ]);
+  });
+
+  test("they work as typed, and a preview needs no login", async () => {
+    const nodeGroups = { constructor: { minNodeCount: "2" }, idle: { nodeCount: 0 } };
+    const { lines, warnings } = await preview({ clusterTemplate: " k8s\n", nodeCount: "4", keypair: null, nodeGroups });
+    expect(lines).toEqual(["dev: created from the template k8s: adds 7 machines"]);
+    expect(warnings).toEqual([expect.stringMatching(/not checked.*OS_USERNAME/)]);
+  });
+});
+
+describe("plan", () => {
+  test.each<[object, object, string]>([
+    [{ nodeCount: 3 }, { nodeCount: 0 }, 'pool "default-worker" nodeCount 3 -> 0: deletes 3 machines'],
+    [{ nodeCount: 1 }, { nodeCount: 2 }, 'pool "default-worker" nodeCount 1 (now 3) -> 2: deletes 1 machine'],
+    [{ nodeCount: 3 }, {}, 'pool "default-worker" nodeCount 3 -> (none): in place'],
+    [{}, { nodeCount: 2, nodesToRemove: ["x", "y"] }, "names 2 machines, but only 1 would go. Shorten it.: refused"],
+    [a({}), a({ maxNodeCount: 9 }), 'pool "a" maxNodeCount (none) -> 9: in place'],
+    [a({}), a({ flavorId: "big" }), "flavorId (none) -> big cannot be changed. Give the group a new name"],
+    [a({}), a({ labels: { kube_tag: "v1.33.0" } }), 'pool "a" kube_tag (none) -> v1.33.0: in place'],
+    [{}, { name: "prod" }, "name dev -> prod: replaces the cluster, and its workloads go with it (7 machines)"],
+    [{}, { labels: { x: "1" } }, "labels.x (none) -> 1: replaces the cluster"],
+    [
+      { labels: { x: "1" } },
+      { labels: { x: "1" }, mergeLabels: true },
+      "mergeLabels false -> true: replaces the cluster",
+    ],
+  ])("%j -> %j", (seen, wanted, line) => {
+    expect(lines(seen, wanted)).toEqual([expect.stringContaining(line)]);
+  });
+
+  test("inputs that only steer are no change", () => {
+    expect(lines({}, { createTimeout: 5, maxBatchSize: 3, nodesToRemove: ["x"], mergeLabels: true })).toEqual([]);
+  });
+
+  test("an unknown input, at any depth, is said as a possibility", () => {
+    const inGroup = { nodeCount: 3, flavorId: "f", labels: { x: "1" }, mergeLabels: false };
+    const seen = { ...inGroup, ...a(inGroup) };
+    const unknowns = (keys: string[]) => [...keys.map((key) => ({ [key]: UNKNOWN })), { labels: { x: UNKNOWN } }];
+    const variants = [
+      ...unknowns([...Object.keys(seen), "name", "clusterTemplate"]),
+      ...unknowns(Object.keys(inGroup)).map((fields) => a({ ...inGroup, ...fields })),
+      ...["minNodeCount", "maxNodeCount"].map((bound) => a({ ...inGroup, nodeCount: undefined, [bound]: UNKNOWN })),
+      a(UNKNOWN),
+      { nodeGroups: { a: inGroup, b: UNKNOWN } },
+    ];
+    for (const variant of variants) {
+      const said = lines(seen, { ...seen, ...variant }).filter((line) => !line.endsWith("(none): in place"));
+      expect([variant, said.length > 0, said.filter((line) => !line.includes(": may "))]).toEqual([variant, true, []]);
+    }
+  });
+
+  test("a declared kube_tag must follow an upgrade", () => {
+    const next = { uuid: "n", labels: { kube_tag: "v1.34.0" } };
+    const objections = (kube_tag: string) => {
+      const [wanted, live] = [{ clusterTemplate: "next", labels: { kube_tag } }, liveWith([])];
+      const changes = plan({ labels: { kube_tag: "v1.33.0" } }, wanted, live);
+      expect(changes.map(({ effect }) => effect)).not.toContain("replaces");
+      return objectionsToUpgrade(specOf(wanted), changes, next, live);
+    };
+    expect(objections("v1.34.0")).toEqual([]);
+    expect(objections("v1.33.0")).toEqual([expect.stringMatching(/^labels.kube_tag .* the template's v1.34.0/)]);
+  });
+
+  test("a group that another made under our name is neither changed nor removed", () => {
+    const live = liveWith([group("a", { labels: {} })]);
+    expect(backend.observe(live, specOf(a({}))).spec.nodeGroups).toEqual({});
+    expect(plan(a({}), {}, live)).toEqual([{ effect: "in place", pool: "a", what: expect.any(String) }]);
+    expect(plan(a({}), a({ nodeCount: 1 }), live).map(({ effect }) => effect)).toEqual(["refused"]);
+  });
+
+  test("an adopted cluster's groups are ours by name, and its booleans match", () => {
+    const live = liveWith([group("a", { labels: {} }), group("b", { labels: {} })], { labels: { on: "True" } });
+    const declared = specOf({ labels: { on: "true" }, ...a({ nodeCount: 3 }) });
+    expect(backend.observe(live, declared, true).spec).toEqual(declared);
+  });
+
+  test("any change of size and bounds keeps the size within the bounds, and ends as announced", () => {
+    const sizing = fc
+      .tuple(
+        fc.array(fc.nat(9), { minLength: 3, maxLength: 3 }),
+        fc.array(fc.boolean(), { minLength: 3, maxLength: 3 }),
+      )
+      .map(([numbers, given]) => {
+        const [min, size, max] = numbers.sort() as [number, number, number];
+        const [minNodeCount, nodeCount, maxNodeCount] = [min, size, max || 1].map((n, i) => (given[i] ? n : undefined));
+        return { size, minNodeCount, nodeCount, maxNodeCount };
+      });
+    const property = fc.property(sizing, sizing, ({ size, ...from }, { size: _size, ...to }) => {
+      const bounds = { min_node_count: from.minNodeCount ?? 0, max_node_count: from.maxNodeCount };
+      const held: any = group("a", { node_count: size, ...bounds });
+      const live = liveWith([held]);
+      const changes = plan(a(from), a(to), live);
+      for (const step of stepsOf({ spec: specOf(a(to)), changes, start: live, template: "t", resuming: false })) {
+        if (step.isDone(live, false)) continue;
+        const body: any = step.request(live).body;
+        if (step.action === "resize") held.node_count = body.node_count;
+        else for (const { path, value } of body) held[path.slice(1)] = value;
+        expect(held.min_node_count <= held.node_count && held.node_count <= (held.max_node_count ?? 99)).toBe(true);
+        expect(step.isDone(live, true)).toBe(true);
+      }
+      const added = changes.reduce(
+        (total, { effect, machines = 0 }) => total + (effect === "deletes" ? -machines : machines),
+        0,
+      );
+      expect([held.node_count, held.min_node_count, held.max_node_count]).toEqual([
+        size + added,
+        to.minNodeCount ?? 0,
+        to.maxNodeCount,
+      ]);
+      expect(plan(backend.observe(live, specOf(a(to))).spec, a(to), live)).toEqual([]);
+    });
+    fc.assert(property, { seed: 1, numRuns: 500 });
+  });
+});
+
+describe("readiness", () => {
+  const [BUSY, FAILED] = [{ status: "UPDATE_IN_PROGRESS" }, { status: "UPDATE_FAILED" }];
+  const theirs = (fields: object) => group("theirs", { labels: {}, ...fields });
+
+  test.each<[string, Live, object]>([
+    ["our group is busy", liveWith([group("a", BUSY)]), { state: "waiting" }],
+    ["the cluster is busy", liveWith([group("a")], BUSY), { state: "waiting" }],
+    ["another's group is busy", liveWith([group("a"), theirs(BUSY)], BUSY), { state: "ready" }],
+    ["another's group failed", liveWith([group("a"), theirs(FAILED)], FAILED), { state: "ready" }],
+    ["it was rolled back", liveWith([group("a")], { status: "ROLLBACK_COMPLETE" }), { state: "failed" }],
+    ["our group is gone", liveWith([]), { state: "failed" }],
+    ["no health is known", liveWith([group("a")], { health_status: null }), { unchecked: expect.any(String) }],
+    [
+      "a node is not ready",
+      liveWith([group("a")], { health_status: "UNHEALTHY", health_status_reason: { api: "ok", "n1.Ready": "False" } }),
+      { state: "waiting", detail: "n1.Ready is False" },
+    ],
+  ])("when %s", (_name, live, verdict) => {
+    expect(readiness(live, specOf(a({})), liveWith([group("a")]))).toMatchObject(verdict);
+  });
+
+  test.each([COMPLETE, FAILED])("the $status from before a write says nothing of it", (status) => {
+    const start = liveWith([group("a", status)], status);
+    const wanted = a({ nodeCount: 5 });
+    const changes = plan(a({}), wanted, start);
+    const [step] = stepsOf({ spec: specOf(wanted), changes, start, template: "t", resuming: false });
+    expect(outcomeOf(step!, start, start, false)).toBeUndefined();
+  });
+});
