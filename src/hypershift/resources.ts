@@ -27,7 +27,11 @@ abstract class HyperShiftResource extends ManagedResource {
     const outputs = ["namespace", "uid", "liveVersion", "conditions", ...more];
     super({ kind: `hypershift:${kind}`, outputs }, name, args, opts);
     const ref = this.id.apply((id) => parseId(id));
-    Object.assign(this, { namespace: ref.apply((known) => known?.namespace), uid: ref.apply((known) => known?.uid) });
+    const { namespace, uid } = this;
+    Object.assign(this, {
+      namespace: ref.apply((known) => known?.namespace ?? namespace),
+      uid: ref.apply((known) => known?.uid ?? uid),
+    });
   }
 }
 

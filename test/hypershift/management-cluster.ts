@@ -36,7 +36,7 @@ export function useManagementCluster() {
     operator = startOperator(server.client);
   });
   afterAll(async () => {
-    await operator?.stop().catch(() => undefined);
+    await operator?.stop();
     await server?.stop();
   });
 

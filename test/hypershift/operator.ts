@@ -1,5 +1,6 @@
 import { createHash, randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { same } from "../../src/core/values";
 import type { KubeClient } from "../rig/client";
 
 export const API = "/apis/hypershift.openshift.io/v1beta1";
@@ -59,21 +60,15 @@ export function startOperator(client: KubeClient) {
   const owns = (cluster: any, pool: any) =>
     pool.metadata.namespace === cluster.metadata.namespace && pool.spec.clusterName === cluster.metadata.name;
 
-  /** Guarded by the version, so that a stale mirror writes nothing. */
-  const patch = (object: any, body: any, part = "") =>
-    client.call(
-      "PATCH",
-      pathOf(object) + part,
-      { ...body, metadata: { ...body.metadata, resourceVersion: object.metadata.resourceVersion } },
-      [404, 409],
-    );
-
-  const reported = new Map<string, string>();
+  // Both writes carry the version, so that a stale mirror writes nothing.
+  function patch(object: any, body: any) {
+    const metadata = { ...body.metadata, resourceVersion: object.metadata.resourceVersion };
+    return client.call("PATCH", pathOf(object), { ...body, metadata }, [404, 409]);
+  }
   async function report(object: any, states: Record<string, boolean | string>, fields: object = {}) {
-    const status = { ...fields, conditions: withConditions(object, states) };
-    const text = hash(status);
-    if (reported.get(object.metadata.uid) !== text && (await patch(object, { status }, "/status")))
-      reported.set(object.metadata.uid, text);
+    const status = { ...object.status, ...fields, conditions: withConditions(object, states) };
+    if (!same(status, object.status))
+      await client.call("PUT", `${pathOf(object)}/status`, { ...object, status }, [404, 409]);
   }
 
   function versions(cluster: any, workersDone: boolean) {
@@ -174,7 +169,8 @@ export function startOperator(client: KubeClient) {
         const mood = moods.get(object.metadata.namespace) ?? {};
         return mood.asleep || (object.kind === "NodePool" ? reconcilePool : reconcileCluster)(object, mood);
       });
-      await Promise.all(steps);
+      // A step that the server refuses is a mistake of this file, and would otherwise show only as a timeout.
+      await Promise.all(steps).catch((error) => stopped || console.error(error.message));
     }
   }
   const running = run();
