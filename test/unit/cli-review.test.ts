@@ -190,6 +190,23 @@ test("reads every kind that the provider has", async () => {
   }
 });
 
+test("reads the deletions of the other backends", async () => {
+  const deleting = (kind: string, name: string, poolStatus: object, inputs = {}) => ({
+    op: "delete",
+    urn: urnOf(name, kind),
+    oldState: { inputs, outputs: { name, poolStatus } },
+  });
+  const steps = [
+    deleting("hypershift:HostedCluster", "hosted", {}),
+    deleting("hypershift:NodePool", "workers", { workers: { desired: 2 } }, { cluster: "hosted" }),
+    deleting("magnum:Cluster", "magnum", { a: { desired: 1 }, b: { desired: 2 } }),
+    deleting("nvke:Cluster", "nvke", { a: { desired: 1, running: 4 } }),
+  ];
+  expect(await totals({ ...fixture("deletes"), steps })).toEqual([
+    { effect: "deletes", uncertain: false, clusters: 3, machines: 9, uncounted: true },
+  ]);
+});
+
 test("a machine with several reasons to be replaced counts once", async () => {
   const roll = (what: string, machines: number, pool?: string) => ({ effect: "rolls", what, machines, pool }) as const;
   const preview = updating({

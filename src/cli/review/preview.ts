@@ -39,7 +39,8 @@ const EXPECTED = "the output of `pulumi preview --json`";
 
 function parseDocument(text: string): unknown {
   if (text === "") throw new Error("the preview is empty. Did `pulumi preview --json` fail?");
-  if (!text.startsWith("{")) throw new Error(`this is not ${EXPECTED}: it starts with "${text.slice(0, 40)}"`);
+  if (!text.startsWith("{"))
+    throw new Error(`this is not ${EXPECTED}: it starts with "${text.slice(0, 40).split(/[\r\n]/)[0]}"`);
   if (/^\{\s*"sequence":/.test(text)) throw new Error(`this is a stream of engine events, not ${EXPECTED}`);
   try {
     return JSON.parse(text);

@@ -13,7 +13,9 @@ const ADDRESS = ["name", "connection", "deploymentUnit", "namespace", "cluster"]
 export const CLUSTER_DELETED = "cluster deleted, with its workloads";
 
 export function machinesOf({ outputs }: ResourceState): number | undefined {
-  const sizes = entriesOf(outputs.poolStatus as Record<string, PoolStatus | null>).map(([, pool]) => pool?.desired);
+  // NVKE leaves machines running beyond a lowered count, and says how many.
+  const pools = entriesOf(outputs.poolStatus as Record<string, (PoolStatus & { running?: number }) | null>);
+  const sizes = pools.map(([, pool]) => pool?.running ?? pool?.desired);
   return sizes.length > 0 && sizes.every(Number.isInteger) ? sum(sizes as number[]) : undefined;
 }
 

@@ -71,7 +71,7 @@ export function nameOf({ urn, steps }: Resource): string {
 export function clusterOf(resource: Resource, all: Resource[]): string {
   if (!isPool(resource)) return nameOf(resource);
   const { oldState, newState } = resource.steps[0] ?? {};
-  const given = shown(newState?.inputs.cluster);
+  const given = shown(oldState?.inputs.cluster) ?? shown(newState?.inputs.cluster);
   // The id of a cluster that is not created yet is unknown, but the pool depends on it.
   const needed = all.filter((other) => !isPool(other) && newState?.dependencies.includes(other.urn));
   return (
