@@ -59,7 +59,11 @@ async function previewCreate<Spec extends Named<CommonSpec>, Live>(
   const { owner } = backend.identify(live, context);
   // `up --replace` skips diff, so it shows only in the object being ours already. Only `mark` can clear `pending`.
   const forced = !spec.adopt && isRequester(owner, context.requester) && !(owner.pending && remote.mark);
-  if (caller.deleteBeforeReplace && (forced || step.run.replacing.has(caller.urn))) return backend.creation(spec);
+  if (caller.deleteBeforeReplace && (forced || step.run.replacing.has(caller.urn))) {
+    // The old one goes first, so a create that must fail has to show now, where its name is no obstacle to asking.
+    if (remote.acceptsDuplicateNames) await rehearse(step, remote, undefined, [], "preview");
+    return backend.creation(spec);
+  }
   const { adopting, changes } = takeover(step, live);
   const pool = backend.noun === "pool" ? spec.name : undefined;
   return [{ effect: "in place", pool, what: adopting ? "adopted" : "exists already, and is taken up" }, ...changes];
