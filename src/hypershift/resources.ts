@@ -71,9 +71,7 @@ export function getKubeconfig(
   args: { connection?: pulumi.Input<string> } = {},
 ): pulumi.Output<string> {
   const [id, inherited] = cluster instanceof HostedCluster ? [cluster.id, cluster.declared.connection] : [cluster];
-  return kubeconfigOutput<string | undefined>(
-    id,
-    (args.connection ?? inherited) as pulumi.Input<string | undefined>,
-    async (known, connection, session) => (await import("./server/site.js")).readKubeconfig(session, known, connection),
+  return kubeconfigOutput<string | undefined>(id, args.connection ?? inherited, async (known, connection, session) =>
+    (await import("./server/site.js")).readKubeconfig(session, known, connection),
   );
 }

@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { kubeconfigText, useManagementCluster } from "../hypershift/management-cluster";
+import { CLUSTER, POOL } from "../hypershift/programs";
 import { waitUntil } from "../rig/processes";
 import { behavesLikeABackend } from "../support/behaviour";
 import { Project } from "../support/project";
@@ -89,6 +90,32 @@ test("the real CLI takes the example, from the packed tarball, through its whole
 
     await project.destroy();
     expect([await list("hostedclusters"), await list("nodepools"), await project.resources()]).toEqual([[], [], []]);
+  } finally {
+    project.close();
+    await close();
+  }
+}, 400_000);
+
+test("under the real engine, a pool follows its cluster through a replacement, but not to another name", async () => {
+  const { env, namespace, cluster, pool, close } = await openNamespace();
+  const project = await Project.open({ env });
+  const declare = (inputs: object) =>
+    project.program(`
+      const { HostedCluster, NodePool } = require("pulumi-pcdk/hypershift");
+      const cluster = new HostedCluster("dev", ${JSON.stringify({ ...CLUSTER, namespace, ...inputs })}, { deleteBeforeReplace: true });
+      new NodePool("workers", { ...${JSON.stringify(POOL)}, cluster });`);
+  const uids = async () => [(await cluster()).metadata.uid, (await pool()).metadata.uid];
+  try {
+    declare({});
+    await project.up();
+    const before = await uids();
+    declare({ name: "other" });
+    expect(await project.failure("preview")).toMatch(/pool "workers".*cluster dev -> other cannot be changed in place/);
+    declare({ fips: true });
+    await project.pulumi("up", "--yes");
+    const after = await uids();
+    expect(after.filter((uid) => before.includes(uid))).toEqual([]);
+    expect((await project.resources()).map(({ outputs }) => outputs.uid)).toEqual(after);
   } finally {
     project.close();
     await close();
