@@ -231,9 +231,15 @@ scenario("replacement is opt-in, and spelling out a default is none", async ({ s
   expect(await writesOf(() => stack.up(spelt))).toEqual([]);
   expect(await writesOf(() => stack.up(dev()))).toEqual([]);
 
+  const replaceable = { deleteBeforeReplace: true };
+  expect(await failure(stack.preview(dev({ masterCount: 3 }, replaceable)))).toMatch(/needs masterLbEnabled/);
+  tap.rules.push(first(({ path }) => path.startsWith("/v1/clusters/"), { status: 403 }));
+  expect((await stack.up(dev({ flavorId: "m1.small" }, replaceable))).steps).toEqual({ dev: "update" });
+  await stack.up(dev());
+
   const larger = { flavorId: "m1.large" };
   expect(await failure(stack.preview(dev(larger)))).toMatch(/flavorId \(none\) -> m1.large cannot be changed in place/);
-  const { warnings } = await stack.up(dev(larger, { deleteBeforeReplace: true }));
+  const { warnings } = await stack.up(dev(larger, replaceable));
   expect(warnings).toEqual([
     expect.stringMatching(/replaces the cluster, and its workloads go with it \(2 machines\)/),
   ]);

@@ -50,6 +50,8 @@ test("the real CLI takes the example from the packed package through up, refresh
     expect(await project.outputs()).toMatchObject({ kubeconfig, liveVersion: "1.34.0", found: outputs.endpoint });
     expect(tap.writes().filter(({ path }) => path === "/v1/certificates")).toHaveLength(1);
 
+    const review = await project.pcdk(["review"], (await project.pulumi("destroy", "--preview-only", "--json")).stdout);
+    expect(review.stdout).toMatch(/Deletes 5 machines[^]*1 other resource/);
     await project.destroy();
     expect([await clusters(), await project.resources()]).toEqual([[], []]);
   } finally {

@@ -1,6 +1,6 @@
-import { loadProvider } from "../../src/backends";
 import { Run } from "../../src/core/lifecycle/run";
 import { Session } from "../../src/core/session";
+import { provider as kubeconfigProvider } from "../../src/magnum/kubeconfig-provider";
 import { clusterInfo, clusterInfos } from "../../src/magnum/server/cluster-info";
 import { logIn } from "../magnum-rig/client";
 import { useMagnum } from "../magnum-rig/suite";
@@ -145,6 +145,8 @@ describe("login", () => {
     await stack.up(dev({ connection: "ci", adopt }));
     await stack.up(dev({ connection: "ci", adopt, nodeCount: 0 }));
     expect(await tenant.sizes()).toMatchObject({ "default-worker": 0 });
+    const another = dev({ connection: "ci", name: "another" });
+    expect(await failure(new Stack(stack.surroundings).up(another))).toMatch(/CREATE_FAILED.*trust/);
     expect(JSON.stringify(stack.state)).not.toContain(made.secret);
   });
 
@@ -175,7 +177,7 @@ scenario("a kubeconfig is issued again only on request, or when the authority ch
   await addTemplate("1.32", { tls_disabled: true });
   const [cluster, plain] = await Promise.all([createOutside(), createOutside({ cluster_template_id: "k8s-1.32" })]);
   const run = new Run({ env }, async () => undefined);
-  const provider = await loadProvider("magnum:Kubeconfig", run);
+  const provider = kubeconfigProvider(run);
   try {
     const { id, outs } = await provider.create({ cluster });
     const changes = async (news: object) =>

@@ -14,6 +14,12 @@ export interface FixedDifference extends Difference {
   uncertain: boolean;
 }
 
+export const isKubeTag = ({ path }: Difference): boolean => same(path, ["labels", "kube_tag"]);
+
+/** Only the server can tell. If it does not answer, `up` must not replace what the preview saw as no change. */
+const mayBeMoot = (difference: Difference): boolean =>
+  [difference.from, difference.to].includes(undefined) || difference.path[0] === "mergeLabels" || isKubeTag(difference);
+
 /** Where the inputs differ that only a create can set. `inherited` is what Magnum uses for one that is not given. */
 export function fixedDifferences<T extends NodeGroup>(
   inputs: readonly (keyof T & string)[],
@@ -32,12 +38,10 @@ export function fixedDifferences<T extends NodeGroup>(
     ...difference,
     what: `${difference.path.join(".")} ${showValue(difference.from)} -> ${showValue(difference.to)}`,
     moot: isMoot(difference),
-    uncertain: hasUnknown(difference.to),
+    uncertain: hasUnknown(difference.to) || (!live && mayBeMoot(difference)),
   });
   const found = [...inputs, "labels" as const].flatMap((input) => differences(seen[input], wanted[input], [input]));
   const merging = hasUnknown([wanted.mergeLabels, wanted.labels]) ? UNKNOWN : inheritsLabels(wanted);
   const toggled = !same(seen.mergeLabels ?? false, wanted.mergeLabels ?? false);
   return [...found, ...(toggled ? differences(inheritsLabels(seen), merging, ["mergeLabels"]) : [])].map(judged);
 }
-
-export const isKubeTag = ({ path }: Difference): boolean => same(path, ["labels", "kube_tag"]);

@@ -17,14 +17,16 @@ function withLive<T extends NodeGroup>(
   inputs: readonly (keyof T & string)[],
   live: Fields & { labels: LiveLabels },
 ): T {
-  const values = inputs.filter((input) => declared[input] !== undefined).map((input) => [input, live[wireName(input)]]);
-  const labels = entriesOf(declared.labels).map(([key, value]) => {
+  const values = inputs
+    .filter((input) => declared[input] !== undefined)
+    .map((input): [string, unknown] => [input, live[wireName(input)] ?? undefined]);
+  const labels = entriesOf(declared.labels).map(([key, value]): [string, unknown] => {
     const stored = own(live.labels, key);
     return [key, sameValue(stored, value) ? value : stored];
   });
   return {
     ...declared,
-    ...Object.fromEntries(values.map(([input, value]) => [input, value ?? undefined])),
+    ...Object.fromEntries(values),
     labels: declared.labels && Object.fromEntries(labels),
   } as T;
 }

@@ -17,7 +17,15 @@ class Kubeconfig extends pulumi.dynamic.Resource {
   constructor(name: string, inputs: pulumi.Inputs, parent: Cluster | undefined) {
     // It can be issued again at any time, so it need not share its cluster's protection.
     const opts = { parent, protect: false, additionalSecretOutputs: ["kubeconfig"] };
-    super(forwarder("magnum:Kubeconfig"), name, { ...inputs, kubeconfig: undefined }, opts, "magnum", "Kubeconfig");
+    // `pcdk review` takes the types of the module "magnum" itself for clusters.
+    super(
+      forwarder("magnum:Kubeconfig"),
+      name,
+      { ...inputs, kubeconfig: undefined },
+      opts,
+      "magnum/access",
+      "Kubeconfig",
+    );
   }
 }
 

@@ -88,9 +88,8 @@ export async function converge(
     const untilBegun = spec.waitFor === "none" && step === steps.at(-1);
     await until((live) => outcomeOf(step, before, live, untilBegun) ?? noSign());
   }
-  if (spec.waitFor !== "none") await until((live) => readiness(live, spec, start));
-  // Until the conductor has stored it, a refresh would take the cluster for deleted.
-  else if (steps.length === 0) await until(() => ({ state: "ready" }));
+  // Even "none" looks once: until the conductor has stored a new cluster, a refresh would take it for deleted.
+  await until((live) => (spec.waitFor === "none" ? { state: "ready" } : readiness(live, spec, start)));
 }
 
 export async function deleteAndWait(site: Site, { cluster: before }: Live, operation: MagnumOperation): Promise<void> {
