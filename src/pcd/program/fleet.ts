@@ -84,7 +84,9 @@ export class Fleet extends pulumi.ComponentResource {
       .filter((wave) => wave.members.length > 0);
     let previous: Cluster[] = [];
     for (const wave of waves) {
-      const gates = wave !== waves.at(-1) && String(wave.allowUnverified) !== "true";
+      // Hints, not inputs, so that moving a cluster to another wave is no diff.
+      const gates = wave !== waves.at(-1);
+      const hints = { gates, verifyRolls: gates && String(wave.allowUnverified) !== "true" };
       const lanes = Number(wave.maxParallel ?? wave.members.length);
       const started: Cluster[] = [];
       for (const [key, { wave: _wave, options, ...member }] of wave.members) {
@@ -95,10 +97,7 @@ export class Fleet extends pulumi.ComponentResource {
         const clusterOptions = pulumi.mergeOptions(pulumi.mergeOptions(forClusters(this, opts), options), {
           dependsOn,
         });
-        const inputs = gates ? { ...merged, waitFor: "workers" as const } : merged;
-        started.push(
-          (this.clusters[key] = new Cluster(key, inputs, clusterOptions, gates ? { verifyRolls: true } : {})),
-        );
+        started.push((this.clusters[key] = new Cluster(key, merged, clusterOptions, hints)));
       }
       previous = started.slice(-lanes);
     }

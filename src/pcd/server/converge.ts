@@ -21,7 +21,7 @@ export async function converge(
   operation: PcdOperation,
 ): Promise<void> {
   const { site } = writer;
-  const { waitFor = "workers" } = operation.spec;
+  const waitFor = operation.hints.gates ? "workers" : (operation.spec.waitFor ?? "workers");
   const edits = editsOf(changes);
   const [added, removed] = [poolsIn(edits, "add pool"), poolsIn(edits, "remove pool")];
   const swapping = added.length > 0 && removed.length > 0;
