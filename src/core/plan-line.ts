@@ -10,6 +10,10 @@ const OUTCOMES: [Effect, string, string][] = [
   ["in place", "in place", "may change in place"],
 ];
 
+/** By these words `pcdk review` knows that what one resource lets go, another keeps. */
+export const ADOPTED = "adopted";
+export const TAKEN_OVER = "taken over";
+
 const LONGEST_DESCRIPTION = 400;
 
 export function outcomeOf({ effect, pool, machines, atATime, uncertain }: Change): string {

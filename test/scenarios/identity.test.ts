@@ -195,3 +195,13 @@ scenario("another network is refused unless the resource opts in", async ({ stac
   await stack.up(dev(moved, { deleteBeforeReplace: true }));
   await eventually(api.get, ({ metadata }) => expect(metadata.uid).not.toBe(uid));
 });
+
+scenario("a forced replacement that deletes first says so, with or without `adopt`", async ({ stack }) => {
+  await stack.up(dev());
+  // Under --replace the engine checks a resource as if it were new.
+  stack.state = {};
+  for (const adopt of [undefined, true]) {
+    const { warnings } = await stack.preview(dev({ adopt }, { deleteBeforeReplace: true }));
+    expect(warnings).toEqual([expect.stringContaining("may replace the cluster, and its workloads with it")]);
+  }
+});

@@ -1,5 +1,6 @@
 import type { PoolStatus } from "../../core/backend";
 import type { Change } from "../../core/change";
+import { TAKEN_OVER } from "../../core/plan-line";
 import { entriesOf, type Fields, leavesOf, same, sum } from "../../core/values";
 import { parseId } from "../../pcd/id";
 import type { ResourceState } from "./preview";
@@ -48,7 +49,7 @@ function poolHeir(leaving: Resource, old: ResourceState, resource: Resource): He
   if (!isPool(leaving) || isPool(resource) || !uid || updated?.outputs.uid !== uid) return undefined;
   const { what, effect } = resource.changes.find(({ pool }) => pool === nameOf(leaving)) ?? {};
   // Without the server, the cluster does not know that the pool which it adds exists.
-  return what === "taken over" || effect === "scales" ? { resource, certain: what === "taken over" } : undefined;
+  return what === TAKEN_OVER || effect === "scales" ? { resource, certain: what === TAKEN_OVER } : undefined;
 }
 
 export function removalOf(leaving: Resource, old: ResourceState, all: Resource[]): Change {

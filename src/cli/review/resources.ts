@@ -1,5 +1,5 @@
 import type { Change } from "../../core/change";
-import { parsePlanLine } from "../../core/plan-line";
+import { ADOPTED, parsePlanLine } from "../../core/plan-line";
 import { isUnknown } from "../../core/values";
 import { parseId } from "../../pcd/id";
 import type { Preview, PreviewStep } from "./preview";
@@ -26,7 +26,7 @@ export const resourceName = (urn: string): string => urn.split("::").slice(3).jo
 
 export const isPool = ({ kind }: Resource): boolean => kind.endsWith(":NodePool");
 
-export const isAdopting = ({ changes }: Resource): boolean => changes.some(({ what }) => what === "adopted");
+export const isAdopting = ({ changes }: Resource): boolean => changes.some(({ what }) => what === ADOPTED);
 
 /** Text that the preview really shows. */
 export const shown = (value: unknown): string | undefined =>

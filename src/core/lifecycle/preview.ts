@@ -4,7 +4,7 @@ import { type Change, showDifferences } from "../change";
 import { messageOf, Refusal } from "../errors";
 import { hasStatus } from "../http/error";
 import { parseInputs, showPath } from "../inputs";
-import { subjectOf } from "../plan-line";
+import { ADOPTED, subjectOf } from "../plan-line";
 import { secretValues } from "../secrets";
 import { copy, hasUnknown } from "../values";
 import { isRequester, locate, locateOurs, refuseMissingAdoptee, takeover } from "./ownership";
@@ -56,17 +56,19 @@ async function previewCreate<Spec extends Named<CommonSpec>, Live>(
     });
     if (!live) return backend.creation(spec);
   }
+  if (caller.deleteBeforeReplace && step.run.replacing.has(caller.urn)) return backend.creation(spec);
   const { owner } = backend.identify(live, context);
-  // `up --replace` skips diff, so it shows only in the object being ours already. Only `mark` can clear `pending`.
-  const forced = !spec.adopt && isRequester(owner, context.requester) && !(owner.pending && remote.mark);
-  if (caller.deleteBeforeReplace && (forced || step.run.replacing.has(caller.urn))) {
-    // The old one goes first, so a create that must fail has to show now, where its name is no obstacle to asking.
-    if (remote.acceptsDuplicateNames) await rehearse(step, remote, undefined, [], "preview");
-    return backend.creation(spec);
-  }
-  const { adopting, changes } = takeover(step, live);
   const pool = backend.noun === "pool" ? spec.name : undefined;
-  return [{ effect: "in place", pool, what: adopting ? "adopted" : "exists already, and is taken up" }, ...changes];
+  // `up --replace` skips diff, so it shows only in the object being ours already. Only `mark` can clear `pending`.
+  const ours = isRequester(owner, context.requester) && !(owner.pending && remote.mark);
+  const forced: Change[] =
+    ours && caller.deleteBeforeReplace
+      ? [{ effect: "replaces", pool, what: "is ours already, as under --replace", uncertain: true }]
+      : [];
+  if (forced.length > 0 && !spec.adopt) return [...forced, ...backend.creation(spec)];
+  const { adopting, changes } = takeover(step, live);
+  const what = adopting ? ADOPTED : "exists already, and is taken up";
+  return [...forced, { effect: "in place", pool, what }, ...changes];
 }
 
 export async function check<Spec extends Named<CommonSpec>, Live>(
@@ -92,7 +94,7 @@ export async function check<Spec extends Named<CommonSpec>, Live>(
     if (caller.deleteBeforeReplace) run.deletesFirst.add(caller.urn);
     run.expectOperation(caller.urn, occasion);
     const consulted = occasion.preview ? await consult(step, (remote) => previewCreate(step, remote)) : undefined;
-    const adoption: Change = { effect: "in place", what: "adopted", uncertain: true };
+    const adoption: Change = { effect: "in place", what: ADOPTED, uncertain: true };
     // A create that cannot be made must fail here: a replacement may delete the old one before it is tried.
     await step.announce(refuseImpossible(consulted ?? (spec.adopt ? [adoption] : backend.creation(spec))));
   }

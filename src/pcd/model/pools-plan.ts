@@ -1,5 +1,6 @@
 import type { Facts } from "../../core/backend";
 import { NOT_KNOWN } from "../../core/change";
+import { TAKEN_OVER } from "../../core/plan-line";
 import { hasUnknown, isUnknown, keysOf, own, same, sum } from "../../core/values";
 import type { ClusterSpec, Pool } from "../spec";
 import type { PcdChange } from "./edits";
@@ -43,7 +44,7 @@ function poolTakeover(pool: string, to: Pool, live: Pool, holder: Holder, facts:
       what: `exists already, but differs: ${differing.map(({ what }) => what).join(", ")}. ${advice}`,
     };
   }
-  const what = holder.by === "cluster" ? "added already" : "taken over";
+  const what = holder.by === "cluster" ? "added already" : TAKEN_OVER;
   return { effect: "in place", pool, what, edit: { op: "take pool", pool, claim: holder.owner?.claim } };
 }
 
