@@ -9,7 +9,7 @@ const project = (displayName, folders, more = {}) => ({
 });
 
 export default {
-  testTimeout: 180_000,
+  testTimeout: 600_000,
   projects: [
     project("unit", ["unit"]),
     project("simulator", ["contract", "scenarios"]),

@@ -124,6 +124,20 @@ export class Project {
     return this.pulumi(...UP, ...args);
   }
 
+  /** An `up` that must print something while it waits, and then succeed once `release` has let it go on. */
+  async upUntil(printed: RegExp, release: () => Promise<void>, ...args: string[]): Promise<string> {
+    const { child, done } = this.start("pulumi", ["--non-interactive", ...UP, ...args]);
+    let text = "";
+    const seen = new Promise((resolve) =>
+      child.stdout.on("data", (more) => printed.test((text += more)) && resolve(0)),
+    );
+    await Promise.race([seen, done]);
+    await release();
+    const outcome = await done;
+    expect(outcome).toMatchObject({ code: 0, output: expect.stringMatching(printed) });
+    return outcome.output;
+  }
+
   refresh(...args: string[]) {
     return this.pulumi("refresh", "--yes", "--skip-preview", ...args);
   }
