@@ -56,6 +56,10 @@ async function previewCreate<Spec extends Named<CommonSpec>, Live>(
     });
     if (!live) return backend.creation(spec);
   }
+  // The old one may go first, so a create that must fail has to show now, where its name is no obstacle to asking.
+  if (caller.deleteBeforeReplace && remote.acceptsDuplicateNames && !spec.adopt) {
+    await rehearse(step, remote, undefined, [], "preview");
+  }
   if (caller.deleteBeforeReplace && step.run.replacing.has(caller.urn)) return backend.creation(spec);
   const { owner } = backend.identify(live, context);
   const pool = backend.noun === "pool" ? spec.name : undefined;
