@@ -25,8 +25,10 @@ function jest(...projects) {
   const workersGiven = args.some((arg) => /^(-i|-w|--runInBand|--maxWorkers)/.test(arg));
   // Each worker drives a CLI or servers, which need cores of their own.
   const workers = workersGiven ? [] : [`--maxWorkers=${Math.max(2, Math.floor(availableParallelism() / 2))}`];
+  // Without this flag, jest refuses a lazy import in one concurrent test once another has ended.
+  const program = [process.execPath, "--experimental-vm-modules", "node_modules/jest/bin/jest.js"];
   // The project list goes last, or it would swallow a file filter.
-  return ["jest", ...args, ...workers, "--selectProjects", ...projects];
+  return [...program, ...args, ...workers, "--selectProjects", ...projects];
 }
 
 function dependenciesAreCurrent() {

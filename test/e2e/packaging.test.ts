@@ -19,7 +19,7 @@ function gitUrl(folder: string) {
   git("init");
   git("add", ".");
   git("commit", "--no-gpg-sign", "--message", "Snapshot");
-  return `git+file://${repository}`;
+  return `git+file://${repository}#${git("rev-parse", "HEAD").trim()}`;
 }
 
 const INSTALL = {
@@ -43,7 +43,7 @@ for (const [source, manager, type] of [
       "@pulumi/pulumi": manifest.devDependencies["@pulumi/pulumi"],
       "pulumi-pcdk": source(folder),
     };
-    const pnpm = { onlyBuiltDependencies: ["pulumi-pcdk"] };
+    const pnpm = { onlyBuiltDependencies: [`pulumi-pcdk@${dependencies["pulumi-pcdk"]}`] };
     writeFileSync(join(folder, "package.json"), JSON.stringify({ main: "index.js", type, dependencies, pnpm }));
     const [command, ...args] = INSTALL[manager];
     run(folder, command!, ...args);

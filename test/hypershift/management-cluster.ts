@@ -1,8 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
-// Jest refuses to load a module just after a concurrent test has ended, which is when a pool may first need this one.
-import "../../src/hypershift/node-pool-backend";
 import { type ApiServer, startApiServer } from "../rig/apiserver";
 import { Stack } from "../support/stack";
 import { isWrite, startWiretap } from "../support/wiretap";
