@@ -50,8 +50,8 @@ describe("identity", () => {
 
       // For `up --replace` the engine checks the inputs as if there were no state.
       stack.state = {};
-      const { lines } = await stack.preview(dev(inputs, { deleteBeforeReplace: true }));
-      expect(lines).toEqual(["dev: created from the template k8s-1.33: adds 3 machines"]);
+      const { warnings } = await stack.preview(dev(inputs, { deleteBeforeReplace: true }));
+      expect(warnings).toEqual([expect.stringMatching(/may replace the cluster[^]*created from .*: adds 3 machines/)]);
     },
   );
 

@@ -28,7 +28,7 @@ function withLive<T extends NodeGroup>(
     ...declared,
     ...Object.fromEntries(values),
     labels: declared.labels && Object.fromEntries(labels),
-  } as T;
+  };
 }
 
 export function observeGroup(group: WireGroup, declared: GroupSpec | undefined, live: Live): GroupSpec {
