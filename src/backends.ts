@@ -1,4 +1,5 @@
-import type { Backend, CommonSpec, Named } from "./core/backend";
+import type { Backend } from "./core/backend";
+import type { CommonSpec, Named } from "./core/common";
 import { type Provider, providerFor } from "./core/lifecycle/provider";
 import type { Run } from "./core/lifecycle/run";
 

@@ -1,32 +1,10 @@
 import type { z } from "zod";
 import type { Change } from "./change";
+import type { CommonSpec, Named, PoolStatus } from "./common";
 import type { Problem } from "./inputs";
 import type { Session } from "./session";
 import type { Fields } from "./values";
 import type { Look } from "./wait";
-
-/** The inputs that every resource has. */
-export interface CommonSpec {
-  /** The name on the server. Default: the resource's name. A new name creates a new one, then deletes the old. */
-  name?: string;
-  /**
-   * Takes over an existing one instead of creating it: its uid, or `true` for whichever has this name (created if
-   * there is none). The program must match it. Default: an existing one is refused. Changes no machine.
-   */
-  adopt?: boolean | string;
-  /** Selects a named set of connection settings. Default: the unprefixed ones. Changes no machine. */
-  connection?: string;
-  /**
-   * What `up` waits for: `"workers"` (the default) until every declared pool is at its size and up to date,
-   * `"provisioned"` until the platform says so, or `"none"`. Changes no machine.
-   */
-  waitFor?: "workers" | "provisioned" | "none";
-  /** How long to wait, such as `"90m"`. Default: `customTimeouts`, then 45m, 60m and 20m. Changes no machine. */
-  timeouts?: { create?: string; update?: string; delete?: string };
-}
-
-/** Checked inputs. During a preview any value in them, at any depth, may be `UNKNOWN`. */
-export type Named<Spec> = Spec & { name: string };
 
 /** The Pulumi resource that is asking. */
 export interface Requester {
@@ -48,13 +26,6 @@ export interface Identity {
   uid: string;
   owner?: Owner;
   deleting?: boolean;
-}
-
-export interface PoolStatus {
-  /** How many machines the pool should have now. A count that the server hides is absent. */
-  desired?: number;
-  ready?: number;
-  upToDate?: number;
 }
 
 /** The resource's public outputs. `pcdk review` reads these two of a deleted resource. */

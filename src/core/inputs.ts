@@ -7,6 +7,8 @@ export interface Problem {
   message: string;
 }
 
+export const problemIf = (wrong: boolean, path: Path, message: string): Problem[] => (wrong ? [{ path, message }] : []);
+
 export const showPath = (path: Path): string =>
   path
     .map((key) => (typeof key === "string" && /^[\w-]+$/.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`))

@@ -1,4 +1,4 @@
-import type { Named } from "../core/backend";
+import type { Named } from "../core/common";
 import type { AwsReference, AwsTag, LocalReference, ObjectSpec, Open, PlatformType } from "./spec";
 
 export interface PoolPlatform {

@@ -1,4 +1,4 @@
-import type { CommonSpec } from "../core/backend";
+import type { CommonSpec } from "../core/common";
 
 /** `T`, and any other field of the API, which is passed through and judged by the server. */
 export type Open<T> = T & { [field: string]: unknown };

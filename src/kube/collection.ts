@@ -15,6 +15,8 @@ export interface Kind<T> {
   groupOf?: (item: T) => string;
 }
 
+export const NO_DRY_RUN = "not checked against the server: dry runs do not reach it";
+
 const PAGE_SIZE = 500;
 const MOST_PAGES = 1000;
 

@@ -3,12 +3,16 @@ import { hasStatus, isAmbiguous } from "../core/http/error";
 import { backoff } from "../core/time";
 import { copy } from "../core/values";
 import type { Collection } from "./collection";
-import { type KubeObject, statusOf } from "./object";
+import { type KubeObject, type Status, statusOf } from "./object";
 import { guardedPatch, type PatchRules } from "./patch";
 
 const ATTEMPTS = 12;
 
-export const byWebhook = (error: unknown): boolean => /admission webhook/.test(statusOf(error)?.message ?? "");
+const byWebhook = (error: unknown): boolean => /admission webhook/.test(statusOf(error)?.message ?? "");
+
+/** The `Status` with which validation or a webhook refused a write. */
+export const refusalIn = (error: unknown): Status | undefined =>
+  hasStatus(error, 400, 422) || (hasStatus(error, 403) && byWebhook(error)) ? statusOf(error) : undefined;
 
 /** A failed `test` is a 422 that gives no cause at all. A name added meanwhile is a duplicate. */
 function mayBeStale(error: unknown): boolean {

@@ -1,19 +1,13 @@
-import { z } from "zod";
+import type { z } from "zod";
 import type { Owner } from "../core/backend";
 import { parseJson } from "../core/http/client";
+import { lostOwnership } from "../core/lifecycle/ownership";
+import { ownerSchema } from "../core/owner";
 import { own } from "../core/values";
 import { OUR_DOMAIN } from "./fields";
 import type { KubeObject } from "./object";
 
 export const OWNER_ANNOTATION = `${OUR_DOMAIN}/owner`;
-
-export const ownerSchema = z.object({
-  project: z.string(),
-  stack: z.string(),
-  name: z.string(),
-  claim: z.string(),
-  pending: z.boolean().optional(),
-});
 
 /** An annotation that holds JSON. One that someone has mangled counts as absent. */
 export const readMark = <T>(object: KubeObject, key: string, schema: z.ZodType<T>): T | undefined =>
@@ -29,3 +23,9 @@ export function writeMark(
 }
 
 export const ownerOf = (object: KubeObject): Owner | undefined => readMark(object, OWNER_ANNOTATION, ownerSchema);
+
+/** Throws unless the object bears one of these claims. `undefined` among them lets it bear none. */
+export function assertClaim(object: KubeObject, ...claims: (string | undefined)[]): void {
+  const owner = ownerOf(object);
+  if (!claims.includes(owner?.claim)) throw lostOwnership(owner ?? "nobody");
+}

@@ -1,4 +1,4 @@
-import type { CommonSpec, Named } from "../core/backend";
+import type { CommonSpec, Named } from "../core/common";
 
 export type Labels = Record<string, string | number | boolean>;
 

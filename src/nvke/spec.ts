@@ -1,4 +1,4 @@
-import type { CommonSpec, Named, PoolStatus } from "../core/backend";
+import type { CommonSpec, Named, PoolStatus } from "../core/common";
 
 interface Metadata {
   /** Default: none. Fixed. */

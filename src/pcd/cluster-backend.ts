@@ -1,8 +1,7 @@
 import type { Backend, Owner, Remote } from "../core/backend";
 import { Refusal } from "../core/errors";
-import { lostOwnership } from "../core/lifecycle/ownership";
 import { keysOf } from "../core/values";
-import { OWNER_ANNOTATION, ownerOf, writeMark } from "../kube/owner";
+import { assertClaim, OWNER_ANNOTATION, ownerOf, writeMark } from "../kube/owner";
 import { deleteAndWait } from "../kube/tracker";
 import { formatId, parseId } from "./id";
 import { newCluster, type PcdChange } from "./model/edits";
@@ -17,12 +16,9 @@ import { openSite, readLive, type Site } from "./server/site";
 import { patchCluster, postCluster, type Writer } from "./server/writes";
 import { type ClusterSpec, isByoh } from "./spec";
 
-/** `claims` are those that the cluster may bear; `undefined` among them lets it bear none. */
+/** `claims` are those that the cluster may bear beside the owner's. */
 function writerFor(site: Site, owner: Owner, ...claims: (string | undefined)[]): Writer {
-  const assertOurs = (cluster: WireCluster): void => {
-    const current = ownerOf(cluster);
-    if (![owner.claim, ...claims].includes(current?.claim)) throw lostOwnership(current ?? "nobody");
-  };
+  const assertOurs = (cluster: WireCluster): void => assertClaim(cluster, owner.claim, ...claims);
   return { site, owner, editor: { by: "cluster" }, mark: OWNER_ANNOTATION, assertOurs };
 }
 

@@ -1,4 +1,4 @@
-import type { CommonSpec, Named } from "../core/backend";
+import type { CommonSpec, Named } from "../core/common";
 
 export interface DeploymentUnit {
   /** The `pcd` of `pcd-r1.example.com`. */

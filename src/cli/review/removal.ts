@@ -1,4 +1,4 @@
-import type { PoolStatus } from "../../core/backend";
+import type { PoolStatus } from "../../core/common";
 import type { Change } from "../../core/change";
 import { TAKEN_OVER } from "../../core/plan-line";
 import { entriesOf, type Fields, leavesOf, same, sum } from "../../core/values";

@@ -1,4 +1,4 @@
-import type { PoolStatus } from "../../core/backend";
+import type { PoolStatus } from "../../core/common";
 import { describeWait, type Verdict } from "../../core/wait";
 import { ownerOf } from "../../kube/owner";
 import { endpointOf } from "../../pcd/id";

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { dynamic } from "@pulumi/pulumi";
-import type { CommonSpec, Named, Operation, Outputs, Owner, Remote } from "../backend";
+import type { Operation, Outputs, Owner, Remote } from "../backend";
+import type { CommonSpec, Named } from "../common";
 import type { Change } from "../change";
 import { messageOf } from "../errors";
 import { hasStatus, isAmbiguous } from "../http/error";

@@ -1,4 +1,5 @@
-import type { CommonSpec, Freshness, Named, Owner, Remote, Requester } from "../backend";
+import type { Freshness, Owner, Remote, Requester } from "../backend";
+import type { CommonSpec, Named } from "../common";
 import { type Change, NOT_KNOWN } from "../change";
 import { Refusal } from "../errors";
 import { subjectOf } from "../plan-line";

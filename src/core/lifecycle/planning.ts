@@ -1,4 +1,5 @@
-import type { CommonSpec, Facts, Named, Outputs } from "../backend";
+import type { Facts, Outputs } from "../backend";
+import type { CommonSpec, Named } from "../common";
 import type { Change } from "../change";
 import { Refusal } from "../errors";
 import { subjectOf } from "../plan-line";

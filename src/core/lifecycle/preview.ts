@@ -1,5 +1,6 @@
 import type { dynamic } from "@pulumi/pulumi";
-import type { CommonSpec, Named, Outputs, Remote } from "../backend";
+import type { Outputs, Remote } from "../backend";
+import type { CommonSpec, Named } from "../common";
 import { type Change, showDifferences } from "../change";
 import { messageOf, Refusal } from "../errors";
 import { hasStatus } from "../http/error";

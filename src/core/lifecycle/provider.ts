@@ -1,5 +1,6 @@
 import type { dynamic } from "@pulumi/pulumi";
-import type { Backend, CommonSpec, Named } from "../backend";
+import type { Backend } from "../backend";
+import type { CommonSpec, Named } from "../common";
 import type { Fields } from "../values";
 import { create, read, remove, Unfinished, update } from "./operations";
 import { check, diff } from "./preview";

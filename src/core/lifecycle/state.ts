@@ -1,4 +1,5 @@
-import type { CommonSpec, Named, Outputs, Requester } from "../backend";
+import type { Outputs, Requester } from "../backend";
+import type { CommonSpec, Named } from "../common";
 import { copy, type Fields, type Path } from "../values";
 
 /** Raise it only with a migration in `openState`, and a fixture of the old format. */

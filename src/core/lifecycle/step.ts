@@ -1,4 +1,5 @@
-import type { Backend, CommonSpec, Context, Named, Operation, Owner, Remote } from "../backend";
+import type { Backend, Context, Operation, Owner, Remote } from "../backend";
+import type { CommonSpec, Named } from "../common";
 import { type Change, worstFirst } from "../change";
 import { messageOf } from "../errors";
 import { planLine } from "../plan-line";

@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { PoolStatus } from "../backend";
+import type { PoolStatus } from "../common";
 import type { Fields } from "../values";
 import { forwarder } from "./forwarder";
 import { mergeInputs, secretPaths } from "./input";

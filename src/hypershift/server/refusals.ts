@@ -1,14 +1,12 @@
 import { Refusal } from "../../core/errors";
-import { hasStatus } from "../../core/http/error";
-import { byWebhook } from "../../kube/edit";
-import { statusOf } from "../../kube/object";
+import { refusalIn } from "../../kube/edit";
 
 const inUsersTerms = (field: string): string => field.replace(/^spec(\.|$)|^<nil>$/, "");
 
 /** The server's refusal of a write, in the program's terms. Any other error comes back as it is. */
 export function explainRefusal(error: unknown): unknown {
-  const status = statusOf(error);
-  if (!status || !(hasStatus(error, 400, 422) || (hasStatus(error, 403) && byWebhook(error)))) return error;
+  const status = refusalIn(error);
+  if (!status) return error;
   const { message = "", details } = status;
   // For a patch, the whole object is quoted before this.
   const [, ...strict] = message.split("strict decoding error: ");

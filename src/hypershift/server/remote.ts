@@ -1,12 +1,11 @@
 import type { Freshness, Operation, Owner, Remote } from "../../core/backend";
 import type { Http } from "../../core/http/client";
 import { hasStatus } from "../../core/http/error";
-import { lostOwnership } from "../../core/lifecycle/ownership";
 import { type Fields, overlay } from "../../core/values";
-import { Collection, type Kind } from "../../kube/collection";
+import { Collection, type Kind, NO_DRY_RUN } from "../../kube/collection";
 import { patchObject } from "../../kube/edit";
 import { isNotFound } from "../../kube/object";
-import { OWNER_ANNOTATION, ownerOf, writeMark } from "../../kube/owner";
+import { assertClaim, OWNER_ANNOTATION, ownerOf, writeMark } from "../../kube/owner";
 import { deleteAndWait } from "../../kube/tracker";
 import { namespaceOf, parseId } from "../id";
 import { declaredFields, edited } from "../model/manifest";
@@ -32,11 +31,6 @@ export interface Traits<Spec, T extends WireObject> {
 /** Without this the server drops a field that it does not know, and answers as if all were well. */
 const STRICT = { fieldValidation: "Strict" };
 const DRY_RUN = { ...STRICT, dryRun: "All" };
-
-function assertClaim(object: WireObject, ...claims: (string | undefined)[]): void {
-  const owner = ownerOf(object);
-  if (!claims.includes(owner?.claim)) throw lostOwnership(owner ?? "nobody");
-}
 
 export function remoteFor<Spec extends AnySpec, T extends WireObject>(
   http: Http,
@@ -119,8 +113,7 @@ export function remoteFor<Spec extends AnySpec, T extends WireObject>(
     remove: ({ object }, operation) =>
       deleteAndWait(collectionOf(object), object, (current) => assertClaim(current, operation.owner.claim), operation),
     async rehearse(live, changes, spec, owner) {
-      if (!(await collectionIn(namespace).dryRunArrives()))
-        return ["not checked against the server: dry runs do not reach it"];
+      if (!(await collectionIn(namespace).dryRunArrives())) return [NO_DRY_RUN];
       await (live ? write(live.object, changes, owner, DRY_RUN) : post(spec, owner, DRY_RUN));
       return [];
     },

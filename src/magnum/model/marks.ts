@@ -1,6 +1,5 @@
-import { z } from "zod";
 import type { Owner, Requester } from "../../core/backend";
-import { parseJson } from "../../core/http/client";
+import { parseOwner } from "../../core/owner";
 
 // Labels are all that Magnum stores for its users, and they cannot be changed after a create.
 
@@ -10,14 +9,12 @@ export const GROUP_LABEL = "pulumi_pcdk_group";
 
 export type LiveLabels = Record<string, string>;
 
-const ownerSchema = z.object({ project: z.string(), stack: z.string(), name: z.string(), claim: z.string() });
-
 export const ownerMark = ({ project, stack, name, claim }: Owner): string =>
   JSON.stringify({ project, stack, name, claim });
 
 /** The label cannot say that its create has returned, so a resource may always take up the cluster that it made. */
 export function ownerOf(labels: LiveLabels): Owner | undefined {
-  const owner = ownerSchema.safeParse(parseJson(labels[OWNER_LABEL] ?? "")).data;
+  const owner = parseOwner(labels[OWNER_LABEL]);
   return owner && { ...owner, pending: true };
 }
 

@@ -1,4 +1,5 @@
-import type { Observation, Outputs, PoolStatus } from "../../core/backend";
+import type { Observation, Outputs } from "../../core/backend";
+import type { PoolStatus } from "../../core/common";
 import { copy, entriesOf, type Fields, isFields, own } from "../../core/values";
 import type { ClusterInfo } from "../program/lookups";
 import { BOUNDS, CLUSTER_FIXED, type ClusterSpec, GROUP_FIXED, type GroupSpec, type NodeGroup, WORKERS } from "../spec";

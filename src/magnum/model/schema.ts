@@ -1,6 +1,6 @@
 import { z } from "zod";
 import * as is from "../../core/fields";
-import type { Problem } from "../../core/inputs";
+import { type Problem, problemIf } from "../../core/inputs";
 import { LIMITS } from "../../core/limits";
 import { entriesOf, type Path } from "../../core/values";
 import { type ClusterSpec, MASTERS, type NodeGroup, WORKERS } from "../spec";
@@ -57,8 +57,6 @@ export const clusterSchema = z.object({
 });
 
 const isAbove = (a: unknown, b: unknown): boolean => typeof a === "number" && typeof b === "number" && a > b;
-
-const problemIf = (wrong: boolean, path: Path, message: string): Problem[] => (wrong ? [{ path, message }] : []);
 
 const groupRules = ({ nodeCount, minNodeCount, maxNodeCount }: NodeGroup, path: Path): Problem[] => [
   ...problemIf(isAbove(minNodeCount, maxNodeCount), [...path, "minNodeCount"], "is above maxNodeCount"),

@@ -1,7 +1,7 @@
 import type { Owner } from "../../core/backend";
-import { parseJson } from "../../core/http/client";
+import { parseOwner } from "../../core/owner";
 import { own } from "../../core/values";
-import { OWNER_ANNOTATION, ownerSchema } from "../../kube/owner";
+import { OWNER_ANNOTATION } from "../../kube/owner";
 import type { Pool } from "../spec";
 import type { WireCluster, WirePool } from "./wire";
 
@@ -12,7 +12,7 @@ interface Annotated {
 }
 
 export const ownerIn = (machines: Annotated | undefined): Owner | undefined =>
-  ownerSchema.safeParse(parseJson(own(machines?.machineAnnotations ?? undefined, OWNER_ANNOTATION) ?? "")).data;
+  parseOwner(own(machines?.machineAnnotations ?? undefined, OWNER_ANNOTATION));
 
 export const marked = <T extends Annotated>(machines: T, owner: Owner): T => ({
   ...machines,

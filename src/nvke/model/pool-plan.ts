@@ -1,6 +1,7 @@
 import type { Facts } from "../../core/backend";
 import { NOT_KNOWN, showDifferences, showValue } from "../../core/change";
 import { subjectOf } from "../../core/plan-line";
+import { TAKEN_OVER } from "../../core/plan-line";
 import { hasUnknown, isUnknown, keysOf, own, sum } from "../../core/values";
 import type { ClusterSpec, NodeCounts, Pool } from "../spec";
 import { forNewNodes, IN_PLACE, leaving, lineFor, type NvkeChange, type Outcome } from "./change";
@@ -75,7 +76,7 @@ function poolTakeover(pool: Pool, wire: WirePool, counts: NodeCounts): NvkeChang
   if (ownerIn(wire)) return [{ effect: "in place", what: "added already", add: pool }, ...changes];
   if (!pool.adopt) return [NOT_OURS];
   const differing = changes.filter(({ what }) => !what.includes(NOT_KNOWN)).map(subjectOf);
-  if (differing.length === 0) return [{ effect: "in place", what: "taken over", add: pool }];
+  if (differing.length === 0) return [{ effect: "in place", what: TAKEN_OVER, add: pool }];
   return [{ effect: "refused", what: `exists, but differs (live -> program): ${differing.join("; ")}` }];
 }
 

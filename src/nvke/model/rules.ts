@@ -1,4 +1,4 @@
-import type { Problem } from "../../core/inputs";
+import { type Problem, problemIf } from "../../core/inputs";
 import { LIMITS } from "../../core/limits";
 import { entriesOf, hasUnknown, isFields, isUnknown, type Path, sum } from "../../core/values";
 import { nodeBlocks, overlap } from "./addresses";
@@ -6,8 +6,6 @@ import { type ClusterSpec, type ControlPlaneConfig, DEFAULT_NETWORK, type Pool }
 import { isOlder, LARGEST_SKEW, minorsBetween } from "./versions";
 
 const LONGEST_NODE_NAME = 63;
-
-const problemIf = (wrong: boolean, path: Path, message: string): Problem[] => (wrong ? [{ path, message }] : []);
 
 const isAbsent = (value: unknown): boolean => value === undefined || (Array.isArray(value) && value.length === 0);
 const isGiven = (value: unknown): boolean => !isAbsent(value) && !isUnknown(value);

@@ -1,9 +1,10 @@
 import { z } from "zod";
 import type { Owner } from "../../core/backend";
 import { describeOwner } from "../../core/lifecycle/ownership";
+import { ownerSchema } from "../../core/owner";
 import { keysOf } from "../../core/values";
 import { OUR_DOMAIN } from "../../kube/fields";
-import { ownerOf, ownerSchema, readMark, writeMark } from "../../kube/owner";
+import { ownerOf, readMark, writeMark } from "../../kube/owner";
 import { type ClusterSpec, FLAG_LISTS, TYPED_VARIABLES } from "../spec";
 import type { WireCluster } from "./wire";
 

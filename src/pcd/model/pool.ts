@@ -1,4 +1,4 @@
-import type { PoolStatus } from "../../core/backend";
+import type { PoolStatus } from "../../core/common";
 import {
   carryOver,
   copy,

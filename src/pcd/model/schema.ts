@@ -1,6 +1,6 @@
 import { z } from "zod";
 import * as is from "../../core/fields";
-import type { Problem } from "../../core/inputs";
+import { type Problem, problemIf } from "../../core/inputs";
 import { LIMITS } from "../../core/limits";
 import { entriesOf, isFields, isUnknown, type Path } from "../../core/values";
 import { annotationMap, labelMap } from "../../kube/fields";
@@ -92,8 +92,6 @@ export const nodePoolSchema = z.object({
   name: is.dnsLabel(),
   cluster: is.checkedText((id) => (parseId(id) ? undefined : "must be a Cluster, or a Cluster's `id`")),
 });
-
-const problemIf = (wrong: boolean, path: Path, message: string): Problem[] => (wrong ? [{ path, message }] : []);
 
 const isGiven = (value: unknown): boolean => value !== undefined && !isUnknown(value);
 

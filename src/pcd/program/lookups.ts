@@ -1,5 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { PoolStatus } from "../../core/backend";
+import type { PoolStatus } from "../../core/common";
 import { kubeconfigOutput, lookUp } from "../../core/program/lookup";
 import type { DeploymentUnit } from "../spec";
 import { type ClusterCondition, clusterIn, type ClusterReference } from "./cluster";

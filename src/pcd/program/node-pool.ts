@@ -1,5 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { CommonSpec } from "../../core/backend";
+import type { CommonSpec } from "../../core/common";
 import type { Inputs } from "../../core/program/input";
 import { ManagedResource } from "../../core/program/resource";
 import type { PoolMachines, PoolOptions, PoolSize } from "../spec";

@@ -1,7 +1,5 @@
 import { messageOf, Refusal } from "../../core/errors";
-import { hasStatus } from "../../core/http/error";
-import { byWebhook } from "../../kube/edit";
-import { statusOf } from "../../kube/object";
+import { refusalIn } from "../../kube/edit";
 import { poolsOf, type WireCluster } from "../model/wire";
 import { FIXED_VARIABLES, FLAG_LISTS, TYPED_VARIABLES } from "../spec";
 
@@ -29,8 +27,8 @@ function inUsersTerms(text: string, sent: WireCluster): string {
 
 /** A refusal of `sent` in the user's terms. Any other error comes back as it is. */
 export function explainRefusal(error: unknown, sent: WireCluster | undefined): unknown {
-  const status = statusOf(error);
-  if (!sent || !status || !(hasStatus(error, 400, 422) || (hasStatus(error, 403) && byWebhook(error)))) return error;
+  const status = refusalIn(error);
+  if (!sent || !status) return error;
   const causes = (status.details?.causes ?? []).map(({ field, message = "" }) =>
     field ? `${field}: ${message}` : message,
   );

@@ -2,6 +2,7 @@ import { counted } from "../../core/change";
 import { Refusal } from "../../core/errors";
 import { hasStatus } from "../../core/http/error";
 import { sum } from "../../core/values";
+import { NO_DRY_RUN } from "../../kube/collection";
 import { applyEdits, editsOf, type PcdChange } from "../model/edits";
 import { infrastructureOf, type WireCluster } from "../model/wire";
 import type { Site } from "./site";
@@ -29,8 +30,7 @@ export async function rehearse(
 ): Promise<string[]> {
   const warnings = byoh ? await hostShortage(site, changes) : [];
   try {
-    if (!(await site.clusters.dryRunArrives()))
-      return [...warnings, "not checked against the server: dry runs do not reach it"];
+    if (!(await site.clusters.dryRunArrives())) return [...warnings, NO_DRY_RUN];
     await dryRun();
     return warnings;
   } catch (error) {
