@@ -191,19 +191,22 @@ test("reads every kind that the provider has", async () => {
 });
 
 test("reads the deletions of the other backends", async () => {
-  const deleting = (kind: string, name: string, poolStatus: object, inputs = {}) => ({
+  const deleting = (kind: string, name: string, poolStatus: unknown, inputs = {}, outputs = {}) => ({
     op: "delete",
     urn: urnOf(name, kind),
-    oldState: { inputs, outputs: { name, poolStatus } },
+    oldState: { inputs, outputs: { name, poolStatus, ...outputs } },
   });
+  const plane = { controlPlaneStatus: { desired: 1, running: 3 } };
   const steps = [
     deleting("hypershift:HostedCluster", "hosted", {}),
     deleting("hypershift:NodePool", "workers", { workers: { desired: 2 } }, { cluster: "hosted" }),
     deleting("magnum:Cluster", "magnum", { a: { desired: 1 }, b: { desired: 2 } }),
-    deleting("nvke:Cluster", "nvke", { a: { desired: 1, running: 4 } }),
+    deleting("nvke:Cluster", "nvke", { a: { desired: 1, running: 4 } }, {}, plane),
+    deleting("nvke:Cluster", "bare", {}, {}, plane),
+    deleting("nvke:Cluster", "hidden", "[secret]", {}, plane),
   ];
   expect(await totals({ ...fixture("deletes"), steps })).toEqual([
-    { effect: "deletes", uncertain: false, clusters: 3, machines: 9, uncounted: true },
+    { effect: "deletes", uncertain: false, clusters: 5, machines: 15, uncounted: true },
   ]);
 });
 
@@ -214,6 +217,8 @@ test("a machine with several reasons to be replaced counts once", async () => {
     b: [roll("x", 1, "p"), roll("x", 3, "q")],
   });
   expect(await totals(preview)).toMatchObject([{ clusters: 2, machines: 9 }]);
+  const withControlPlane = updating({ a: [roll("x", 3), roll("y", 2, "p")] }, "nvke:Cluster");
+  expect(await totals(withControlPlane)).toMatchObject([{ machines: 5 }]);
 });
 
 test("clusters of one name are told apart", async () => {

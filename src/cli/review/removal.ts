@@ -1,7 +1,6 @@
-import type { PoolStatus } from "../../core/common";
 import type { Change } from "../../core/change";
 import { TAKEN_OVER } from "../../core/plan-line";
-import { entriesOf, type Fields, leavesOf, same, sum } from "../../core/values";
+import { type Fields, isFields, leavesOf, same, sum } from "../../core/values";
 import { parseId } from "../../pcd/id";
 import type { ResourceState } from "./preview";
 import { isAdopting, isPool, nameOf, type Resource, resourceName, shown } from "./resources";
@@ -14,9 +13,11 @@ const ADDRESS = ["name", "connection", "deploymentUnit", "namespace", "cluster"]
 export const CLUSTER_DELETED = "cluster deleted, with its workloads";
 
 export function machinesOf({ outputs }: ResourceState): number | undefined {
-  // NVKE leaves machines running beyond a lowered count, and says how many.
-  const pools = entriesOf(outputs.poolStatus as Record<string, (PoolStatus & { running?: number }) | null>);
-  const sizes = pools.map(([, pool]) => pool?.running ?? pool?.desired);
+  const { poolStatus, controlPlaneStatus } = outputs;
+  if (!isFields(poolStatus)) return undefined;
+  // NVKE counts its control plane apart, and leaves machines running beyond a lowered count.
+  const groups = Object.values(poolStatus).concat(controlPlaneStatus ?? []);
+  const sizes = groups.map((group) => (isFields(group) ? (group.running ?? group.desired) : undefined));
   return sizes.length > 0 && sizes.every(Number.isInteger) ? sum(sizes as number[]) : undefined;
 }
 

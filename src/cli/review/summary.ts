@@ -2,6 +2,7 @@ import { type Change, type Effect, worstFirst } from "../../core/change";
 import { sum } from "../../core/values";
 import type { Finding, Findings, Located, Remark } from "./findings";
 import { CLUSTER_DELETED } from "./removal";
+import { kindOf } from "./resources";
 
 // `pcdk review --json` prints a Review, so its fields are a promise.
 
@@ -48,9 +49,11 @@ export function groupsOf<T>(items: T[], keyOf: (item: T) => unknown): [T, ...T[]
 const COUNTLESS: Effect[] = ["reconfigures", "in place"];
 
 /** Of one resource. A machine with two reasons to be replaced is replaced once. */
-function replacedOnce(findings: Finding[]): number {
+function replacedOnce(findings: [Finding, ...Finding[]]): number {
   const most = (some: Finding[]): number => Math.max(0, ...some.map(({ machines = 0 }) => machines));
-  const ofPools = findings.filter(({ pool }) => pool !== undefined);
+  // A line without a pool covers the pools too, except on NVKE, where it is about the control plane.
+  const apart = kindOf(findings[0].urn) === "nvke:Cluster";
+  const ofPools = findings.filter(({ pool }) => apart || pool !== undefined);
   return Math.max(most(findings), sum(groupsOf(ofPools, ({ pool }) => pool).map(most)));
 }
 
