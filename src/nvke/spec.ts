@@ -115,7 +115,7 @@ export interface ClusterInputs extends CommonSpec {
     securityGroups?: { name: string; type: "BARE_METAL" | "VIRTUALIZED"; networkType?: "primary" | "secondary" }[];
   };
   controlPlaneConfig: ControlPlaneConfig;
-  /** Worker pools by name. Removing one deletes its machines, after any new ones are ready. Default: none. */
+  /** Worker pools by name. Removing one deletes its machines, once those that are added or grow are ready. Default: none. */
   nodePools?: Record<string, Pool>;
 }
 

@@ -194,3 +194,9 @@ onNvke("a deletion from outside ends a wait", async ({ plane }, stack) => {
   plane.clusters[0].conditions.deleting = condition(true);
   expect(await message).toMatch(/deleted outside Pulumi/);
 });
+
+onNvke("recycling that could not replace a lone outdated node is refused", async (_nvke, stack) => {
+  await stack.up(dev(controlPlane(1)));
+  await stack.up(at("1.34.2", controlPlane(1)));
+  expect(await failure(stack.preview(at("1.34.2", { ...controlPlane(1), ...RECYCLING })))).toMatch(/maxSurge 1/);
+});

@@ -126,7 +126,7 @@ onNvke("a pool that someone made anew under our name is not deleted", async ({ p
 onNvke("no write is made twice after a lost answer", async ({ tap, plane, writesOf }, stack) => {
   await stack.up(pools({ a: pool(0) }));
   tap.rules.push(first(isWrite, { after: "reset" }, 3));
-  const next = pools({ a: pool(1), b: pool(1) }, { controlPlaneKubernetesVersion: "1.34.0" });
+  const next = pools({ a: pool(1), b: pool(1) }, { controlPlaneKubernetesVersion: "1.33.5" });
   const writes = await writesOf(() => stack.up(next));
   expect(writes.map(([write]) => write)).toEqual(["PATCH clusters", "PATCH nodePools", "POST nodePools"]);
   expect(plane.pools).toHaveLength(2);
@@ -139,4 +139,28 @@ onNvke("a refusal by the server names the pool", async ({ tap, env }, stack) => 
   expect(await failure(new Stack({ env }, "other").up(dev()))).toMatch(
     /owned by the resource "dev" of the stack infra\/test/,
   );
+});
+
+onNvke("no pool gets ahead of the control plane that really runs", async ({ poolNamed }, stack) => {
+  await stack.up(pools({ a: pool(0) }));
+  const upgraded = { controlPlaneKubernetesVersion: "1.34.2" };
+  const [raised, added] = [{ a: pool(0, { kubernetesVersion: "1.34.2" }) }, { a: pool(0), b: pool(0) }];
+  const refusals = async () => {
+    for (const ahead of [raised, added]) {
+      expect(await failure(stack.preview(pools(ahead, upgraded)))).toMatch(/1\.34\.2.* stay at 1\.33\.4.*Recycling/);
+    }
+  };
+  await refusals();
+  await stack.up(pools({ a: pool(0) }, upgraded));
+  await refusals();
+  await stack.up(pools({ ...added, ...raised }, { ...upgraded, enableCPNodeRecycling: true }));
+  expect(["a", "b"].map((name) => poolNamed(name).kubernetesVersion)).toEqual(["1.34.2", "1.34.2"]);
+});
+
+onNvke("an old pool also waits for one that grows in its place", async ({ plane, ready }, stack) => {
+  await stack.up(pools({ blue: pool(1), green: pool(0) }));
+  plane.held = true;
+  const impatient = pools({ green: pool(1) }, { timeouts: { update: "1s" } });
+  expect(await failure(stack.up(impatient))).toMatch(/pool "green" is not ready after 1s/);
+  expect(ready("blue")).toHaveLength(1);
 });

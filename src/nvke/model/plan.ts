@@ -65,7 +65,7 @@ function rolling(edits: Edit[], will: Forecast, { running, upToDate }: NodeCount
   if (machines === 0 || (!recycles && rebuilding.length === 0)) return IN_PLACE;
   if (!recycles) return { effect: "in place", note: `which ${leaving(running)} while enableCPNodeRecycling is off` };
   if (!hasRoomToRoll(will("controlPlaneConfig.desiredCount"), will("controlPlaneConfig.maxSurge"))) {
-    return known
+    return known || editOf(edits, "enableCPNodeRecycling")?.to === true
       ? refused("but a lone control-plane node is replaced only with controlPlaneConfig.maxSurge 1.")
       : IN_PLACE;
   }
@@ -81,6 +81,7 @@ export function planCluster(seen: ClusterSpec, wanted: ClusterSpec, facts: Facts
   const counts = outputsIn(facts).controlPlaneStatus;
   const version = editOf(edits, "controlPlaneKubernetesVersion") as { from: string; to: string } | undefined;
   const refusal = version && upgradeRefusal(version.from, version.to, seen, facts);
+  const staysAt = will("enableCPNodeRecycling") ? undefined : outputsIn(facts).liveVersion;
   return [
     ...replacements(edits, facts, will),
     ...lineFor(edits, ["etcd"], () =>
@@ -91,7 +92,7 @@ export function planCluster(seen: ClusterSpec, wanted: ClusterSpec, facts: Facts
     ...lineFor(edits, ["nodes"], () => forNewNodes(counts.running)),
     ...lineFor(edits, ["agent"], () => ({ effect: "reconfigures" })),
     ...lineFor(edits, ["setting"], () => IN_PLACE),
-    ...planPools(seen, wanted, facts),
+    ...planPools(seen, wanted, facts, staysAt),
   ];
 }
 

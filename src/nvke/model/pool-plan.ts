@@ -1,7 +1,6 @@
 import type { Facts } from "../../core/backend";
 import { NOT_KNOWN, showDifferences, showValue } from "../../core/change";
-import { subjectOf } from "../../core/plan-line";
-import { TAKEN_OVER } from "../../core/plan-line";
+import { subjectOf, TAKEN_OVER } from "../../core/plan-line";
 import { hasUnknown, isUnknown, keysOf, own, sum } from "../../core/values";
 import type { ClusterSpec, NodeCounts, Pool } from "../spec";
 import { forNewNodes, IN_PLACE, leaving, lineFor, type NvkeChange, type Outcome } from "./change";
@@ -9,7 +8,7 @@ import { poolCounts } from "./counts";
 import { type Edit, editOf, editsBetween, type Forecast, forecast, isDoubtful, POOL_FIELDS } from "./fields";
 import { isDeclaredPool, ownerIn } from "./marks";
 import { outputsIn, poolFields } from "./observe";
-import { isOlder } from "./versions";
+import { isOlder, minorsBetween } from "./versions";
 import { type Live, poolNamed, type WirePool } from "./wire";
 
 function sizing(will: Forecast, { running }: NodeCounts): Outcome {
@@ -80,6 +79,12 @@ function poolTakeover(pool: Pool, wire: WirePool, counts: NodeCounts): NvkeChang
   return [{ effect: "refused", what: `exists, but differs (live -> program): ${differing.join("; ")}` }];
 }
 
+/** The version that a new pool takes. */
+function startingVersion({ controlPlaneKubernetesVersion: next }: ClusterSpec, { live }: Facts<Live>): string {
+  const current = live?.cluster.controlPlaneKubernetesVersion;
+  return isOlder(next, current) ? current! : next;
+}
+
 function planPool(name: string, seen: ClusterSpec, wanted: ClusterSpec, facts: Facts<Live>): NvkeChange[] {
   const { live } = facts;
   const [before, after, wire] = [own(seen.nodePools, name), own(wanted.nodePools, name), live && poolNamed(live, name)];
@@ -89,8 +94,7 @@ function planPool(name: string, seen: ClusterSpec, wanted: ClusterSpec, facts: F
     live && wire ? poolCounts(live, wire) : (remembered ?? { desired: size, running: size, ready: 0, upToDate: size });
   if (!before) {
     if (wire && !isUnknown(after)) return poolTakeover(after!, wire, counts);
-    const [current, next] = [live?.cluster.controlPlaneKubernetesVersion, wanted.controlPlaneKubernetesVersion];
-    return [poolAddition(after!, isOlder(next, current) ? current! : next)];
+    return [poolAddition(after!, startingVersion(wanted, facts))];
   }
   if (isUnknown(after)) return [{ effect: "deletes", what: NOT_KNOWN, machines: counts.running, uncertain: true }];
   const foreign = live && wire && !isDeclaredPool(live.cluster, wire, after ?? before);
@@ -106,12 +110,23 @@ function planPool(name: string, seen: ClusterSpec, wanted: ClusterSpec, facts: F
   return [foreign ? NOT_OURS : { effect: "refused", what: "was deleted outside Pulumi. Run `pulumi refresh`." }];
 }
 
-export function planPools(seen: ClusterSpec, wanted: ClusterSpec, facts: Facts<Live>): NvkeChange[] {
+/** Kubernetes does not support a node of a later minor version than its API server. */
+function unlessAhead(change: NvkeChange, starting: string, staysAt: string | undefined): NvkeChange {
+  const isNew = change.add !== undefined && change.effect === "scales";
+  const version = isNew ? starting : (editOf(change.edits ?? [], "kubernetesVersion")?.to as string | undefined);
+  if (change.effect === "refused" || minorsBetween(staysAt, version) <= 0) return change;
+  const what = `would be at ${version}, but the control plane's nodes stay at ${staysAt}.`;
+  return { effect: "refused", what: `${what} Set \`enableCPNodeRecycling\`, which upgrades them first.` };
+}
+
+/** `staysAt` is the version that the control plane goes on running, if NVKE may not replace its nodes. */
+export function planPools(seen: ClusterSpec, wanted: ClusterSpec, facts: Facts<Live>, staysAt?: string): NvkeChange[] {
   if (isUnknown(wanted.nodePools)) {
     const machines = sum(Object.values(outputsIn(facts).poolStatus).map(({ running }) => running)) || undefined;
     return [{ effect: machines ? "deletes" : "scales", what: `nodePools ${NOT_KNOWN}`, machines, uncertain: true }];
   }
+  const starting = startingVersion(wanted, facts);
   return keysOf(seen.nodePools, wanted.nodePools).flatMap((pool) =>
-    planPool(pool, seen, wanted, facts).map((change) => ({ ...change, pool })),
+    planPool(pool, seen, wanted, facts).map((change) => ({ ...unlessAhead(change, starting, staysAt), pool })),
   );
 }

@@ -4,7 +4,7 @@ import { isUnknown } from "../../core/values";
 /** How many minor versions a pool may trail its control plane by. */
 export const LARGEST_SKEW = 3;
 
-export const isVersion = (version: string | undefined): version is string => !!version && !isUnknown(version);
+const isVersion = (version: string | undefined): version is string => !!version && !isUnknown(version);
 
 export const isOlder = (a: string | undefined, b: string | undefined): boolean =>
   isVersion(a) && isVersion(b) && compareVersions(a, b) < 0;

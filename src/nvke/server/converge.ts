@@ -54,7 +54,8 @@ export async function converge(api: Api, known: Live, changes: NvkeChange[], ope
   });
   const going = changes.flatMap(({ pool, remove }) => (remove && poolNamed(known, pool!)) || []);
   // Nor does a pool go before its workloads have somewhere to go.
-  const successors = operation.resuming ? pools : added;
+  const grows = (name: string): boolean => changes.some(({ pool, effect }) => pool === name && effect === "scales");
+  const successors = pools.filter((name) => operation.resuming || added.includes(name) || grows(name));
   if (going.length > 0 && successors.length > 0) await reach({ waitFor: "workers", pools: successors });
   for (const pool of going) await api.delete(urlPath`/nodePools/${pool.id}`);
 
