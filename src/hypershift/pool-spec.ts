@@ -66,7 +66,7 @@ export interface PoolInputs extends ObjectSpec {
   release: { image: string };
   /** The machines. A change rolls the pool, or with "InPlace" upgrades reaches only new machines. */
   platform: Open<PoolPlatform>;
-  /** How a roll goes. Default: see each field. Changes no machine. */
+  /** How a roll goes. Default: see each field. Changes no machine, but leaving "OnDelete" rolls outdated ones. */
   management?: Open<PoolManagement>;
   /** Default: "amd64". Immutable. */
   arch?: "amd64" | "arm64" | "ppc64le" | "s390x";

@@ -34,6 +34,6 @@ export interface ObjectSpec extends CommonSpec {
   namespace?: string;
   /** The object's own labels and annotations. Default: none. Others' stay. Changes no machine. */
   metadata?: { labels?: Record<string, string>; annotations?: Record<string, string> };
-  /** `"true"`, or an RFC 3339 time. Default: not paused. The operator acts on no change meanwhile. */
+  /** `"true"`, or an RFC 3339 time. Default: not paused. Changes wait for its end, so ending it may roll machines. */
   pausedUntil?: string;
 }

@@ -182,7 +182,7 @@ describe("waiting", () => {
     expect(await rolls()).toBe(1);
     const { warnings } = await stack.up(sized(8, { replace: { strategy: "OnDelete" } }));
     expect([warnings, await rolls()]).toEqual([[expect.stringMatching(/OnDelete/)], 1]);
-    await stack.up(sized(8));
+    expect((await stack.up(sized(8))).lines).toEqual([expect.stringMatching(/may replace 2 machines/)]);
     expect(await rolls()).toBe(2);
   });
 
@@ -191,7 +191,9 @@ describe("waiting", () => {
     expect((await stack.up(program({ pausedUntil: true }, null))).warnings).toEqual([expect.stringMatching(/paused/)]);
     tap.rules.push(always(({ path }) => path.endsWith("/nodepools"), { status: 403, body: "Forbidden" }));
     const { lines, warnings } = await stack.up(program({ sshKey: { name: "keys" } }, null));
-    expect(lines[0]).toBe("dev: sshKey.name (none) -> keys (in every pool): replaces machines");
+    expect(lines[0]).toBe(
+      "dev: pausedUntil true -> (none), sshKey.name (none) -> keys (in every pool): replaces machines",
+    );
     expect(warnings).toEqual([expect.stringMatching(/NodePools cannot be listed/)]);
   });
 });

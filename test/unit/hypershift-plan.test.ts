@@ -33,6 +33,9 @@ test.each([
   [{ fips: true }, {}, "replaces"],
   [{ fips: false }, {}, "in place"],
   [{ controllerAvailabilityPolicy: "HighlyAvailable" }, {}, "in place"],
+  [{}, { pausedUntil: "true" }, "in place"],
+  [{ pausedUntil: "true" }, {}, "rolls"],
+  [{ pausedUntil: "false" }, {}, "in place"],
   [{}, { namespace: "other" }, "replaces"],
   [{}, { namespace: "clusters" }, undefined],
 ])("a cluster from %j to %j: %s", (from, to, effect) => {
@@ -41,6 +44,19 @@ test.each([
   );
 });
 
+test("an upgrade that has begun cannot be taken back to the older minor version", () => {
+  const revert = (...history: object[]) => {
+    const object = { metadata: {}, spec: { release: release("4.20.0") }, status: { version: { history } } };
+    return clusters.plan(cluster({ release: release("4.20.0") }), cluster({}), facts(0, { object }))[0]!.effect;
+  };
+  const completed = { version: "4.19.3", state: "Completed" };
+  expect([revert(completed), revert({ version: "4.20.0", state: "Partial" }, completed)]).toEqual([
+    "reconfigures",
+    "refused",
+  ]);
+});
+
+const onDelete = { management: { replace: { strategy: "OnDelete" } } };
 const inPlace = { management: { upgradeType: "InPlace", inPlace: { maxUnavailable: "25%" } } };
 const next = { release: release("4.19.4") };
 
@@ -56,6 +72,11 @@ test.each([
   [inPlace, { ...inPlace, ...aws(AWS_POOL, { ami: "ami-1" }) }, [/\(reaches only new machines\): in place$/]],
   [{}, aws(AWS_POOL, { resourceTags: [{ key: "a", value: "b" }] }), [/]: in place$/]],
   [{}, { nodeLabels: { role: "" } }, [/\(reaches only new machines\): in place$/]],
+  [{}, { pausedUntil: "true" }, [/: in place$/]],
+  [{ pausedUntil: "true" }, {}, [/: may replace 8 machines/]],
+  [{ pausedUntil: "true" }, next, [/: replaces 8 machines/]],
+  [{}, onDelete, [/: in place$/]],
+  [onDelete, {}, [/: may replace 8 machines/]],
   [{}, { config: [] }, [/: in place$/]],
   [{}, { tuningConfig: [{ name: "t" }] }, [/: may replace 8 machines/]],
   [

@@ -4,7 +4,16 @@ import { hasUnknown, same, sum } from "../../core/values";
 import type { ClusterSpec } from "../cluster-spec";
 import { clusterDefaults } from "./defaults";
 import { declaredFields, liveFields } from "./manifest";
-import { downgrade, each, type FieldChange, fieldChanges, type Outcome, relocation, startsWith } from "./plan";
+import {
+  downgrade,
+  each,
+  type FieldChange,
+  fieldChanges,
+  type Outcome,
+  relocation,
+  startsWith,
+  unpausing,
+} from "./plan";
 import { type Live, rollsOnDelete, sizeOf, type WireCluster, type WirePool } from "./wire";
 
 const under = (parent: string, ...fields: string[]): string[] => fields.map((field) => `${parent}.${field}`);
@@ -72,6 +81,8 @@ export function planCluster(
   const replaces: Outcome = { effect: "replaces", machines: live?.pools && sum(live.pools.map(sizeOf)) };
   const fixed = IMMUTABLE.filter((path) => path !== "services" || seen.platform.type !== "IBMCloud");
   const relocated = relocation(seen, wanted, replaces);
+  // The control plane runs a release long before its upgrade is complete.
+  const begun = live?.object.status?.version?.history?.[0]?.version;
   const comparison = {
     seen: declaredFields(seen),
     wanted: declaredFields(wanted),
@@ -84,9 +95,10 @@ export function planCluster(
       "": { effect: "reconfigures" },
       ...each(QUIET, { effect: "in place" }),
       ...each(ROLLING, rolling(live?.pools)),
+      ...unpausing(seen, wanted, { ...rolling(live?.pools), uncertain: true }),
       ...each(fixed, replaces),
       ...oneWay(seen, wanted),
-      ...downgrade(outputs.liveVersion, wanted.release.image),
+      ...downgrade(begun ?? outputs.liveVersion, wanted.release.image),
     }),
   ];
 }

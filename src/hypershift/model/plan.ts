@@ -90,6 +90,12 @@ export const relocation = (seen: Located, wanted: Located, replaces: Outcome): F
   ...moved("namespace", namespaceOf(seen), namespaceOf(wanted), { ...replaces, alongside: true }),
 ];
 
+const isPaused = ({ pausedUntil = "false" }: ObjectSpec): boolean => !/^false$/i.test(pausedUntil);
+
+/** The end of a pause sets off whatever was changed during it, which no longer shows as a difference. */
+export const unpausing = (seen: ObjectSpec, wanted: ObjectSpec, mayRoll: Outcome): Record<string, Outcome> =>
+  isPaused(seen) && wanted.pausedUntil !== "true" ? { pausedUntil: mayRoll } : {};
+
 function minorOf(version: unknown): number {
   const [, major, minor] = (typeof version === "string" && /^(\d+)\.(\d+)/.exec(version)) || [];
   return Number(major) * 1000 + Number(minor);

@@ -6,7 +6,17 @@ import { namespaceOf } from "../id";
 import type { PoolManagement, PoolSpec } from "../pool-spec";
 import { poolDefaults } from "./defaults";
 import { declaredFields, liveFields } from "./manifest";
-import { downgrade, each, type FieldChange, fieldChanges, fieldless, moved, type Outcome, relocation } from "./plan";
+import {
+  downgrade,
+  each,
+  type FieldChange,
+  fieldChanges,
+  fieldless,
+  moved,
+  type Outcome,
+  relocation,
+  unpausing,
+} from "./plan";
 import { type Live, rollsOnDelete, type WirePool } from "./wire";
 
 export const IMMUTABLE = ["arch", "management.upgradeType", "platform.type"];
@@ -84,7 +94,8 @@ export function planPool(seen: PoolSpec, wanted: PoolSpec, { live, outputs }: Fa
   const size = own(outputs.poolStatus, pool)?.desired;
   const survivors = size === undefined ? undefined : Math.min(size, nextSize(wanted, size) ?? size);
   const defaults = poolDefaults(seen);
-  const carried = carryOver(live?.object.spec.management ?? seen.management, seen.management, wanted.management);
+  const current = live?.object.spec.management ?? seen.management;
+  const carried = carryOver(current, seen.management, wanted.management);
   const management = overlay(defaults.management!, (isUnknown(carried) ? seen.management : carried) as PoolManagement);
   const rolls = { ...rolling(pool, survivors, management), ...(hasUnknown(carried) && { atATime: undefined }) };
   const mayRoll = { ...rolls, uncertain: rolls.effect === "rolls" };
@@ -107,6 +118,9 @@ export function planPool(seen: PoolSpec, wanted: PoolSpec, { live, outputs }: Fa
       platform: management.upgradeType === "InPlace" ? onlyNew : rolls,
       ...each(["nodeLabels", "taints"], onlyNew),
       ...each(QUIET, { effect: "in place", pool }),
+      ...unpausing(seen, wanted, mayRoll),
+      // Machines that OnDelete left outdated are rolled as soon as the strategy allows it.
+      ...(current?.replace?.strategy === "OnDelete" && { "management.replace.strategy": mayRoll }),
       ...each(IMMUTABLE, replaces),
       ...downgrade(outputs.liveVersion, wanted.release.image, pool),
     }),

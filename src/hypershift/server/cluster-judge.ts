@@ -51,7 +51,8 @@ export async function clusterJudge(
     return { state: "ready", unchecked: `no roll of ${listed(quiet)} was seen to begin.` };
   }
 
-  const awaitsRolls = spec.waitFor !== "provisioned" && (rolls.length > 0 || resuming);
+  const mayRoll = rolls.length > 0 || changes.some(({ effect }) => effect === "rolls");
+  const awaitsRolls = spec.waitFor !== "provisioned" && (mayRoll || resuming);
   return {
     subscribe: (wake) => feed.mirror.listen(name, wake),
     verdict(object) {
