@@ -1,5 +1,5 @@
 import { bounds, byName, eventually, manifest, pools as POOLS, workerNode } from "../contract/api";
-import { dev, editsIn, inFlight, isPatch, scenario } from "../support/scenario";
+import { dev, editsIn, hideDeployments, inFlight, isPatch, scenario } from "../support/scenario";
 import { failure } from "../support/stack";
 import { first } from "../support/wiretap";
 
@@ -158,6 +158,41 @@ for (const ending of ["is killed", "times out"]) {
   }
 }
 
+for (const ending of ["is killed", "times out", "is killed and refreshed", "times out, with pools hidden"]) {
+  scenario(`P9: the rerun of a swap that ${ending} still waits for green`, async ({ stack, platform, pools, tap }) => {
+    if (ending.endsWith("hidden")) tap.rules.push(hideDeployments);
+    const swap = (update: string) => dev({ pools: { green: one }, timeouts: { update } });
+    await stack.up(dev({ pools: { blue: one } }));
+    await platform.holdMachines(true);
+    const up = inFlight(stack.up(swap(ending.includes("killed") ? "9m" : "1s")));
+    await eventually(pools, (live) => expect(live.green).toBeDefined());
+    if (ending.includes("killed")) stack.kill();
+    await failure(up.done);
+    if (ending.endsWith("refreshed")) await stack.refresh();
+    for (let rerun = 0; rerun < 2; rerun++) {
+      expect(await failure(stack.up(swap("1s")))).toContain("after 1s");
+      expect(Object.keys(await pools())).toEqual(["blue", "green"]);
+    }
+    await platform.holdMachines(false);
+    await stack.up(swap("9m"));
+    expect(Object.keys(await pools())).toEqual(["green"]);
+  });
+}
+
+for (const hidden of [false, true]) {
+  scenario(
+    `a stuck swap can be reverted${hidden ? ", with pools hidden" : ""}`,
+    async ({ stack, platform, pools, tap }) => {
+      if (hidden) tap.rules.push(hideDeployments);
+      await stack.up(dev({ pools: { blue: one } }));
+      await platform.holdMachines(true);
+      await failure(stack.up(dev({ pools: { green: one }, timeouts: { update: "1s" } })));
+      await stack.up(dev({ pools: { blue: one }, waitFor: "none" }));
+      expect(Object.keys(await pools())).toEqual(["blue"]);
+    },
+  );
+}
+
 scenario(
   "an adopted pool that inherits the default is pinned when the default moves away from it",
   async ({ stack, api, platform }) => {
@@ -182,6 +217,16 @@ scenario(
     expect(after.filter(({ name }) => before.some((old) => old.name === name)).map(({ pool }) => pool)).toEqual(["a"]);
   },
 );
+
+scenario("a failed update to a pool's own root volume forgets no field that it inherited", async (s) => {
+  const rootVolume = { sizeGiB: 20, type: "ssd" };
+  await s.stack.up(dev({ rootVolume, pools: { a: none } }));
+  s.tap.rules.push(first(isPatch, { status: 403, body: "Forbidden" }));
+  const own = dev({ rootVolume, pools: { a: { ...none, rootVolume: { sizeGiB: 40 } } } });
+  await failure(s.stack.up(own));
+  await s.stack.up(own);
+  expect(byName((await s.pools()).a.variables.overrides).rootVolume).toEqual({ sizeGiB: 40 });
+});
 
 scenario("a pool's strategy, failure domain and overrides come and go", async ({ stack, pools }) => {
   const network = {

@@ -1,8 +1,9 @@
 import { writeMark } from "../../kube/owner";
 import { type Edit, editsOf, type PcdChange } from "../model/edits";
 import { ROLL_ANNOTATION, type RollMark, rollOf } from "../model/marks";
+import { poolCounts } from "../model/pool";
 import { type Goal, rollingSince } from "../model/readiness";
-import { deploymentsOf, type WireCluster } from "../model/wire";
+import { deploymentsOf, poolsOf, type WireCluster } from "../model/wire";
 import { awaitGoal, openFeeds, type PcdOperation, sightOf } from "./await-goal";
 import { patchCluster, writeEdits, type Writer } from "./writes";
 
@@ -11,6 +12,13 @@ const poolsIn = (edits: Edit[], op: Edit["op"]): string[] =>
 
 const movesMachines = ({ effect, machines, uncertain }: PcdChange): boolean =>
   (effect === "scales" || effect === "deletes") && machines !== 0 && !(uncertain && machines !== undefined);
+
+/** The pools that an unfinished swap may have added for those that it removes. New pools go to the end of the list. */
+function successors(cluster: WireCluster, staying: string[], removed: string[]): string[] {
+  const [pools, counts] = [poolsOf(cluster), poolCounts({ cluster, deployments: [] })];
+  const oldest = pools.findIndex(({ name }) => removed.includes(name) && counts.get(name)?.desired !== 0);
+  return oldest < 0 ? [] : pools.slice(oldest).flatMap(({ name }) => (staying.includes(name) ? [name] : []));
+}
 
 /** Writes a plan and waits for `pools`. It serves a Cluster and a NodePool alike. */
 export async function converge(
@@ -24,7 +32,10 @@ export async function converge(
   const waitFor = operation.hints.gates ? "workers" : (operation.spec.waitFor ?? "workers");
   const edits = editsOf(changes);
   const [added, removed] = [poolsIn(edits, "add pool"), poolsIn(edits, "remove pool")];
-  const swapping = added.length > 0 && removed.length > 0;
+  // A rerun finds the new pools there already, which does not make them ready.
+  const found = operation.resuming ? successors(known, pools, removed) : [];
+  const arriving = [...new Set([...added, ...poolsIn(edits, "take pool"), ...found])];
+  const swapping = arriving.length > 0 && removed.length > 0;
   if (waitFor === "none" && !swapping)
     return operation.saw({ cluster: await writeEdits(writer, known, edits), deployments: [] });
 
@@ -57,7 +68,9 @@ export async function converge(
   operation.saw(sightOf(feeds, cluster));
   if (swapping) {
     // Whatever `waitFor` says, workloads get somewhere to go before their pool does.
-    before = await awaitGoal(site, feeds, cluster, goalFor(known, cluster, { pools: added, added }), [], operation);
+    const arrival = goalFor(known, cluster, { pools: arriving, added: arriving });
+    if (added.length === 0) arrival.movement = undefined;
+    before = await awaitGoal(site, feeds, cluster, arrival, [], operation);
     cluster = await writeEdits(
       writer,
       before,
