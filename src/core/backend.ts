@@ -3,7 +3,7 @@ import type { Change } from "./change";
 import type { CommonSpec, Named, PoolStatus } from "./common";
 import type { Problem } from "./inputs";
 import type { Session } from "./session";
-import type { Fields } from "./values";
+import type { Fields, Path } from "./values";
 import type { Look } from "./wait";
 
 /** The Pulumi resource that is asking. */
@@ -40,6 +40,8 @@ export interface Observation<Spec> {
   outputs: Outputs;
   /** Nothing is still on its way. */
   settled: boolean;
+  /** The inputs in `spec` that the server's marks call ours and `declared` lacks, as after a killed update. */
+  unrecorded?: Path[];
 }
 
 /** Who asks, with what the program knows and the inputs do not say. A hint is never a diff. */

@@ -113,6 +113,8 @@ async function lane(seed: number, quota: number) {
       );
       tap.rules = [];
       await Promise.all(busy);
+      // A killed run's last write may still be in its socket, so the tap gets a round trip's time to read it.
+      await liveClusters();
       await tap.drained();
       busy.clear();
       tap.requests.length = 0;

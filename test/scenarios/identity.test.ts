@@ -1,6 +1,9 @@
+import { loadProvider } from "../../src/backends";
+import type { Provider } from "../../src/core/lifecycle/provider";
+import { Run } from "../../src/core/lifecycle/run";
 import { eventually, manifest, network, pools as POOLS } from "../contract/api";
 import { BASE, dev, inFlight, isPatch, isPost, scenario } from "../support/scenario";
-import { failure, Stack } from "../support/stack";
+import { failure, FAST, Stack } from "../support/stack";
 import { always, type Answer, first } from "../support/wiretap";
 
 const pools = { a: { replicas: 1 } };
@@ -204,4 +207,37 @@ scenario("a forced replacement that deletes first says so, with or without `adop
     const { warnings } = await stack.preview(dev({ adopt }, { deleteBeforeReplace: true }));
     expect(warnings).toEqual([expect.stringContaining("may replace the cluster, and its workloads with it")]);
   }
+});
+
+/** Calls the provider directly, for orders of calls that only the engine's flags bring about. */
+async function withProvider(stack: Stack, use: (provider: Provider) => Promise<void>) {
+  const run = new Run({ ...stack.surroundings, timing: FAST }, async () => undefined);
+  await use(await loadProvider("pcd:Cluster", run)).finally(() => run.session.close());
+}
+
+scenario("--continue-on-error keeps a cluster whose replacement is not ready", async ({ stack, platform, tap }) => {
+  await stack.up(dev({ pools }));
+  const { id, inputs, outputs } = stack.state.dev!;
+  await platform.holdMachines(true);
+  const renamed = { ...inputs, name: "prod", timeouts: { create: "1s", update: "1s" } };
+  let unfinished: any;
+  await withProvider(stack, async (provider) => {
+    unfinished = await provider.create(renamed).catch((error) => error);
+    expect(await failure(provider.delete(id, outputs))).toContain('not deleted: the cluster "prod" failed');
+  });
+  await withProvider(stack, async (provider) => {
+    await failure(provider.update(unfinished.id, unfinished.properties, renamed));
+    expect(await failure(provider.delete(id, outputs))).toContain('not deleted: the cluster "prod" failed');
+  });
+  expect(tap.requests.filter(isDelete)).toEqual([]);
+});
+
+scenario("a forced replacement does not delete a cluster that it could only adopt", async ({ stack, tap }) => {
+  await stack.up(dev({}, { deleteBeforeReplace: true }));
+  const { id, inputs, outputs } = stack.state.dev!;
+  await withProvider(stack, async (provider) => {
+    await provider.check({}, { ...inputs, adopt: outputs.uid });
+    expect(await failure(provider.delete(id, outputs))).toContain("Remove `adopt`");
+  });
+  expect(tap.requests.filter(isDelete)).toEqual([]);
 });

@@ -130,6 +130,22 @@ scenario("F8: secrets stay out of lines, errors and plain outputs", async ({ sta
   expect(JSON.stringify([error, stack.state])).not.toContain(platform.token);
 });
 
+scenario("F8: a secret that a killed update added stays secret through a refresh", async ({ stack }) => {
+  await stack.up(dev());
+  const before = { ...stack.state };
+  const added = { apiServerFlags: ["--key=MARKER"], variables: { extraToken: "MARKER-2" }, labels: { a: "MARKER-3" } };
+  await stack.up(dev(added, { secrets: Object.keys(added).map((input) => [input]) }));
+  stack.state = before;
+  for (let refresh = 0; refresh < 2; refresh++) {
+    await stack.refresh();
+    expect(JSON.stringify(stack.state.dev!.inputs)).not.toContain("MARKER");
+  }
+  const { lines } = await stack.up(dev());
+  expect(lines).toHaveLength(3);
+  expect(lines.join()).not.toContain("MARKER");
+  expect((await stack.refresh()).steps).toEqual({ dev: "same" });
+});
+
 scenario("a BYOH preview warns when the free hosts run out, counting across clusters", async ({ stack, platform }) => {
   const byoh = (replicas: number) => ({
     inputs: { version: "1.33.2", deploymentUnit, infrastructure: { type: "byoh" }, pools: { hosts: { replicas } } },

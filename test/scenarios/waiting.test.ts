@@ -170,6 +170,11 @@ scenario("a killed roll is still waited for after a refresh", async (s) => {
     () => s.platform.machines("dev"),
     (machines) => expect(machines).toHaveLength(2),
   );
+  // Only the wait reports a status, so both writes have been made.
+  await eventually(
+    async () => s.stack.last.statuses,
+    (said) => expect(said).not.toEqual([]),
+  );
   s.stack.kill();
   await failure(up.done);
   await s.stack.refresh();

@@ -155,13 +155,18 @@ export async function read<Spec extends Named<CommonSpec>, Live>(
   const spec = other ? state.spec : observed.spec;
   // A killed update leaves no mark in state: all that shows is a new spec with machines still on their way.
   const underWay = !observed.settled && !same(spec, state.spec);
-  const unfinished = state.unfinished || underWay || step.backend.identify(live, step.context).deleting || undefined;
+  // It also took along the knowledge of which of its additions were secret, so all of them count as that.
+  const unrecorded = other || attempted ? [] : (observed.unrecorded ?? []);
+  const caller = { ...state.caller, secrets: [...state.caller.secrets, ...unrecorded] };
+  const { deleting } = step.backend.identify(live, step.context);
+  const unfinished = state.unfinished || underWay || unrecorded.length > 0 || deleting || undefined;
   // The engine encrypts these inputs only where the old ones were secret, and a failed update kept the older ones.
-  const { secrets } = state.caller;
-  const risky = secrets.length > 0 && (state.unfinished || exposesSecret(spec, secrets, step.secrets));
+  const { secrets } = caller;
+  const risky =
+    secrets.length > 0 && (state.unfinished || unrecorded.length > 0 || exposesSecret(spec, secrets, step.secrets));
   return {
     id,
-    props: sealState({ ...state, spec, place: remote.place, unfinished }, observed.outputs),
+    props: sealState({ ...state, spec, caller, place: remote.place, unfinished }, observed.outputs),
     ...(!risky && { inputs: copy({ ...spec, __pcdk: state.caller }) }),
   };
 }
@@ -181,11 +186,23 @@ export async function remove<Spec extends Named<CommonSpec>, Live>(
   if ((run.kept.get(state.uid) ?? state.claim) !== state.claim) {
     return step.warn("not deleted: another resource of this stack has taken it over.");
   }
+  // `up --replace` skips the diff that would refuse this, and the create would then find nothing to adopt.
+  if (run.deletesFirst.get(caller.urn) === state.uid) {
+    throw new Error("not deleted: its replacement cannot have the uid in `adopt`. Remove `adopt`.");
+  }
   const makingWay = (urn: string): boolean => urn === caller.urn && run.deletesFirst.has(urn);
   if ([...run.wanted].some(([urn, wish]) => wish === step.wish && !makingWay(urn))) {
     throw new Error(
       "not deleted: this run failed to create another resource of the same name, which looks like a rename. " +
         "Give that resource `aliases` or `adopt`.",
+    );
+  }
+  // With --continue-on-error the engine deletes a replaced resource although its replacement never came up.
+  const failed = run.failed.get(step.kind);
+  if (failed !== undefined && !makingWay(caller.urn)) {
+    throw new Error(
+      `not deleted: the ${step.backend.noun} "${failed}" failed in this run, and may be meant to take its place. ` +
+        "The next `pulumi up` in which that one succeeds deletes it.",
     );
   }
   const owner = step.ownerWith(state.claim);

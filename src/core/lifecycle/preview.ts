@@ -96,7 +96,7 @@ export async function check<Spec extends Named<CommonSpec>, Live>(
   else {
     // With --continue-on-error this create may never start, and the old entry of a rename would still be deleted.
     if (!run.replacing.has(caller.urn)) run.wanted.set(caller.urn, step.wish);
-    if (caller.deleteBeforeReplace) run.deletesFirst.add(caller.urn);
+    if (caller.deleteBeforeReplace) run.deletesFirst.set(caller.urn, spec.adopt);
     run.expectOperation(caller.urn, occasion);
     const consulted = occasion.preview ? await consult(step, (remote) => previewCreate(step, remote)) : undefined;
     const adoption: Change = { effect: "in place", what: ADOPTED, uncertain: true };
@@ -116,7 +116,8 @@ function allowReplacement<Spec extends Named<CommonSpec>, Live>(step: Step<Spec,
   }
   if (typeof step.spec.adopt === "string") {
     throw new Refusal(
-      `${named} needs a new ${step.backend.noun}, which cannot have the uid in \`adopt\`. Remove \`adopt\`.`,
+      `${named} needs a new ${step.backend.noun}, which cannot have the uid in \`adopt\`. Remove \`adopt\`, ` +
+        "or make it `true` to take over one that exists.",
     );
   }
 }

@@ -28,6 +28,8 @@ export function providerFor<Spec extends Named<CommonSpec>, Live>(
       return await call();
     } catch (error) {
       const reason = step.explain(error);
+      // Only a create and an update pass their inputs.
+      if (inputs) run.failed.set(kind, step.name);
       if (!(error instanceof Unfinished)) throw new Error(reason);
       const advice = `The ${backend.noun} is kept in the stack. Fix the cause and run \`pulumi up\` to resume.`;
       const message = `${reason.replace(/\.?$/, ".")}\n${advice}`;

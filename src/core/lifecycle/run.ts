@@ -1,3 +1,4 @@
+import type { CommonSpec } from "../common";
 import { Session, type Surroundings } from "../session";
 import type { Occasion } from "./state";
 
@@ -11,10 +12,12 @@ export class Run {
   readonly checked = new Map<string, Occasion>();
   /** URNs whose `diff` asked for a replacement. */
   readonly replacing = new Set<string>();
-  /** URNs being created with `deleteBeforeReplace`, whose own old entry may go first. */
-  readonly deletesFirst = new Set<string>();
+  /** By URN: the `adopt` of a create with `deleteBeforeReplace`, whose own old entry may go first. */
+  readonly deletesFirst = new Map<string, CommonSpec["adopt"]>();
   /** By URN: the kind and name that a create wants and has not got yet. */
   readonly wanted = new Map<string, string>();
+  /** By kind: the name of one whose create or update has failed. */
+  readonly failed = new Map<string, string>();
   /** By uid: the claim of the resource that keeps the object. */
   readonly kept = new Map<string, string>();
   /** The claims of this run's creates, none of which is abandoned. */

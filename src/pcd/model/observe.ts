@@ -1,5 +1,5 @@
 import type { Observation, Outputs } from "../../core/backend";
-import { copy, declaredPart, type Fields, keysOf, own, same } from "../../core/values";
+import { copy, declaredPart, type Fields, keysOf, overlay, own, type Path, same } from "../../core/values";
 import { endpointOf, type ClusterRef } from "../id";
 import { type ClusterSpec, type DeploymentUnit, FLAG_LISTS, type Pool, isTypedVariable } from "../spec";
 import { declaredIn, holdersOf, ownsOf, variablesOf } from "./marks";
@@ -46,6 +46,20 @@ function asOverrides(pool: Pool, declared: Pool, cluster: ClusterSpec): Pool {
     workerNode: overridden.length > 0 ? (Object.fromEntries(overridden) as Fields) : undefined,
     rootVolume: inherits ? undefined : (pool.rootVolume ?? (null as never)),
   };
+}
+
+/** Where `spec` has a label, annotation, variable or flag that `declared` lacks. */
+function unrecordedIn(spec: ClusterSpec, declared: ClusterSpec): Path[] {
+  const named = declaredIn(declared);
+  const pathOf = (kind: string, item: string): Path => {
+    const list = FLAG_LISTS.find((known) => known === kind);
+    if (list) return [list, spec[list]!.indexOf(item)];
+    return kind === "variables" && isTypedVariable(item) ? [item] : [kind, item];
+  };
+  const { pools: _pools, ...kinds } = declaredIn(spec);
+  return Object.entries(kinds).flatMap(([kind, items]) =>
+    items.filter((item) => !named[kind]?.includes(item)).map((item) => pathOf(kind, item)),
+  );
 }
 
 /** The live value of all that is ours: what was declared, and what the cluster's marks say that we added. */
@@ -101,9 +115,16 @@ export function observeCluster(live: Live, declared: ClusterSpec, adopting = fal
     .map((wire): [string, Pool] => {
       const [full, pool] = [readPool(cluster, wire), own(declared.pools, wire.name)];
       if (!pool) return [wire.name, asOverrides({ ...full, network: undefined }, {}, spec)];
-      return [wire.name, asOverrides(declaredPool(full, effectivePool(declared, pool)), pool, spec)];
+      // After a failed update a pool that declares its own root volume may still have the fields of the default.
+      const rootVolume = overlay(declared.rootVolume, pool.rootVolume ?? undefined);
+      return [wire.name, asOverrides(declaredPool(full, { ...effectivePool(declared, pool), rootVolume }), pool, spec)];
     });
   spec.pools = present(pools, declared.pools) as ClusterSpec["pools"];
   const names = pools.map(([name]) => name);
-  return { spec: copy(spec), outputs: outputsOf(live, names), settled: isSettled(live, names) };
+  return {
+    spec: copy(spec),
+    outputs: outputsOf(live, names),
+    settled: isSettled(live, names),
+    unrecorded: unrecordedIn(spec, declared),
+  };
 }
