@@ -44,7 +44,9 @@ export function startDaemon(program: string, flags: Record<string, string | numb
   const logFile = join(logs, `${name}.log`);
   const log = openSync(logFile, "w");
   const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
-  const child = spawn("sh", ["-c", killWhenStdinEnds, "sh", program, ...args], { stdio: ["pipe", log, log] });
+  // At Go's default, collecting garbage takes much of the API server's time.
+  const env = { GOGC: "400", GOMEMLIMIT: "2GiB", ...process.env };
+  const child = spawn("sh", ["-c", killWhenStdinEnds, "sh", program, ...args], { env, stdio: ["pipe", log, log] });
   closeSync(log);
   const exited = once(child, "exit");
 

@@ -1,4 +1,4 @@
-import { byName, deploymentUnit, pools as POOLS, variablesOf, workerNode } from "../contract/api";
+import { byName, deploymentUnit, pools as POOLS, poolsOf, variablesOf, workerNode } from "../contract/api";
 import { dev, editsIn, isPatch, scenario } from "../support/scenario";
 import { failure } from "../support/stack";
 import { always, first } from "../support/wiretap";
@@ -156,4 +156,32 @@ scenario("spelling out what the server defaulted replaces nothing", async ({ sta
   expect((await stack.preview(explicit)).steps).toEqual({ dev: "same" });
   await stack.refresh();
   expect((await stack.preview(explicit)).steps).toEqual({ dev: "same" });
+});
+
+scenario(
+  "a pool that is deleted outside and then dropped leaves its name free",
+  async ({ stack, api, pools: live }) => {
+    await stack.up(dev({ pools: { old: { replicas: 0 } } }));
+    await api.patch([{ op: "remove", path: `${POOLS}/0` }]);
+    await stack.refresh();
+    await stack.up(dev());
+    const theirs = { machineDeployments: [{ name: "old", class: "ost-md", replicas: 0 }] };
+    await api.patch([{ op: "add", path: "/spec/topology/workers", value: theirs }]);
+    await stack.refresh();
+    expect([(await stack.up(dev())).steps, Object.keys(await live())]).toEqual([{ dev: "same" }, ["old"]]);
+  },
+);
+
+scenario("a default that the server gives a pool's own root volume is no drift", async ({ stack, api }) => {
+  const program = dev({
+    rootVolume: { sizeGiB: 20, type: "ssd" },
+    pools: { a: { replicas: 0, rootVolume: { sizeGiB: 40 } } },
+  });
+  await stack.up(program);
+  const index = poolsOf(await api.get())[0].variables.overrides.findIndex(({ name }: any) => name === "rootVolume");
+  const added = await api.patch([
+    { op: "add", path: `${POOLS}/0/variables/overrides/${index}/value/type`, value: "hdd" },
+  ]);
+  await stack.refresh();
+  expect([added.status, (await stack.preview(program)).steps]).toEqual([200, { dev: "same" }]);
 });

@@ -107,6 +107,11 @@ scenario(
   "with only the documented fields, up follows the phase and says what it could not check",
   async (s) => {
     expect((await s.stack.up(dev({ pools }))).warnings).toEqual([expect.stringMatching(/workers were not checked/)]);
+    await s.stack.destroy();
+    await s.platform.holdMachines(true);
+    await failure(s.stack.up(dev({ pools, timeouts: { create: "100ms" } })));
+    await s.platform.holdMachines(false);
+    expect((await s.stack.up(dev({ pools }))).warnings).toEqual([expect.stringMatching(/workers were not checked/)]);
     expect(await readyImages(s)).toEqual(["ub22"]);
     expect((await s.stack.up(dev({ pools, labels: { a: "b" } }))).warnings).toEqual([]);
     await s.platform.holdMachines(true);

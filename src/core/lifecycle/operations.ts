@@ -151,7 +151,7 @@ export async function read<Spec extends Named<CommonSpec>, Live>(
   if (!live) return { id: "", props: {} };
   const other = usurper(step, remote, live, state.claim);
   if (other) await step.warn(lostOwnership(other).message);
-  const observed = step.backend.observe(live, everDeclared({ ...state, attempted }));
+  const observed = step.backend.observe(live, everDeclared({ ...state, attempted }), false, !!attempted);
   const spec = other ? state.spec : observed.spec;
   // A killed update leaves no mark in state: all that shows is a new spec with machines still on their way.
   const underWay = !observed.settled && !same(spec, state.spec);

@@ -23,7 +23,7 @@ export function planFrom<Spec extends Named<CommonSpec>, Live>(
   state: State<Spec> & { outputs: Outputs },
   live?: Live,
 ): Plan<Spec, Live> {
-  const observed = live && step.backend.observe(live, everDeclared(state));
+  const observed = live && step.backend.observe(live, everDeclared(state), false, !!state.attempted);
   // After a failure only the server knows which writes arrived. Otherwise drift waits for a refresh.
   const seen = observed && state.attempted ? observed.spec : state.spec;
   const facts = { ...step.context, outputs: observed ? observed.outputs : state.outputs, live };

@@ -6,7 +6,7 @@ import { keysOf } from "../../core/values";
 import { OUR_DOMAIN } from "../../kube/fields";
 import { ownerOf, readMark, writeMark } from "../../kube/owner";
 import { type ClusterSpec, FLAG_LISTS, TYPED_VARIABLES } from "../spec";
-import type { WireCluster } from "./wire";
+import { poolsOf, type WireCluster } from "./wire";
 
 // Annotations on the cluster that say what is whose. They are part of the state format.
 
@@ -28,6 +28,12 @@ export function setOwned(cluster: WireCluster, kind: string, item: string, owned
   if (items.includes(item) === owned) return;
   const changed = owned ? [...items, item].sort() : items.filter((other) => other !== item);
   writeMark(cluster, OWNS_ANNOTATION, { ...owns, [kind]: changed });
+}
+
+/** Our pools that were deleted outside Pulumi. Left marked, they would make anyone's later pool of that name ours. */
+export function vanishedPools(cluster: WireCluster): string[] {
+  const existing = new Set(poolsOf(cluster).map(({ name }) => name));
+  return (ownsOf(cluster).pools ?? []).filter((name) => !existing.has(name));
 }
 
 /** The variables that can change, whichever input they come from. */

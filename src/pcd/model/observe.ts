@@ -2,7 +2,7 @@ import type { Observation, Outputs } from "../../core/backend";
 import { copy, declaredPart, type Fields, keysOf, overlay, own, type Path, same } from "../../core/values";
 import { endpointOf, type ClusterRef } from "../id";
 import { type ClusterSpec, type DeploymentUnit, FLAG_LISTS, type Pool, isTypedVariable } from "../spec";
-import { declaredIn, holdersOf, ownsOf, variablesOf } from "./marks";
+import { declaredIn, holdersOf, ownsOf, vanishedPools, variablesOf } from "./marks";
 import { declaredPool, effectivePool, poolCounts, readPool } from "./pool";
 import { isSettled } from "./readiness";
 import { infrastructureOf, type Live, poolsOf, variableOf, versionOf, type WireCluster } from "./wire";
@@ -63,7 +63,12 @@ function unrecordedIn(spec: ClusterSpec, declared: ClusterSpec): Path[] {
 }
 
 /** The live value of all that is ours: what was declared, and what the cluster's marks say that we added. */
-export function observeCluster(live: Live, declared: ClusterSpec, adopting = false): Observation<ClusterSpec> {
+export function observeCluster(
+  live: Live,
+  declared: ClusterSpec,
+  adopting = false,
+  halfWritten = false,
+): Observation<ClusterSpec> {
   const { cluster } = live;
   const [named, marked] = [declaredIn(declared), adopting ? {} : ownsOf(cluster)];
   const ours = (kind: string): string[] => [...new Set([...(named[kind] ?? []), ...(marked[kind] ?? [])])];
@@ -116,15 +121,16 @@ export function observeCluster(live: Live, declared: ClusterSpec, adopting = fal
       const [full, pool] = [readPool(cluster, wire), own(declared.pools, wire.name)];
       if (!pool) return [wire.name, asOverrides({ ...full, network: undefined }, {}, spec)];
       // After a failed update a pool that declares its own root volume may still have the fields of the default.
-      const rootVolume = overlay(declared.rootVolume, pool.rootVolume ?? undefined);
-      return [wire.name, asOverrides(declaredPool(full, { ...effectivePool(declared, pool), rootVolume }), pool, spec)];
+      const effective = effectivePool(declared, pool);
+      if (halfWritten) effective.rootVolume = overlay(declared.rootVolume, effective.rootVolume);
+      return [wire.name, asOverrides(declaredPool(full, effective), pool, spec)];
     });
   spec.pools = present(pools, declared.pools) as ClusterSpec["pools"];
   const names = pools.map(([name]) => name);
   return {
     spec: copy(spec),
     outputs: outputsOf(live, names),
-    settled: isSettled(live, names),
+    settled: isSettled(live, names) && vanishedPools(cluster).length === 0,
     unrecorded: unrecordedIn(spec, declared),
   };
 }

@@ -18,6 +18,8 @@ export interface Goal {
   /** Set when the write must move machines: what the cluster's sum of desired workers was before it. */
   movement?: { desiredBefore?: number };
   roll?: RollMark;
+  /** An earlier operation may have left machines on their way. */
+  resuming?: boolean;
 }
 
 /** All looks done, but the server has not shown that it is about the new spec. */
@@ -169,7 +171,7 @@ export function judge(live: Live, goal: Goal, progressed: boolean): Verdict | Un
     const pending = sumsVerdict(cluster, goal);
     if (pending || !expecting) return pending ?? { state: "ready" };
   } else {
-    if (!goal.roll && !goal.movement && !goal.added?.length) return { state: "ready" };
+    if (!goal.roll && !goal.movement && !goal.added?.length && !goal.resuming) return { state: "ready" };
     const unchecked = "the workers were not checked: the server shows neither MachineDeployments nor worker counts.";
     return { state: "unconfirmed", unchecked, expecting: expecting && "change", blind: true };
   }

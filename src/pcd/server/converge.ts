@@ -50,6 +50,7 @@ export async function converge(
     waitFor: operation.action === "delete" ? "pools" : "workers",
     pools: [...new Set([...pools, ...rolls.flatMap(({ pool }) => pool ?? [])])],
     generation: written.metadata.generation,
+    resuming: operation.resuming,
     movement: changes.some(movesMachines)
       ? { desiredBefore: before.status?.v1beta2?.workers?.desiredReplicas }
       : undefined,

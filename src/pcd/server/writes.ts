@@ -4,7 +4,7 @@ import { copy, same } from "../../core/values";
 import { patchObject, rewrite, sendPatch } from "../../kube/edit";
 import { statusOf } from "../../kube/object";
 import { applyEdits, type Edit, type Editor, goesByApply } from "../model/edits";
-import { OWNS_ANNOTATION, ownsOf } from "../model/marks";
+import { OWNS_ANNOTATION, ownsOf, setOwned, vanishedPools } from "../model/marks";
 import { API_VERSION, KEYED_LISTS, type WireCluster } from "../model/wire";
 import { explainRefusal } from "./refusals";
 import type { Site } from "./site";
@@ -103,6 +103,7 @@ export async function writeEdits(
       edits.filter((edit) => !applied.includes(edit)),
       writer.editor,
     );
+    if (writer.editor.by === "cluster") for (const pool of vanishedPools(draft)) setOwned(draft, "pools", pool, false);
     also?.(draft);
   });
   return applied.length > 0 ? applyVariables(writer, patched, applied) : patched;
