@@ -5,6 +5,7 @@ const project = (displayName, folders, more = {}) => ({
   transform: { "\\.ts$": ["ts-jest", { tsconfig: { module: "commonjs", moduleResolution: "node10" } }] },
   // Lazy imports in src name the compiled file.
   moduleNameMapper: { "^(\\.{1,2}/.*)\\.js$": "$1" },
+  testEnvironmentOptions: { globalsCleanup: "off" },
   ...more,
 });
 

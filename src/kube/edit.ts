@@ -6,7 +6,7 @@ import type { Collection } from "./collection";
 import { type KubeObject, type Status, statusOf } from "./object";
 import { guardedPatch, type PatchRules } from "./patch";
 
-const ATTEMPTS = 12;
+const ATTEMPTS = 20;
 
 const byWebhook = (error: unknown): boolean => /admission webhook/.test(statusOf(error)?.message ?? "");
 

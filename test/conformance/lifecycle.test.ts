@@ -14,7 +14,7 @@ endToEnd(
     expect(await project.outputs()).toEqual({ configMap: expect.stringMatching(/^greeting-/) });
     await project.pulumi("config", "set", "replicas", "3");
     expect(await previewedSteps(project)).toEqual({ dev: "update" });
-    await project.destroy();
+    // No destroy: that provider waits for a garbage collector, which the rig does not run.
   },
   { example: "kubernetes" },
 );

@@ -1,6 +1,7 @@
 import { poolsOf } from "../contract/api";
+import { BASE, openNvke, pool } from "../nvke/scenario";
 import { endToEnd, previewedSteps } from "../support/end-to-end";
-import { UP } from "../support/project";
+import { Project, UP } from "../support/project";
 import { openReleasedState, recreatable } from "../support/released-state";
 
 const program = (replicas: number, timeout: string) => `
@@ -34,4 +35,30 @@ endToEnd("a state of format 1 is refreshed, resumed, updated and destroyed", asy
   expect(poolsOf(await api.get("clusters/shop"))).toMatchObject([{ name: "web-az1", replicas: 1 }, { name: "gpu" }]);
   await project.destroy();
   expect((await api.get("clusters")).items).toEqual([]);
+});
+
+test("so is an NVKE state of format 1", async () => {
+  const { env, plane, ready, close } = await openNvke();
+  const project = await Project.open({ env });
+  const declare = (nodes: number) =>
+    project.program(
+      `new (require("pulumi-pcdk/nvke").Cluster)("dev", ${JSON.stringify({ ...BASE, nodePools: { a: pool(nodes) } })});`,
+    );
+  try {
+    declare(1);
+    await openReleasedState(project, "nvke-1", {
+      deploy: () => project.up().then(() => ({ clusters: plane.clusters, pools: plane.pools, nodes: plane.nodes })),
+      restore: async (objects) => (Object.assign(plane, objects), {}),
+    });
+    await project.refresh("--expect-no-changes");
+    await project.pulumi("preview", "--expect-no-changes");
+    declare(2);
+    await project.up();
+    expect(ready("a")).toHaveLength(2);
+    await project.destroy();
+    expect(plane.clusters).toEqual([]);
+  } finally {
+    project.close();
+    await close();
+  }
 });

@@ -185,3 +185,9 @@ scenario("a default that the server gives a pool's own root volume is no drift",
   await stack.refresh();
   expect([added.status, (await stack.preview(program)).steps]).toEqual([200, { dev: "same" }]);
 });
+
+scenario("a refresh while machines are on their way is no diff, however the program spells its pools", async (run) => {
+  await run.platform.holdMachines(true);
+  await run.stack.up(dev({ pools: { a: { replicas: 1, workerNode: {} } }, waitFor: "none" }));
+  expect((await run.stack.refresh()).steps).toEqual({ dev: "same" });
+});

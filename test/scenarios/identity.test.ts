@@ -1,7 +1,7 @@
 import { loadProvider } from "../../src/backends";
 import type { Provider } from "../../src/core/lifecycle/provider";
 import { Run } from "../../src/core/lifecycle/run";
-import { eventually, manifest, network, pools as POOLS } from "../contract/api";
+import { eventually, manifest, network, pools as POOLS, poolsOf } from "../contract/api";
 import { BASE, dev, inFlight, isPatch, isPost, scenario } from "../support/scenario";
 import { failure, FAST, Stack } from "../support/stack";
 import { always, type Answer, first } from "../support/wiretap";
@@ -145,7 +145,7 @@ scenario("an installation that moves to another address keeps its clusters", asy
 
 scenario(
   "F6: ten pool changes converge through conflicts, throttling, outages and resets",
-  async ({ stack, tap, pools: live }) => {
+  async ({ stack, tap, api, pools: live }) => {
     const ten = (size: (index: number) => object | undefined) =>
       Object.fromEntries([...Array(14).keys()].map((index) => [`p${index}`, size(index)]));
     await stack.up(dev({ pools: ten((index) => (index < 10 ? { replicas: 0 } : undefined)) }));
@@ -164,10 +164,13 @@ scenario(
     );
     await stack.up(dev({ pools: wanted }));
     expect(Object.keys(await live()).sort()).toEqual(Object.keys(wanted).slice(3).sort());
-    const sent = tap.requests
+    // A guard also fails when a controller has just written the status, so the number of attempts varies.
+    const adding = tap.requests
       .filter(isPatch)
-      .map(({ body }) => body.filter(({ op, path }: any) => op === "add" && path === `${POOLS}/-`).length);
-    expect(sent.filter((adds) => adds > 0)).toEqual([4, 4, 4, 4, 4]);
+      .filter(({ body }) => body.some(({ path }: any) => path === `${POOLS}/-`));
+    expect(adding.length).toBeGreaterThanOrEqual(5);
+    expect(adding.slice(0, -1).map(({ status }) => status)).not.toContain(200);
+    expect(poolsOf(await api.get())).toHaveLength(11);
     expect((await stack.refresh()).steps).toEqual({ dev: "same" });
   },
 );

@@ -21,7 +21,7 @@ export async function openReleasedState<Objects>(project: Project, name: string,
     const state = JSON.parse(exported, (key, value) =>
       ["sourcePosition", "stackTrace"].includes(key) ? undefined : value,
     );
-    writeFileSync(file, JSON.stringify({ objects, state }));
+    writeFileSync(file, JSON.stringify({ objects, state }).replace(/(client-key-data: )[\w+/=]+/g, "$1removed"));
     throw new Error(`recorded ${name}: run the test again`);
   }
   const { objects, state } = JSON.parse(readFileSync(file, "utf8"));
