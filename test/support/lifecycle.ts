@@ -6,6 +6,7 @@ export async function lifecycle({ env, api, platform, writesOf, project, declare
   const scaleTo = (replicas: number) =>
     declare(`
       const cluster = new pcd.Cluster("dev", { ...base, pools: { general: { replicas: ${replicas} } } });
+      require("assert")(cluster instanceof pulumi.dynamic.Resource);
       for (const output of ["name", "namespace", "uid", "endpoint", "phase", "liveVersion", "poolStatus", "failureDomains"]) {
         exports[output] = cluster[output];
       }`);

@@ -53,7 +53,7 @@ async function converge<Spec extends Named<CommonSpec>, Live>(
   const marked = backend.identify(live, context).owner;
   if (marked?.pending && marked.claim === owner.claim) {
     // Pulumi is about to record the object either way. If this fails, the next update does it.
-    await remote.mark?.(live, owner).catch(() => undefined);
+    step.run.afterwards(() => remote.mark?.(live, owner));
   }
   const { outputs } = backend.observe(live, spec);
   const state = { spec, uid, claim: owner.claim, place: remote.place, caller };

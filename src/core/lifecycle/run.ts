@@ -23,6 +23,7 @@ export class Run {
   /** The claims of this run's creates, none of which is abandoned. */
   readonly claims = new Set<string>();
   private readonly queued = new Map<string, AbortController>();
+  private readonly chores = new Map<AbortController, Promise<unknown>>();
   private working = 0;
   private namedParallel = false;
 
@@ -58,7 +59,21 @@ export class Run {
     try {
       return await operation();
     } finally {
-      this.working--;
+      // The engine may end this process as soon as the last operation returns.
+      if (--this.working === 0) await this.finishChores();
     }
+  }
+
+  /** Does a write that may fail once the engine has had time to record the operation, which need not wait for it. */
+  afterwards(chore: () => unknown): void {
+    const hurry = new AbortController();
+    const due = this.session.clock.sleep(this.session.timing.poll, hurry.signal);
+    const forget = (): boolean => this.chores.delete(hurry);
+    this.chores.set(hurry, due.then(chore).then(forget, forget));
+  }
+
+  private async finishChores(): Promise<void> {
+    for (const hurry of this.chores.keys()) hurry.abort();
+    await Promise.all(this.chores.values());
   }
 }

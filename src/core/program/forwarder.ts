@@ -1,27 +1,25 @@
-import type { dynamic } from "@pulumi/pulumi";
-
-type Entry = { serve(kind: string, method: string, args: unknown[], config: unknown): unknown };
+import * as pulumi from "@pulumi/pulumi";
 
 /**
- * Pulumi stores this object's text in every resource's state, and runs that text on refresh and destroy. So it
- * only loads the installed package, whose entry point must stay as it is for ever. It may capture nothing but `kind`.
+ * Pulumi stores this text in every resource's state, and runs it on refresh and destroy. So it only loads the
+ * installed package, whose entry point must stay as it is for ever.
  */
-const forwarderTo = (kind: string): unknown => ({
-  configure(this: Record<string, unknown>, request: { config: unknown }): void {
-    for (const method of ["check", "diff", "create", "read", "update", "delete"]) {
-      this[method] = (...args: unknown[]) => {
-        // eslint-disable-next-line @typescript-eslint/no-require-imports
-        const load = (require("module") as typeof import("module")).createRequire(process.cwd() + "/");
-        return (load("pulumi-pcdk/provider") as Entry).serve(kind, method, args, request.config);
-      };
-    }
-  },
-});
+const forwarderTo = (kind: string): string => `exports.handler = () => ({ configure({ config }) {
+  const load = require("module").createRequire(process.cwd() + "/");
+  for (const method of ["check", "diff", "create", "read", "update", "delete"])
+    this[method] = (...args) => load("pulumi-pcdk/provider").serve(${JSON.stringify(kind)}, method, args, config);
+} });`;
 
-const forwarders = new Map<string, unknown>();
+export const typeToken = (type: string): string => `pulumi-nodejs:dynamic/${type}`;
 
-/** One object a kind, because Pulumi serializes each object once. */
-export function forwarder(kind: string): dynamic.ResourceProvider {
-  if (!forwarders.has(kind)) forwarders.set(kind, forwarderTo(kind));
-  return forwarders.get(kind) as dynamic.ResourceProvider;
+/**
+ * A `pulumi.dynamic.Resource` whose provider is text already. That class's constructor only serializes a closure,
+ * which takes a third of a second in every run.
+ */
+export abstract class ForwardedResource extends pulumi.CustomResource {
+  protected constructor(kind: string, name: string, inputs: object, opts: pulumi.CustomResourceOptions, type = kind) {
+    super(typeToken(type), name, { ...inputs, __provider: forwarderTo(kind) }, opts);
+  }
 }
+
+Object.setPrototypeOf(ForwardedResource.prototype, pulumi.dynamic.Resource.prototype);

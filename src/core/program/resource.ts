@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { PoolStatus } from "../common";
 import type { Fields } from "../values";
-import { forwarder } from "./forwarder";
+import { ForwardedResource, typeToken } from "./forwarder";
 import { mergeInputs, secretPaths } from "./input";
 
 export interface Declaration {
@@ -12,15 +12,13 @@ export interface Declaration {
   hints?: Fields;
 }
 
-export const typeToken = (kind: string): string => `pulumi-nodejs:dynamic/${kind}`;
-
 /** A plain promise: as an Output, the parent's URN would make us depend on all its children. */
 export function urnOf(name: string, type: string, parent: pulumi.Resource | undefined): Promise<string> {
   return new Promise((resolve) => pulumi.createUrn(name, type, parent).apply(resolve));
 }
 
 /** The program's side of every resource. It tells the provider what Pulumi does not. */
-export abstract class ManagedResource extends pulumi.dynamic.Resource {
+export abstract class ManagedResource extends ForwardedResource {
   /** The name on the server. */
   declare readonly name: pulumi.Output<string>;
   /** Each declared pool's machine counts, as of the last `up` or refresh. */
@@ -53,14 +51,6 @@ export abstract class ManagedResource extends pulumi.dynamic.Resource {
     };
     const placeholders = Object.fromEntries(["poolStatus", ...outputs].map((output) => [output, undefined]));
     const additionalSecretOutputs = [...(opts.additionalSecretOutputs ?? []), "__state"];
-    const [module, type] = kind.split(":");
-    super(
-      forwarder(kind),
-      name,
-      { ...placeholders, ...inputs, __pcdk },
-      { ...opts, additionalSecretOutputs },
-      module,
-      type,
-    );
+    super(kind, name, { ...placeholders, ...inputs, __pcdk }, { ...opts, additionalSecretOutputs });
   }
 }

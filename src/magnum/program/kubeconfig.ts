@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { forwarder } from "../../core/program/forwarder";
+import { ForwardedResource } from "../../core/program/forwarder";
 import { Cluster } from "./cluster";
 
 export interface GetKubeconfigArgs {
@@ -11,21 +11,14 @@ export interface GetKubeconfigArgs {
   generation?: pulumi.Input<number>;
 }
 
-class Kubeconfig extends pulumi.dynamic.Resource {
+class Kubeconfig extends ForwardedResource {
   declare readonly kubeconfig: pulumi.Output<string>;
 
   constructor(name: string, inputs: pulumi.Inputs, parent: Cluster | undefined) {
     // It can be issued again at any time, so it need not share its cluster's protection.
     const opts = { parent, protect: false, additionalSecretOutputs: ["kubeconfig"] };
     // `pcdk review` takes the types of the module "magnum" itself for clusters.
-    super(
-      forwarder("magnum:Kubeconfig"),
-      name,
-      { ...inputs, kubeconfig: undefined },
-      opts,
-      "magnum/access",
-      "Kubeconfig",
-    );
+    super("magnum:Kubeconfig", name, { ...inputs, kubeconfig: undefined }, opts, "magnum/access:Kubeconfig");
   }
 }
 

@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
+import { typeToken } from "../../core/program/forwarder";
 import { type Inputs, withInputs } from "../../core/program/input";
-import { ManagedResource, typeToken, urnOf } from "../../core/program/resource";
+import { ManagedResource, urnOf } from "../../core/program/resource";
 import { type Fields, own } from "../../core/values";
 import { endpointOf, parseId } from "../id";
 import type { ClusterOf, PoolMachines, PoolOptions, PoolSize } from "../spec";
