@@ -38,7 +38,7 @@ async function installDefaults(api: ApiServer): Promise<void> {
   webhook.rules = webhook.rules.filter(({ resources }: any) => resources.includes("clusters"));
   await api.client.call("PUT", `${path}/${configuration.metadata.name}`, configuration);
   // This also sits out the server's delay on creates of a new kind, which would fall on the first contender.
-  const [cluster] = manifestsOf({ clusters: 1, pools: 1 }, "default");
+  const cluster = { ...manifestsOf({ clusters: 1, pools: 1 }, "default")[0], metadata: { name: "probe" } };
   const dryRun = `${pathOf("clusters", { namespace: "default" })}?dryRun=All`;
   await waitUntil(
     "clusters get defaults",

@@ -79,12 +79,16 @@ export function openEmpty(arena: Arena): Promise<Contender> {
 }
 
 export function openPulumiKubernetes(arena: Arena): Promise<Contender> {
-  const [manifest] = manifestsOf(arena.workload, arena.namespace);
-  const metadata = { namespace: arena.namespace, annotations: { "pulumi.com/waitFor": "condition=Ready" } };
+  const annotations = { "pulumi.com/waitFor": "condition=Ready" };
+  const manifests = manifestsOf(arena.workload, arena.namespace).map((manifest) => [
+    manifest.metadata.name,
+    { ...manifest, metadata: { ...manifest.metadata, annotations } },
+  ]);
   return openProgram(
     arena,
-    'const { CustomResource } = require("@pulumi/kubernetes/apiextensions");',
-    `(name) => new CustomResource(name, { ...${JSON.stringify(manifest)}, metadata: { name, ...${JSON.stringify(metadata)} } })`,
+    `const { CustomResource } = require("@pulumi/kubernetes/apiextensions");
+    const manifests = ${JSON.stringify(Object.fromEntries(manifests))};`,
+    "(name) => new CustomResource(name, manifests[name])",
     { KUBECONFIG: arena.meter.kubeconfig },
   );
 }

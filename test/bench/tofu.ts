@@ -20,8 +20,6 @@ provider "kubernetes" {
 resource "kubernetes_manifest" "cluster" {
   for_each = { for cluster in jsondecode(file("clusters.json")) : cluster.metadata.name => cluster }
   manifest = each.value
-  # The server adds to these.
-  computed_fields = ["metadata.labels", "metadata.annotations", "spec.topology.variables"]
 
   wait {
     condition {

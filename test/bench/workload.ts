@@ -1,3 +1,5 @@
+import { defaultNewCluster } from "../rig/defaults";
+
 export interface Workload {
   clusters: number;
   /** Of each cluster. */
@@ -21,7 +23,7 @@ export function inputsOf({ pools }: Workload) {
   return { version, deploymentUnit, network, workerNode, pools: byName };
 }
 
-/** The same clusters, as those who send manifests write them. */
+/** The same clusters as manifests. They spell out the server's defaults, which the peers would take for a change. */
 export function manifestsOf(workload: Workload, namespace: string) {
   const variables = (values: object) => Object.entries(values).map(([name, value]) => ({ name, value }));
   const machineDeployments = numbered("pool", workload.pools).map((name) => ({
@@ -36,10 +38,10 @@ export function manifestsOf(workload: Workload, namespace: string) {
     variables: variables({ deploymentUnit, network, workerNode }),
     workers: { machineDeployments },
   };
-  return clusterNames(workload).map((name) => ({
-    apiVersion: "cluster.x-k8s.io/v1beta1",
-    kind: "Cluster",
-    metadata: { name, namespace },
-    spec: { topology },
-  }));
+  return clusterNames(workload).map((name) => {
+    const spec = { topology: structuredClone(topology) };
+    const cluster = { apiVersion: "cluster.x-k8s.io/v1beta1", kind: "Cluster", metadata: { name, namespace }, spec };
+    defaultNewCluster(cluster);
+    return cluster;
+  });
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { classNamespace, labels } from "./names";
 
 const systemFlags = ["--advertise-address=10.96.0.40", "--authentication-config=/etc/kubernetes/oidc-auth/oidc.yaml"];
@@ -46,7 +47,11 @@ export function defaultNewCluster({ metadata, spec }: any): void {
 function mergeList(variables: any[], name: string, system: unknown[]): void {
   const given = variables.find((variable) => variable.name === name);
   if (!given) variables.push({ name, value: system });
-  else if (Array.isArray(given.value)) given.value = [...new Set([...system, ...given.value])];
+  else if (Array.isArray(given.value))
+    given.value = [
+      ...system,
+      ...given.value.filter((item: unknown) => !system.some((own) => isDeepStrictEqual(own, item))),
+    ];
 }
 
 /** Gives each pool that has no network of its own the cluster's. */
