@@ -18,7 +18,14 @@ export const typeToken = (type: string): string => `pulumi-nodejs:dynamic/${type
  */
 export abstract class ForwardedResource extends pulumi.CustomResource {
   protected constructor(kind: string, name: string, inputs: object, opts: pulumi.CustomResourceOptions, type = kind) {
-    super(typeToken(type), name, { ...inputs, __provider: forwarderTo(kind) }, opts);
+    // For its report of leaked promises, the SDK records three source-mapped stacks for each property: 12 ms a cluster.
+    const { stackTraceLimit } = Error;
+    if (!process.env.PULUMI_DEBUG_PROMISE_LEAKS) Error.stackTraceLimit = 0;
+    try {
+      super(typeToken(type), name, { ...inputs, __provider: forwarderTo(kind) }, opts);
+    } finally {
+      Error.stackTraceLimit = stackTraceLimit;
+    }
   }
 }
 
