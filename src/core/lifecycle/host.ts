@@ -1,4 +1,5 @@
 import { fstatSync } from "node:fs";
+import { setFlagsFromString } from "node:v8";
 import type { Resource } from "@pulumi/pulumi";
 import * as log from "@pulumi/pulumi/log";
 import * as settings from "@pulumi/pulumi/runtime/settings";
@@ -48,6 +49,8 @@ function engineLog(): Log {
 }
 
 export function startRun(config: (key: string) => unknown): Run {
+  // Optimizing undici's WebAssembly parser would cost 35 MB, for a process that mostly waits.
+  setFlagsFromString("--liftoff-only");
   skipReportedErrors();
   exitWithEngine();
   return new Run({ env: process.env, config }, engineLog());
