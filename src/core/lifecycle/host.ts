@@ -48,9 +48,14 @@ function engineLog(): Log {
   };
 }
 
-export function startRun(config: (key: string) => unknown): Run {
-  // Optimizing undici's WebAssembly parser would cost 35 MB, for a process that mostly waits.
+/** This process mostly waits. V8 would spend 35 MB optimizing undici's parser, and let garbage quadruple the heap. */
+function favourMemory(): void {
   setFlagsFromString("--liftoff-only");
+  setFlagsFromString("--heap-growing-percent=25");
+}
+
+export function startRun(config: (key: string) => unknown): Run {
+  favourMemory();
   skipReportedErrors();
   exitWithEngine();
   return new Run({ env: process.env, config }, engineLog());
