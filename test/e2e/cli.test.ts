@@ -31,6 +31,7 @@ test("what `pcdk import` prints compiles, adopts without changing a spec, and th
   await api.create(manifest({ name: "shop", pools, variables, metadata: { annotations: { note: 'a "b"\n*/' } } }));
   await api.create(byohManifest(1));
   const specs = async () => (await api.get("clusters")).items.map(({ spec }: any) => spec);
+  await api.settled(1);
   const before = await specs();
 
   const imported = await project.pcdk(["import", "--all"]);
