@@ -16,6 +16,7 @@ const ANSWERS: Record<string, unknown> = {
 export const otherServices = () =>
   createServer((request, response) => {
     const answer = ANSWERS[request.url!.split("?")[0]!];
-    response.writeHead(answer ? 200 : 404, { "content-type": "application/json" });
+    // Magnum does not retry when an idle connection closes as it is reused, so none is kept.
+    response.writeHead(answer ? 200 : 404, { "content-type": "application/json", connection: "close" });
     response.end(JSON.stringify(answer ?? { itemNotFound: { code: 404, message: "not found" } }));
   });
