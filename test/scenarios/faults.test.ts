@@ -162,5 +162,6 @@ test(
         (["faults", "rounds", "failed", "killed", "adopted"] as const).map((key) => `${total(key)} ${key}`).join(", "),
       );
   },
-  Math.max(300_000, FAULTS * 500),
+  // The real controllers can take a minute over one round when other suites share them.
+  Math.max(600_000, FAULTS * (realServers ? 6_000 : 500)),
 );
