@@ -73,7 +73,7 @@ export class Feed<T extends KubeObject> {
     const { poll, watchEcho, watchSilence } = this.session.timing;
     const { listed, listing, heard } = this.times;
     if (!this.watching || this.missed || this.error !== undefined) {
-      return listed + Math.max(poll * Math.min(1.5, 0.75 + this.quietLists / 4), 3 * listing);
+      return listed + Math.max(poll * Math.min(1.25, 0.75 + this.quietLists / 4), 3 * listing);
     }
     const patience = this.source.streams.prompt
       ? watchSilence
