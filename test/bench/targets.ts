@@ -37,14 +37,12 @@ export function judgeTargets(results: Result[]): string[] {
   }
   function growth(what: string, cost: Cost, show: (value: number) => string): string {
     const extra = (set: SetName) => againstEmpty(set, cost, (ours, empty) => Math.max(0, ours - empty));
-    const base = extra("fleet");
+    const [base, grown] = [extra("fleet"), extra("large")];
+    const target = `${what} above the empty provider grows no faster than the clusters${at(large)}`;
+    // A cost that is lost in the noise gives no rate to scale.
+    if (base === 0 && grown) return `- undecided: ${target}: ${show(grown)}, and none measurable${at(fleet)}`;
     const limit = base && large && (base * large.workload.clusters) / fleet!.workload.clusters;
-    return verdict(
-      `${what} above the empty provider grows no faster than the clusters${at(large)}`,
-      extra("large"),
-      limit,
-      show,
-    );
+    return verdict(target, grown, limit, show);
   }
 
   const ratio = againstEmpty("fleet", previewTime, (ours, empty) => ours / empty);
