@@ -31,7 +31,9 @@ export class Feed<T extends KubeObject> {
   private missed = false;
   private awaited?: { version?: string; since: number };
   private partialSince?: number;
-  private readonly times = { listed: 0, listing: 0, heard: 0, connected: 0, needed: 0 };
+  private readonly times = { listed: 0, heard: 0, connected: 0, needed: 0 };
+  /** How long the last two lists took. One slow list is a hiccup, and two are a busy server. */
+  private listTimes: [number, number] = [0, 0];
   private quietLists = 0;
 
   constructor(
@@ -71,9 +73,9 @@ export class Feed<T extends KubeObject> {
 
   private nextListAt(): number {
     const { poll, watchEcho, watchSilence } = this.session.timing;
-    const { listed, listing, heard } = this.times;
+    const { listed, heard } = this.times;
     if (!this.watching || this.missed || this.error !== undefined) {
-      return listed + Math.max(poll * Math.min(1.25, 0.75 + this.quietLists / 4), 3 * listing);
+      return listed + Math.max(poll * Math.min(1.25, 0.75 + this.quietLists / 4), 3 * Math.min(...this.listTimes));
     }
     const patience = this.source.streams.prompt
       ? watchSilence
@@ -98,7 +100,7 @@ export class Feed<T extends KubeObject> {
       this.error = error;
     }
     this.times.listed = clock.now();
-    this.times.listing = this.error === undefined ? this.times.listed - started : 0;
+    this.listTimes = [this.listTimes[1], this.error === undefined ? this.times.listed - started : 0];
     this.mirror.wakeAll();
   }
 
