@@ -1,5 +1,5 @@
 import { commonInputs } from "../core/fields";
-import { openSite, type Site } from "../pcd/server/site";
+import { openSite, type Connection } from "../pcd/connect";
 import { type Command, type Invocation, UsageError } from "./command";
 
 export const CONNECTION_OPTION: Command["options"] = {
@@ -15,5 +15,5 @@ export function connectionOf({ values }: Invocation): string | undefined {
   return data;
 }
 
-export const siteOf = (invocation: Invocation): Promise<Site> =>
+export const siteOf = (invocation: Invocation): Promise<Connection> =>
   openSite(invocation.session, { connection: connectionOf(invocation) });

@@ -1,10 +1,10 @@
 import type { z } from "zod";
-import type { Change } from "./change";
+import type { Change } from "./plan/change";
 import type { CommonSpec, Named, PoolStatus } from "./common";
 import type { Problem } from "./inputs";
 import type { Session } from "./session";
 import type { Fields, Path } from "./values";
-import type { Look } from "./wait";
+import type { ReadinessCheck } from "./wait";
 
 /** The Pulumi resource that is asking. */
 export interface Requester {
@@ -50,7 +50,7 @@ export interface Context {
   hints: Fields;
 }
 
-export interface Facts<Live> extends Context {
+export interface PlanContext<Live> extends Context {
   /** From `live` if there is one, else from state. */
   outputs: Outputs;
   /** Absent at first, and whenever the server cannot be asked. It may sharpen a change, never add drift. */
@@ -64,9 +64,9 @@ export interface Operation<Spec, Live> extends Context {
   /** An earlier operation may have left machines on their way. */
   resuming: boolean;
   /** Keeps the latest sight of the object, for the outputs, which a failure needs too. */
-  saw(live: Live): void;
+  onObserved(live: Live): void;
   /** Looks until ready, and throws on failure or at the deadline. Without `subscribe` it polls. */
-  until(look: Look, subscribe?: (wake: () => void) => () => void): Promise<void>;
+  until(look: ReadinessCheck, subscribe?: (wake: () => void) => () => void): Promise<void>;
   warn(message: string): Promise<void>;
 }
 
@@ -86,13 +86,13 @@ export interface Remote<Spec, Live, C extends Change = Change> {
   /** One attempt, recording `owner` on the object if the API has room for it. */
   create(spec: Spec, owner: Owner): Promise<Live>;
   /** Rewrites the owner and, when adopting, marks what `adopted` declares as ours. Omit it if the API cannot. */
-  mark?(live: Live, owner: Owner, adopted?: Spec): Promise<Live>;
+  setOwner?(live: Live, owner: Owner, adopted?: Spec): Promise<Live>;
   /** Makes the changes (there may be none), then waits as `spec.waitFor` says. It also follows every create. */
-  converge(live: Live, changes: C[], operation: Operation<Spec, Live>): Promise<void>;
+  reconcile(live: Live, changes: C[], operation: Operation<Spec, Live>): Promise<void>;
   /** Deletes, and waits until the object is gone. */
   remove(live: Live, operation: Operation<Spec, Live>): Promise<void>;
   /** In a preview, has the server judge the create or the changes without writing. Throws a `Refusal`; returns warnings. */
-  rehearse?(live: Live | undefined, changes: C[], spec: Spec, owner: Owner): Promise<string[]>;
+  dryRun?(live: Live | undefined, changes: C[], spec: Spec, owner: Owner): Promise<string[]>;
 }
 
 /** One kind of resource. Everything but `connect` is pure. */
@@ -104,9 +104,9 @@ export interface Backend<Spec extends Named<CommonSpec>, Live, C extends Change 
   /** The lines of a create. */
   creation(spec: Spec): Change[];
   /** From what state last saw to what the program wants. The common inputs, but for `name`, are not its concern. */
-  plan(seen: Spec, wanted: Spec, facts: Facts<Live>): C[];
+  plan(olds: Spec, news: Spec, facts: PlanContext<Live>): C[];
   /** Said in every preview, also when nothing changes. */
-  warnings?(wanted: Spec, facts: Facts<Live>): string[];
+  warnings?(news: Spec, facts: PlanContext<Live>): string[];
   identify(live: Live, context: Context): Identity;
   /** With `adopting`, whatever `declared` names counts as ours. With `halfWritten`, it blends old and new inputs. */
   observe(live: Live, declared: Spec, adopting?: boolean, halfWritten?: boolean): Observation<Spec>;

@@ -1,6 +1,6 @@
 import { type Clock, systemClock, TIMING, type Timing } from "./time";
 
-export interface Surroundings {
+export interface Environment {
   env: Record<string, string | undefined>;
   /** Reads stack config by its full key, such as "pcd:token". */
   config?: (key: string) => unknown;
@@ -10,7 +10,7 @@ export interface Surroundings {
 
 /** What one process shares among its resources: settings, logins, connections and watches. */
 export class Session {
-  readonly env: Surroundings["env"];
+  readonly env: Environment["env"];
   readonly config: (key: string) => unknown;
   readonly clock: Clock;
   readonly timing: Timing;
@@ -19,7 +19,7 @@ export class Session {
   private readonly things = new Map<string, unknown>();
   private readonly cleanups: (() => unknown)[] = [];
 
-  constructor({ env, config = () => undefined, clock = systemClock, timing }: Surroundings) {
+  constructor({ env, config = () => undefined, clock = systemClock, timing }: Environment) {
     this.env = env;
     this.config = config;
     this.clock = clock;

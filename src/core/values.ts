@@ -75,12 +75,12 @@ export function declaredPart<T>(live: unknown, declared: T): T | undefined {
 }
 
 /** Makes in `live` the edit that turned `from` into `to`, and leaves the rest of it alone. */
-export function carryOver(live: unknown, from: unknown, to: unknown): unknown {
+export function threeWayMerge(live: unknown, from: unknown, to: unknown): unknown {
   if (same(from, to)) return live;
   const [before, after] = [isFields(from) ? from : {}, to === undefined && isFields(from) ? {} : to];
   if (!isFields(live) || !isFields(after)) return to;
   const merged = keysOf(live, after)
-    .map((key) => [key, carryOver(own(live, key), own(before, key), own(after, key))] as const)
+    .map((key) => [key, threeWayMerge(own(live, key), own(before, key), own(after, key))] as const)
     .filter(([, value]) => value !== undefined);
   return to === undefined && merged.length === 0 ? undefined : Object.fromEntries(merged);
 }

@@ -2,7 +2,7 @@ import { messageOf } from "./errors";
 import { isTransient } from "./http/error";
 import type { Clock, Timing } from "./time";
 
-export type Verdict =
+export type Readiness =
   /** `unchecked` says what the server would not show. */
   | { state: "ready"; unchecked?: string }
   | { state: "failed"; reason: string }
@@ -18,8 +18,8 @@ export type Verdict =
       recheckIn?: number;
     };
 
-export type Look = () => Verdict | Promise<Verdict>;
-type Waiting = Extract<Verdict, { state: "waiting" }>;
+export type ReadinessCheck = () => Readiness | Promise<Readiness>;
+type Waiting = Extract<Readiness, { state: "waiting" }>;
 
 export interface Wait {
   clock: Clock;
@@ -35,7 +35,7 @@ export const describeWait = ({ awaited, detail }: Waiting, when = ""): string =>
   `${awaited}${when}${detail ? `: ${detail}` : ""}`;
 
 /** The one waiter. It outlasts passing faults, and a timeout carries the last thing seen. */
-export async function waitUntil(look: Look, wait: Wait): Promise<string | undefined> {
+export async function waitUntil(look: ReadinessCheck, wait: Wait): Promise<string | undefined> {
   const { clock, timing, deadline } = wait;
   const started = clock.now();
   let woken = new AbortController();
@@ -46,19 +46,19 @@ export async function waitUntil(look: Look, wait: Wait): Promise<string | undefi
     for (;;) {
       // Renewed before looking, so that news during the look is not slept through.
       woken = new AbortController();
-      let verdict: Verdict;
+      let readiness: Readiness;
       try {
-        verdict = await look();
+        readiness = await look();
       } catch (error) {
         if (!isTransient(error)) throw error;
-        verdict = { ...last, detail: messageOf(error), recheckIn: timing.poll };
+        readiness = { ...last, detail: messageOf(error), recheckIn: timing.poll };
       }
-      if (verdict.state === "ready") {
+      if (readiness.state === "ready") {
         if (reported) wait.report("done");
-        return verdict.unchecked;
+        return readiness.unchecked;
       }
-      if (verdict.state === "failed") throw new Error(verdict.reason);
-      last = verdict;
+      if (readiness.state === "failed") throw new Error(readiness.reason);
+      last = readiness;
       if (clock.now() >= deadline) throw new Error(describeWait(last, ` after ${wait.allowed}`));
       const status = [last.progress, describeWait(last)].filter(Boolean).join("; ");
       if (status !== reported) wait.report((reported = status));

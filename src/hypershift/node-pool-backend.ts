@@ -26,6 +26,6 @@ export const backend: Backend<PoolSpec, Live<WirePool>, FieldChange> = {
       name: "NodePool",
       kind: POOLS,
       defaults: (inputs) => ({ ...poolDefaults(inputs), clusterName: inputs.cluster }),
-      judge: (_pool, _changes, operation) => ({ verdict: (pool) => judgePool(pool, operation.spec) }),
+      judge: (_pool, _changes, operation) => ({ readiness: (pool) => judgePool(pool, operation.spec) }),
     }),
 };

@@ -2,8 +2,8 @@ import { z } from "zod";
 import type { Freshness } from "../core/backend";
 import { type Http, parseReply, type Request, urlPath } from "../core/http/client";
 import { hasStatus, HttpError, isTransient } from "../core/http/error";
-import { Feed } from "./feed";
-import { type Listing, Mirror } from "./mirror";
+import { Informer } from "./informer";
+import { type Listing, Store } from "./store";
 import { isNotFound, type KubeObject, statusOf } from "./object";
 
 export interface Kind<T> {
@@ -24,8 +24,8 @@ const MOST_PAGES = 1000;
 export class Collection<T extends KubeObject> {
   private readonly path: string;
   private readonly groupOf: (item: T) => string;
-  private shared?: { at: number; mirror: Promise<Mirror<T> | undefined> };
-  private currentFeed?: Feed<T>;
+  private shared?: { at: number; store: Promise<Store<T> | undefined> };
+  private currentInformer?: Informer<T>;
 
   static of<T extends KubeObject>(http: Http, kind: Kind<T>, namespace: string): Collection<T> {
     const key = [kind.apiVersion, kind.plural, namespace, kind.groupOf ? "grouped" : "by name"];
@@ -78,16 +78,16 @@ export class Collection<T extends KubeObject> {
   async sharedGroup(key: string): Promise<T[] | undefined> {
     const { clock, timing } = this.http.session;
     if (!this.shared || clock.now() - this.shared.at > timing.sharedList) {
-      this.shared = { at: clock.now(), mirror: this.listed() };
+      this.shared = { at: clock.now(), store: this.listed() };
     }
-    return (await this.shared.mirror)?.group(key);
+    return (await this.shared.store)?.group(key);
   }
 
   /** Take it before a write, whose echo then proves the watch. */
-  async feed(): Promise<Feed<T>> {
-    if (!this.currentFeed || this.currentFeed.stopped) {
+  async informer(): Promise<Informer<T>> {
+    if (!this.currentInformer || this.currentInformer.stopped) {
       const query = { watch: "true", allowWatchBookmarks: "true" };
-      this.currentFeed = new Feed(
+      this.currentInformer = new Informer(
         {
           list: () => this.list(),
           watch: (resourceVersion, signal) =>
@@ -99,10 +99,10 @@ export class Collection<T extends KubeObject> {
         this.http.session,
       );
     }
-    const feed = this.currentFeed;
-    feed.keepAlive();
-    await feed.loaded;
-    return feed;
+    const informer = this.currentInformer;
+    informer.keepAlive();
+    await informer.loaded;
+    return informer;
   }
 
   /** A POST, or with `name` a PATCH, that answers with the object. */
@@ -150,11 +150,11 @@ export class Collection<T extends KubeObject> {
     return this.path + urlPath`/${name}`;
   }
 
-  private async listed(): Promise<Mirror<T> | undefined> {
-    const mirror = new Mirror(this.groupOf);
+  private async listed(): Promise<Store<T> | undefined> {
+    const store = new Store(this.groupOf);
     try {
-      mirror.replace(await this.list());
-      return mirror;
+      store.replace(await this.list());
+      return store;
     } catch (error) {
       // Whatever keeps only the list from us, each object can still be asked for by name.
       if (isTransient(error) || hasStatus(error, 401) || !(error instanceof HttpError)) throw error;
@@ -163,7 +163,7 @@ export class Collection<T extends KubeObject> {
   }
 
   private remember(object: T, deleted: boolean): void {
-    if (!deleted) this.currentFeed?.expect(object.metadata.resourceVersion);
-    this.shared?.mirror.then((mirror) => mirror?.put(object, deleted)).catch(() => undefined);
+    if (!deleted) this.currentInformer?.expect(object.metadata.resourceVersion);
+    this.shared?.store.then((store) => store?.put(object, deleted)).catch(() => undefined);
   }
 }

@@ -10,10 +10,10 @@ import type { KubeObject } from "./object";
 export const OWNER_ANNOTATION = `${OUR_DOMAIN}/owner`;
 
 /** An annotation that holds JSON. One that someone has mangled counts as absent. */
-export const readMark = <T>(object: KubeObject, key: string, schema: z.ZodType<T>): T | undefined =>
+export const readAnnotation = <T>(object: KubeObject, key: string, schema: z.ZodType<T>): T | undefined =>
   schema.safeParse(parseJson(own(object.metadata.annotations, key) ?? "")).data;
 
-export function writeMark(
+export function writeAnnotation(
   object: { metadata: { annotations?: Record<string, string> } },
   key: string,
   mark: unknown,
@@ -22,7 +22,7 @@ export function writeMark(
   else delete object.metadata.annotations?.[key];
 }
 
-export const ownerOf = (object: KubeObject): Owner | undefined => readMark(object, OWNER_ANNOTATION, ownerSchema);
+export const ownerOf = (object: KubeObject): Owner | undefined => readAnnotation(object, OWNER_ANNOTATION, ownerSchema);
 
 /** Throws unless the object bears one of these claims. `undefined` among them lets it bear none. */
 export function assertClaim(object: KubeObject, ...claims: (string | undefined)[]): void {

@@ -1,9 +1,9 @@
 import type { Operation } from "../core/backend";
 import { messageOf } from "../core/errors";
-import type { Verdict } from "../core/wait";
+import type { Readiness } from "../core/wait";
 import type { Collection } from "./collection";
 import { rewrite } from "./edit";
-import type { Feed } from "./feed";
+import type { Informer } from "./informer";
 import { isOlder, type KubeObject } from "./object";
 
 /** Follows one object through the shared feed, and asks for it by name only when the feed does not have it. */
@@ -14,24 +14,24 @@ export class Tracker<T extends KubeObject> {
 
   constructor(
     private readonly collection: Collection<T>,
-    private readonly feed: Feed<T>,
+    private readonly informer: Informer<T>,
     private latest: T,
   ) {
-    feed.expect(latest.metadata.resourceVersion);
+    informer.expect(latest.metadata.resourceVersion);
   }
 
-  readonly subscribe = (wake: () => void): (() => void) => this.feed.mirror.listen(this.latest.metadata.name, wake);
+  readonly subscribe = (wake: () => void): (() => void) => this.informer.store.listen(this.latest.metadata.name, wake);
 
   /** The object now, or `undefined` once it is gone. */
   async current(): Promise<T | undefined> {
     const { clock, timing } = this.collection.http.session;
     const { name, uid, resourceVersion } = this.latest.metadata;
-    const { mirror, broken } = this.feed;
-    const [mirrored] = broken ? [] : mirror.group(name);
+    const { store, broken } = this.informer;
+    const [stored] = broken ? [] : store.group(name);
     this.recheckIn = undefined;
-    if (mirrored?.metadata.uid === uid) {
-      if (!isOlder(mirrored.metadata.resourceVersion, resourceVersion)) this.latest = mirrored;
-    } else if (broken || !isOlder(mirror.position, resourceVersion)) {
+    if (stored?.metadata.uid === uid) {
+      if (!isOlder(stored.metadata.resourceVersion, resourceVersion)) this.latest = stored;
+    } else if (broken || !isOlder(store.position, resourceVersion)) {
       // A proxy may filter lists, so missing from one does not mean gone.
       this.recheckIn = timing.poll;
       if (clock.now() - this.askedAt < timing.poll / 2) return this.latest;
@@ -44,11 +44,11 @@ export class Tracker<T extends KubeObject> {
   }
 
   /** Adds what the tracker knows to a verdict: when to look again, and why its news may be old. */
-  annotate(verdict: Verdict): Verdict {
-    if (verdict.state !== "waiting") return verdict;
-    const recheckIn = Math.min(verdict.recheckIn ?? Infinity, this.recheckIn ?? Infinity);
-    const outage = this.feed.error !== undefined && !this.feed.broken;
-    return { ...verdict, recheckIn, detail: outage ? messageOf(this.feed.error) : verdict.detail };
+  annotate(readiness: Readiness): Readiness {
+    if (readiness.state !== "waiting") return readiness;
+    const recheckIn = Math.min(readiness.recheckIn ?? Infinity, this.recheckIn ?? Infinity);
+    const outage = this.informer.error !== undefined && !this.informer.broken;
+    return { ...readiness, recheckIn, detail: outage ? messageOf(this.informer.error) : readiness.detail };
   }
 }
 
@@ -59,13 +59,13 @@ export async function deleteAndWait<T extends KubeObject>(
   assertOurs: (current: T) => void,
   operation: Pick<Operation<unknown, unknown>, "until">,
 ): Promise<void> {
-  const feed = await collection.feed();
+  const informer = await collection.informer();
   const remove = async (current: T): Promise<void> => {
     assertOurs(current);
     if (!current.metadata.deletionTimestamp) await collection.delete(current);
   };
   await rewrite(collection, known, remove, () => undefined);
-  const tracker = new Tracker(collection, feed, known);
+  const tracker = new Tracker(collection, informer, known);
   await operation.until(async () => {
     const current = await tracker.current();
     if (!current) return { state: "ready" };

@@ -10,9 +10,9 @@ import { observeCluster } from "./model/observe";
 import { clusterCreation, planCluster } from "./model/plan";
 import { clusterRules, clusterSchema } from "./model/schema";
 import { type Live, newCluster, type WireCluster, wireCluster } from "./model/wire";
-import { converge, deleteAndWait, refuseFor, upgradeTarget } from "./server/converge";
+import { reconcile, deleteAndWait, refuseFor, upgradeTarget } from "./server/reconcile";
 import { declaredTemplate, listClusters, readLive, withGroups } from "./server/reads";
-import { once, openSite, type Site, versioned } from "./server/site";
+import { once, openSite, type Connection, versioned } from "./server/site";
 import type { ClusterSpec } from "./spec";
 
 const NEEDS_TRUST =
@@ -28,7 +28,7 @@ function choose(clusters: WireCluster[], { name, adopt }: ClusterSpec, requester
   throw new Refusal(`several have this name. Set \`adopt\` to one of ${named.map(({ uuid }) => uuid).join(", ")}.`);
 }
 
-function remoteAt(site: Site, requester: Requester): Remote<ClusterSpec, Live, MagnumChange> {
+function remoteAt(site: Connection, requester: Requester): Remote<ClusterSpec, Live, MagnumChange> {
   const mark = groupMark(requester);
   return {
     place: site.place,
@@ -52,9 +52,9 @@ function remoteAt(site: Site, requester: Requester): Remote<ClusterSpec, Live, M
         mark,
       };
     },
-    converge: (live, changes, operation) => converge(site, live, changes, operation),
+    reconcile: (live, changes, operation) => reconcile(site, live, changes, operation),
     remove: (live, operation) => deleteAndWait(site, live, operation),
-    async rehearse(live, changes, spec) {
+    async dryRun(live, changes, spec) {
       if (live) await upgradeTarget(site, live, changes, spec);
       else refuseFor(objectionsToCreate(spec, await declaredTemplate(site, spec.clusterTemplate)));
       return !live && site.byApplicationCredential ? [NEEDS_TRUST] : [];

@@ -9,7 +9,7 @@ import { clusterRules } from "./model/rules";
 import { clusterSchema } from "./model/schema";
 import { isDeleting, type Live } from "./model/wire";
 import { Api } from "./server/api";
-import { converge, remove } from "./server/converge";
+import { reconcile, remove } from "./server/reconcile";
 import type { ClusterSpec } from "./spec";
 
 /** There is no `mark`, since NVKE cannot rewrite one, and no `rehearse`, since it has no dry run. */
@@ -21,7 +21,7 @@ const remoteAt = (api: Api): Remote<ClusterSpec, Live, NvkeChange> => ({
     refuseImpossible(clusterCreation(spec));
     return api.create(newCluster(spec, owner));
   },
-  converge: (live, changes, operation) => converge(api, live, changes, operation),
+  reconcile: (live, changes, operation) => reconcile(api, live, changes, operation),
   remove: (live, operation) => remove(api, live, operation),
 });
 

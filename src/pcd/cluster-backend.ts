@@ -1,7 +1,7 @@
 import type { Backend, Owner, Remote } from "../core/backend";
 import { Refusal } from "../core/errors";
 import { keysOf } from "../core/values";
-import { assertClaim, OWNER_ANNOTATION, ownerOf, writeMark } from "../kube/owner";
+import { assertClaim, OWNER_ANNOTATION, ownerOf, writeAnnotation } from "../kube/owner";
 import { deleteAndWait } from "../kube/tracker";
 import { formatId, parseId } from "./id";
 import { newCluster, type PcdChange } from "./model/edits";
@@ -10,19 +10,19 @@ import { observeCluster, refOf } from "./model/observe";
 import { clusterCreation, clusterWarnings, planCluster } from "./model/plan";
 import { clusterRules, clusterSchema } from "./model/schema";
 import type { Live, WireCluster } from "./model/wire";
-import { converge } from "./server/converge";
-import { rehearse, rehearseEdits } from "./server/rehearse";
-import { openSite, readLive, type Site } from "./server/site";
+import { reconcile } from "./server/reconcile";
+import { dryRun, dryRunEdits } from "./server/dry-run";
+import { openSite, readLive, type Connection } from "./connect";
 import { patchCluster, postCluster, type Writer } from "./server/writes";
 import { type ClusterSpec, isByoh } from "./spec";
 
 /** `claims` are those that the cluster may bear beside the owner's. */
-function writerFor(site: Site, owner: Owner, ...claims: (string | undefined)[]): Writer {
+function writerFor(site: Connection, owner: Owner, ...claims: (string | undefined)[]): Writer {
   const assertOurs = (cluster: WireCluster): void => assertClaim(cluster, owner.claim, ...claims);
   return { site, owner, editor: { by: "cluster" }, mark: OWNER_ANNOTATION, assertOurs };
 }
 
-function remoteAt(site: Site, unit: ClusterSpec["deploymentUnit"]): Remote<ClusterSpec, Live, PcdChange> {
+function remoteAt(site: Connection, unit: ClusterSpec["deploymentUnit"]): Remote<ClusterSpec, Live, PcdChange> {
   // The id must lead back here, so it has the tenant as we reached it, not as the server defaulted it.
   const placed = (live: Live | undefined): Live | undefined =>
     live && { ...live, origin: { namespace: site.namespace, unit } };
@@ -32,7 +32,7 @@ function remoteAt(site: Site, unit: ClusterSpec["deploymentUnit"]): Remote<Clust
     get: async (id, freshness) => placed(await readLive(site, parseId(id)?.name ?? "", freshness)),
     create: async (spec, owner) =>
       placed({ cluster: await postCluster(site, newCluster(spec, owner)), deployments: [] })!,
-    async mark(live, owner, adopted) {
+    async setOwner(live, owner, adopted) {
       const cluster = await patchCluster(
         writerFor(site, owner, ownerOf(live.cluster)?.claim),
         live.cluster,
@@ -40,27 +40,27 @@ function remoteAt(site: Site, unit: ClusterSpec["deploymentUnit"]): Remote<Clust
           const holderOf = holdersOf(draft);
           const taken = keysOf(adopted?.pools).find((pool) => holderOf(pool).by === "node pool");
           if (taken) throw new Refusal(`pool "${taken}" belongs to a NodePool. Adopt the cluster without it first.`);
-          writeMark(draft, OWNER_ANNOTATION, owner);
-          if (adopted) writeMark(draft, OWNS_ANNOTATION, declaredIn(adopted));
+          writeAnnotation(draft, OWNER_ANNOTATION, owner);
+          if (adopted) writeAnnotation(draft, OWNS_ANNOTATION, declaredIn(adopted));
         },
       );
       return { ...live, cluster };
     },
-    converge: ({ cluster }, changes, operation) => {
+    reconcile: ({ cluster }, changes, operation) => {
       const holderOf = holdersOf(cluster);
       const pools = keysOf(operation.spec.pools).filter(
         (pool) => holderOf(pool).by === "cluster" || changes.some((change) => change.pool === pool),
       );
-      return converge(writerFor(site, operation.owner), cluster, changes, pools, operation);
+      return reconcile(writerFor(site, operation.owner), cluster, changes, pools, operation);
     },
     remove: ({ cluster }, operation) => {
       const writer = writerFor(site, operation.owner);
       return deleteAndWait(site.clusters, cluster, (current) => writer.assertOurs(current), operation);
     },
-    rehearse: (live, changes, spec, owner) =>
+    dryRun: (live, changes, spec, owner) =>
       live
-        ? rehearseEdits(writerFor(site, owner), live.cluster, changes)
-        : rehearse(site, isByoh(spec), clusterCreation(spec), () => postCluster(site, newCluster(spec, owner), true)),
+        ? dryRunEdits(writerFor(site, owner), live.cluster, changes)
+        : dryRun(site, isByoh(spec), clusterCreation(spec), () => postCluster(site, newCluster(spec, owner), true)),
   };
 }
 

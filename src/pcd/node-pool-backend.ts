@@ -9,13 +9,13 @@ import { poolAddition } from "./model/pool-plan";
 import { nodePoolSchema, poolRules } from "./model/schema";
 import { type Live, poolOf, type WireCluster } from "./model/wire";
 import type { PcdOperation } from "./server/await-goal";
-import { converge } from "./server/converge";
-import { rehearseEdits } from "./server/rehearse";
-import { openSite, readLive, type Site } from "./server/site";
+import { reconcile } from "./server/reconcile";
+import { dryRunEdits } from "./server/dry-run";
+import { openSite, readLive, type Connection } from "./connect";
 import { patchCluster, type Writer } from "./server/writes";
 import type { NodePoolSpec } from "./spec";
 
-function remoteAt(site: Site, { hints }: Context): Remote<NodePoolSpec, LivePool, PcdChange> {
+function remoteAt(site: Connection, { hints }: Context): Remote<NodePoolSpec, LivePool, PcdChange> {
   const writerFor = (pool: string, owner: Owner): Writer => {
     const editor = {
       by: "node pool",
@@ -47,7 +47,7 @@ function remoteAt(site: Site, { hints }: Context): Remote<NodePoolSpec, LivePool
     poolAddition(spec.name, withClusterDefaults(cluster, poolIn(spec)));
   const about = (live: LivePool, operation: Operation<NodePoolSpec, LivePool>): PcdOperation => ({
     ...operation,
-    saw: (latest) => operation.saw({ ...live, ...latest }),
+    onObserved: (latest) => operation.onObserved({ ...live, ...latest }),
   });
 
   return {
@@ -62,7 +62,7 @@ function remoteAt(site: Site, { hints }: Context): Remote<NodePoolSpec, LivePool
       );
       return { cluster, deployments: [], clusterId: spec.cluster, name: spec.name };
     },
-    async mark(live, owner) {
+    async setOwner(live, owner) {
       const writer = writerFor(live.name, owner);
       const claims = [owner.claim, holdersOf(live.cluster)(live.name).owner?.claim];
       const cluster = await patchCluster(writer, live.cluster, (draft) => {
@@ -72,8 +72,8 @@ function remoteAt(site: Site, { hints }: Context): Remote<NodePoolSpec, LivePool
       });
       return { ...live, cluster };
     },
-    converge: (live, changes, operation) =>
-      converge(writerFor(live.name, operation.owner), live.cluster, changes, [live.name], about(live, operation)),
+    reconcile: (live, changes, operation) =>
+      reconcile(writerFor(live.name, operation.owner), live.cluster, changes, [live.name], about(live, operation)),
     remove(live, operation) {
       const removal: PcdChange = {
         effect: "deletes",
@@ -82,14 +82,14 @@ function remoteAt(site: Site, { hints }: Context): Remote<NodePoolSpec, LivePool
         machines: poolCounts(live).get(live.name)?.desired,
         edit: { op: "remove pool", pool: live.name },
       };
-      return converge(writerFor(live.name, operation.owner), live.cluster, [removal], [], {
+      return reconcile(writerFor(live.name, operation.owner), live.cluster, [removal], [], {
         ...about(live, operation),
         spec: {},
       });
     },
-    async rehearse(live, changes, spec, owner) {
+    async dryRun(live, changes, spec, owner) {
       const cluster = live?.cluster ?? (await existingCluster(spec.cluster, "shared"));
-      return rehearseEdits(writerFor(spec.name, owner), cluster, live ? changes : [addition(cluster, spec)]);
+      return dryRunEdits(writerFor(spec.name, owner), cluster, live ? changes : [addition(cluster, spec)]);
     },
   };
 }

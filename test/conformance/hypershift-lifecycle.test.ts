@@ -46,7 +46,7 @@ scenario("logs in by token, client certificate and exec plugin, over TLS", async
   await stack.up(program({}, null));
   expect(JSON.stringify(stack.state)).not.toContain(server.token);
 
-  stack.surroundings = { env: { KUBECONFIG } };
+  stack.environment = { env: { KUBECONFIG } };
   for (const user of [
     { "client-certificate": certFile, "client-key": keyFile },
     { "client-certificate-data": readFileSync(certFile, "base64"), "client-key-data": readFileSync(keyFile, "base64") },

@@ -215,7 +215,7 @@ scenario(
 
 scenario("a write that Magnum accepts and drops is no success", async ({ stack, tap }) => {
   await stack.up(dev());
-  stack.surroundings.timing = { rollToShow: 500 };
+  stack.environment.timing = { rollToShow: 500 };
   tap.rules.push(first(isTo("resize"), { status: 202, body: {} }));
   expect(await failure(stack.up(dev({ nodeCount: 2 })))).toMatch(/accepted the resize .* but did not carry it out/);
 });

@@ -146,7 +146,7 @@ describe("login", () => {
     await stack.up(dev({ connection: "ci", adopt, nodeCount: 0 }));
     expect(await tenant.sizes()).toMatchObject({ "default-worker": 0 });
     const another = dev({ connection: "ci", name: "another" });
-    expect(await failure(new Stack(stack.surroundings).up(another))).toMatch(/CREATE_FAILED.*trust/);
+    expect(await failure(new Stack(stack.environment).up(another))).toMatch(/CREATE_FAILED.*trust/);
     expect(JSON.stringify(stack.state)).not.toContain(made.secret);
   });
 

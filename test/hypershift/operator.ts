@@ -51,8 +51,8 @@ export function startOperator(client: KubeClient) {
   const moods = new Map<string, Moods>();
   /** By uid: what a pool's machines were last rolled to, how often, and how far the present roll is. */
   const machines = new Map<string, { config: string; template: string; rolls: number; ticks: number }>();
-  const clusters = client.mirror(`${API}/hostedclusters`, () => undefined);
-  const pools = client.mirror(`${API}/nodepools`, () => undefined);
+  const clusters = client.store(`${API}/hostedclusters`, () => undefined);
+  const pools = client.store(`${API}/nodepools`, () => undefined);
   let stopped = false;
 
   const pathOf = ({ kind, metadata }: any) =>

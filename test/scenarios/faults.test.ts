@@ -78,7 +78,7 @@ function secondWriter({ api }: Scenario) {
 async function lane(seed: number, quota: number) {
   const scenario = await openScenario();
   const { stack, tap, api } = scenario;
-  stack.surroundings.timing = { poll: 40, watchEcho: 100, changeToShow: 50, rollToShow: 50, longestRetry: 100 };
+  stack.environment.timing = { poll: 40, watchEcho: 100, changeToShow: 50, rollToShow: 50, longestRetry: 100 };
   const random = randomFrom(seed);
   const writer = secondWriter(scenario);
   const tally = { faults: 0, rounds: 0, killed: 0, failed: 0, adopted: 0 };

@@ -128,7 +128,7 @@ scenario("F5: nothing but NotFound from the recorded place means gone", async ({
   const missing = { status: 404, body: { kind: "Status", reason: "NotFound", details: { name: "dev" } } };
   tap.rules = [always(() => true, missing)];
   for (const elsewhere of [{ PCD_ENDPOINT: tap.url.replace(/r1$/, "r2") }, { PCD_NAMESPACE: "another" }]) {
-    stack.surroundings = { env: { ...env, ...elsewhere } };
+    stack.environment = { env: { ...env, ...elsewhere } };
     expect(await failure(stack.refresh())).toMatch(/last seen at .* stays in the stack/);
     expect(await failure(stack.destroy())).toMatch(/last seen at/);
   }
@@ -137,7 +137,7 @@ scenario("F5: nothing but NotFound from the recorded place means gone", async ({
 
 scenario("an installation that moves to another address keeps its clusters", async ({ stack, platform, env }) => {
   await stack.up(dev());
-  stack.surroundings = { env: { ...env, PCD_ENDPOINT: platform.endpoint } };
+  stack.environment = { env: { ...env, PCD_ENDPOINT: platform.endpoint } };
   expect((await stack.refresh()).steps).toEqual({ dev: "same" });
   await stack.destroy();
   expect(stack.state).toEqual({});
@@ -214,7 +214,7 @@ scenario("a forced replacement that deletes first says so, with or without `adop
 
 /** Calls the provider directly, for orders of calls that only the engine's flags bring about. */
 async function withProvider(stack: Stack, use: (provider: Provider) => Promise<void>) {
-  const run = new Run({ ...stack.surroundings, timing: FAST }, async () => undefined);
+  const run = new Run({ ...stack.environment, timing: FAST }, async () => undefined);
   await use(await loadProvider("pcd:Cluster", run)).finally(() => run.session.close());
 }
 

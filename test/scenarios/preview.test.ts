@@ -76,7 +76,7 @@ scenario(
       [env, [always(() => true, "reset")], /no answer/],
     ] as const;
     for (const [settings, rules, reason] of cases) {
-      stack.surroundings = { env: settings };
+      stack.environment = { env: settings };
       tap.rules = [...rules];
       const { lines, warnings } = await stack.preview(dev({ pools: { a: { replicas: 3 } } }));
       expect(lines).toEqual(['dev: pool "a" replicas 1 -> 3: adds 2 machines']);

@@ -38,7 +38,7 @@ async function slowCreate({ stack, platform }: Scenario) {
 }
 
 scenario("a create costs at most 3 requests a cluster plus 10, however long it waits", async (run) => {
-  run.stack.surroundings.timing = { watchEcho: TIMING.watchEcho * 5 };
+  run.stack.environment.timing = { watchEcho: TIMING.watchEcho * 5 };
   expect(await requestsOf(run, () => slowCreate(run))).toMatchObject({
     "POST clusters": CLUSTERS,
     "WATCH clusters": 1,

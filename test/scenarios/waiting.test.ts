@@ -81,7 +81,7 @@ scenario("a stale watch of MachineDeployments cannot end a roll early", async (s
       relay: (from) => from.resume(),
     }),
   );
-  s.stack.surroundings.timing = { watchSilence: 4000 };
+  s.stack.environment.timing = { watchSilence: 4000 };
   const up = inFlight(s.stack.up(newImage()));
   await reconciled(s, generation);
   await chanceToReturnEarly();
@@ -93,7 +93,7 @@ scenario("a stale watch of MachineDeployments cannot end a roll early", async (s
 
 scenario("a roll that is never seen is reported, and stops a fleet's later waves", async (s) => {
   s.tap.rules.push(hideDeployments);
-  s.stack.surroundings.timing = { rollToShow: 300 };
+  s.stack.environment.timing = { rollToShow: 300 };
   await s.stack.up(dev({ pools }));
   await s.api.settled(1);
   await s.platform.holdRollouts("dev", true);

@@ -1,7 +1,7 @@
 import { loadProvider } from "../../src/backends";
 import type { Provider } from "../../src/core/lifecycle/provider";
 import { Run } from "../../src/core/lifecycle/run";
-import type { Surroundings } from "../../src/core/session";
+import type { Environment } from "../../src/core/session";
 import { systemClock } from "../../src/core/time";
 import { copy, hasUnknown, UNKNOWN } from "../../src/core/values";
 
@@ -53,7 +53,7 @@ export class Stack {
   private killCurrent?: () => void;
 
   constructor(
-    public surroundings: Surroundings,
+    public environment: Environment,
     readonly name = "test",
   ) {}
 
@@ -101,8 +101,8 @@ export class Stack {
         if (over.signal.aborted) await forever;
       },
     };
-    const timing = { ...FAST, ...this.surroundings.timing };
-    const run = new Run({ clock, ...this.surroundings, timing }, async (level, _urn, message) => {
+    const timing = { ...FAST, ...this.environment.timing };
+    const run = new Run({ clock, ...this.environment, timing }, async (level, _urn, message) => {
       if (level === "info") result.lines.push(...message.split("\n"));
       else result[level === "status" ? "statuses" : "warnings"].push(message);
     });

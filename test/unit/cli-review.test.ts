@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { type Change, EFFECTS } from "../../src/core/change";
-import { planLine } from "../../src/core/plan-line";
+import { type Change, EFFECTS } from "../../src/core/plan/change";
+import { planLine } from "../../src/core/plan/render";
 import { UNKNOWN } from "../../src/core/values";
 import { pcdk } from "../support/pcdk";
 

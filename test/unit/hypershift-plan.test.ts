@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { planLine } from "../../src/core/plan-line";
+import { planLine } from "../../src/core/plan/render";
 import { copy, overlay, UNKNOWN } from "../../src/core/values";
 import { backend as clusters } from "../../src/hypershift/hosted-cluster-backend";
 import { poolDefaults } from "../../src/hypershift/model/defaults";
@@ -14,7 +14,7 @@ const facts = (desired = 0, live?: any): any => ({
 const cluster = (inputs: object): any => copy({ name: "dev", ...CLUSTER, platform: AWS, ...inputs });
 const pool = (inputs: object): any => copy({ name: "a", ...POOL, platform: AWS_POOL, replicas: 8, ...inputs });
 const aws = (base: any, fields: object) => ({ platform: { ...base, aws: { ...base.aws, ...fields } } });
-const mirrored = (...mirrors: string[]) => ({ imageContentSources: [{ source: "quay.io", mirrors }] });
+const stored = (...mirrors: string[]) => ({ imageContentSources: [{ source: "quay.io", mirrors }] });
 
 test.each([
   [{}, { release: release("4.20.0") }, "reconfigures"],
@@ -23,8 +23,8 @@ test.each([
   [{}, { channel: "fast-4.19" }, "in place"],
   [{}, { configuration: { oauth: { templates: { login: { name: "a" } } } } }, "reconfigures"],
   [{}, { configuration: { proxy: { httpProxy: "http://proxy" } } }, "rolls"],
-  [{}, mirrored("a"), "rolls"],
-  [mirrored("a"), mirrored("b"), "refused"],
+  [{}, stored("a"), "rolls"],
+  [stored("a"), stored("b"), "refused"],
   [{ secretEncryption: { type: "aescbc" } }, {}, "refused"],
   [{}, aws(AWS, { region: "us-east-1" }), "replaces"],
   [{}, aws(AWS, { rolesRef: { ...AWS.aws.rolesRef, storageARN: "other" } }), "replaces"],

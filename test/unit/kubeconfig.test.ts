@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { delimiter, dirname, join } from "node:path";
 import { NoCredentials } from "../../src/core/errors";
-import { Session, type Surroundings } from "../../src/core/session";
+import { Session, type Environment } from "../../src/core/session";
 import { Settings } from "../../src/core/settings";
 import { connectByKubeconfig } from "../../src/kube/kubeconfig";
 import { kubeconfigText } from "../hypershift/management-cluster";
@@ -36,7 +36,7 @@ function file(name: string, text: string) {
 const configFor = (name: string, user: object, cluster = {}) =>
   file(`${name}/config`, kubeconfigText({ server, ...cluster }, user, name));
 
-async function connect(env: Surroundings["env"], connection?: string, more: Partial<Surroundings> = {}) {
+async function connect(env: Environment["env"], connection?: string, more: Partial<Environment> = {}) {
   sessions.push(new Session({ env, ...more }));
   return connectByKubeconfig(new Settings(sessions.at(-1)!, "hypershift", connection));
 }

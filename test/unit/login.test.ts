@@ -116,7 +116,7 @@ test("F7: token A creates and is revoked, and B destroys", async () => {
   await stack.up(dev());
   site.dex.valid = new Set(["token-b"]);
   expect(await failure(stack.destroy())).toContain("Put a current token in PCD_TOKEN");
-  stack.surroundings.env.PCD_TOKEN = "token-b";
+  stack.environment.env.PCD_TOKEN = "token-b";
   await stack.destroy();
   expect(site.tap.writes().at(-1)).toMatchObject({ method: "DELETE", status: 200 });
 });

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { planLine } from "../../src/core/plan-line";
+import { planLine } from "../../src/core/plan/render";
 import { copy, UNKNOWN } from "../../src/core/values";
 import { backend } from "../../src/magnum/backend";
 import { GROUP_LABEL, OWNER_LABEL, ownerMark } from "../../src/magnum/model/marks";
@@ -213,8 +213,8 @@ describe("readiness", () => {
       liveWith([group("a")], { health_status: "UNHEALTHY", health_status_reason: { api: "ok", "n1.Ready": "False" } }),
       { state: "waiting", detail: "n1.Ready is False" },
     ],
-  ])("when %s", (_name, live, verdict) => {
-    expect(readiness(live, specOf(a({})), liveWith([group("a")]))).toMatchObject(verdict);
+  ])("when %s", (_name, live, readiness) => {
+    expect(readiness(live, specOf(a({})), liveWith([group("a")]))).toMatchObject(readiness);
   });
 
   test.each([COMPLETE, FAILED])("the $status from before a write says nothing of it", (status) => {

@@ -4,7 +4,7 @@ import { copy } from "../../core/values";
 import { ownerOf } from "../../kube/owner";
 import type { Live } from "../../pcd/model/wire";
 import { listLive } from "../../pcd/server/reads";
-import { readLive, type Site } from "../../pcd/server/site";
+import { readLive, type Connection } from "../../pcd/connect";
 import { type Command, type Invocation, UsageError } from "../command";
 import { CONNECTION_HELP, CONNECTION_OPTION, connectionOf, siteOf } from "../connection";
 import { plainLine } from "../text";
@@ -12,7 +12,7 @@ import { adoptable } from "./adoptable";
 import type { Draft } from "./inputs";
 import { programOf } from "./typescript";
 
-async function named(site: Site, names: string[]): Promise<Live[]> {
+async function named(site: Connection, names: string[]): Promise<Live[]> {
   const found = await Promise.all(names.map((name) => readLive(site, name, "shared")));
   const missing = names.filter((_name, index) => !found[index]).map((name) => `"${name}"`);
   if (missing.length > 0) throw new Error(`there is no cluster ${missing.join(" or ")} at ${site.place}`);

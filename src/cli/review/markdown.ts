@@ -1,5 +1,5 @@
-import { counted, type Effect } from "../../core/change";
-import { outcomeOf, subjectOf } from "../../core/plan-line";
+import { counted, type Effect } from "../../core/plan/change";
+import { outcomeOf, subjectOf } from "../../core/plan/render";
 import { sum } from "../../core/values";
 import { plainLine } from "../text";
 import { type Group, groupsOf, type Note, type Review, type Total } from "./summary";

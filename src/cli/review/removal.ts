@@ -1,5 +1,5 @@
-import type { Change } from "../../core/change";
-import { TAKEN_OVER } from "../../core/plan-line";
+import type { Change } from "../../core/plan/change";
+import { TAKEN_OVER } from "../../core/plan/render";
 import { type Fields, isFields, leavesOf, same, sum } from "../../core/values";
 import { parseId } from "../../pcd/id";
 import type { ResourceState } from "./preview";
@@ -22,7 +22,7 @@ export function machinesOf({ outputs }: ResourceState): number | undefined {
 }
 
 /** A resource that takes over what another one leaves. Its taking over may not be certain. */
-interface Heir {
+interface Adopter {
   resource: Resource;
   certain: boolean;
 }
@@ -36,15 +36,15 @@ function adopts(inputs: Fields, old: ResourceState): "surely" | "perhaps" | unde
   return visible.length === ADDRESS.length && inputs.adopt === true ? "surely" : "perhaps";
 }
 
-function adopter(leaving: Resource, old: ResourceState, resource: Resource): Heir | undefined {
+function adopter(leaving: Resource, old: ResourceState, resource: Resource): Adopter | undefined {
   const created = resource.steps.find(({ op }) => op === "create")?.newState;
   if (resource.kind !== leaving.kind || !created || !isAdopting(resource)) return undefined;
-  const verdict = adopts(created.inputs, old);
-  return verdict && { resource, certain: verdict === "surely" };
+  const readiness = adopts(created.inputs, old);
+  return readiness && { resource, certain: readiness === "surely" };
 }
 
 /** The cluster of a NodePool that goes, if the pool moves into its `pools`. */
-function poolHeir(leaving: Resource, old: ResourceState, resource: Resource): Heir | undefined {
+function poolHeir(leaving: Resource, old: ResourceState, resource: Resource): Adopter | undefined {
   const uid = parseId(old.id ?? "")?.uid;
   const updated = resource.steps.find(({ op }) => op === "update")?.oldState;
   if (!isPool(leaving) || isPool(resource) || !uid || updated?.outputs.uid !== uid) return undefined;

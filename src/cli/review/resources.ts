@@ -1,5 +1,5 @@
-import type { Change } from "../../core/change";
-import { ADOPTED, parsePlanLine } from "../../core/plan-line";
+import type { Change } from "../../core/plan/change";
+import { ADOPTED, parsePlanLine } from "../../core/plan/render";
 import { isUnknown } from "../../core/values";
 import { parseId } from "../../pcd/id";
 import type { Preview, PreviewStep } from "./preview";

@@ -1,5 +1,5 @@
 import type { PoolStatus } from "../../core/common";
-import { describeWait, type Verdict } from "../../core/wait";
+import { describeWait, type Readiness } from "../../core/wait";
 import { ownerOf } from "../../kube/owner";
 import { endpointOf } from "../../pcd/id";
 import { refOf } from "../../pcd/model/observe";
@@ -32,12 +32,12 @@ export interface ClusterReport extends Standing {
   pools: PoolReport[];
 }
 
-function standingOf(live: Live, verdict: Verdict, pools: PoolStatus[]): Standing {
+function standingOf(live: Live, readiness: Readiness, pools: PoolStatus[]): Standing {
   if (live.cluster.metadata.deletionTimestamp) return { state: "deleting" };
-  if (verdict.state === "failed") return { state: "failed", reason: verdict.reason };
-  if (verdict.state === "waiting") return { state: "waiting", reason: describeWait(verdict) };
+  if (readiness.state === "failed") return { state: "failed", reason: readiness.reason };
+  if (readiness.state === "waiting") return { state: "waiting", reason: describeWait(readiness) };
   const hidden = !live.cluster.status?.v1beta2 && deploymentsOf(live).size === 0 && pools.length > 0;
-  const unchecked = verdict.unchecked ?? (hidden ? "the server does not show the workers" : undefined);
+  const unchecked = readiness.unchecked ?? (hidden ? "the server does not show the workers" : undefined);
   return unchecked ? { state: "unchecked", reason: unchecked } : { state: "ready" };
 }
 

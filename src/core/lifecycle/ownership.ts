@@ -1,12 +1,12 @@
 import type { Freshness, Owner, Remote, Requester } from "../backend";
 import type { CommonSpec, Named } from "../common";
-import { type Change, NOT_KNOWN } from "../change";
+import { type Change, NOT_KNOWN } from "../plan/change";
 import { Refusal } from "../errors";
-import { subjectOf } from "../plan-line";
+import { subjectOf } from "../plan/render";
 import { hasUnknown } from "../values";
 import { refuseImpossible } from "./planning";
 import type { State } from "./state";
-import type { Step } from "./step";
+import type { ProviderCall } from "./call";
 
 export const describeOwner = (owner: Requester | undefined): string =>
   owner ? `the resource "${owner.name}" of the stack ${owner.project}/${owner.stack}` : "no Pulumi stack";
@@ -16,16 +16,16 @@ export const isRequester = (owner: Owner | undefined, { project, stack, name }: 
 
 /** The object that state speaks of, or `undefined` if it is surely gone. */
 export async function locate<Spec extends Named<CommonSpec>, Live>(
-  step: Step<Spec, Live>,
+  call: ProviderCall<Spec, Live>,
   remote: Remote<Spec, Live>,
   id: string,
   state: State<Spec>,
   freshness: Freshness,
 ): Promise<Live | undefined> {
   const live = await remote.get(id, freshness);
-  if (live && step.backend.identify(live, step.context).uid === state.uid) return live;
+  if (live && call.backend.identify(live, call.context).uid === state.uid) return live;
   // A shared list may predate the object.
-  if (live && freshness !== "fresh") return locate(step, remote, id, state, "fresh");
+  if (live && freshness !== "fresh") return locate(call, remote, id, state, "fresh");
   if (remote.place === state.place) return undefined;
   throw new Refusal(
     `it was last seen at ${state.place}, but the settings now lead to ${remote.place}, which does not have it. ` +
@@ -34,15 +34,15 @@ export async function locate<Spec extends Named<CommonSpec>, Live>(
 }
 
 /** Who has the object in our stead: another resource, "nobody", or `undefined` while it is ours. */
-export function usurper<Spec extends Named<CommonSpec>, Live>(
-  step: Step<Spec, Live>,
+export function otherOwner<Spec extends Named<CommonSpec>, Live>(
+  call: ProviderCall<Spec, Live>,
   remote: Remote<Spec, Live>,
   live: Live,
   claim: string,
 ): Owner | "nobody" | undefined {
   // Where a claim cannot be rewritten, the uid in state is all the proof there is.
-  if (!remote.mark) return undefined;
-  const { owner } = step.backend.identify(live, step.context);
+  if (!remote.setOwner) return undefined;
+  const { owner } = call.backend.identify(live, call.context);
   return owner?.claim === claim ? undefined : (owner ?? "nobody");
 }
 
@@ -54,19 +54,19 @@ export const lostOwnership = (to: Owner | "nobody"): Refusal =>
 
 /** The live object, which must exist and be ours, for a change to it. */
 export async function locateOurs<Spec extends Named<CommonSpec>, Live>(
-  step: Step<Spec, Live>,
+  call: ProviderCall<Spec, Live>,
   remote: Remote<Spec, Live>,
   id: string,
   state: State<Spec>,
   freshness: Freshness,
 ): Promise<Live> {
-  const live = await locate(step, remote, id, state, freshness);
+  const live = await locate(call, remote, id, state, freshness);
   if (!live) {
     throw new Refusal(
       "it was deleted outside Pulumi. Run `pulumi refresh`; the next `pulumi up` then creates it anew.",
     );
   }
-  const other = usurper(step, remote, live, state.claim);
+  const other = otherOwner(call, remote, live, state.claim);
   if (other) throw lostOwnership(other);
   return live;
 }
@@ -80,13 +80,13 @@ export function refuseMissingAdoptee({ adopt }: CommonSpec): void {
 
 /** A create has met an existing object. Says on what terms it may have it, or refuses. */
 export function takeover<Spec extends Named<CommonSpec>, Live>(
-  step: Step<Spec, Live>,
+  call: ProviderCall<Spec, Live>,
   live: Live,
 ): { adopting: boolean; changes: Change[] } {
-  const { backend, spec, context } = step;
+  const { backend, spec, context } = call;
   const { uid, owner, deleting } = backend.identify(live, context);
   if (deleting) throw new Refusal("one of this name is still being deleted. Run `pulumi up` again when it is gone.");
-  const abandoned = isRequester(owner, context.requester) && owner.pending && !step.run.claims.has(owner.claim);
+  const abandoned = isRequester(owner, context.requester) && owner.pending && !call.run.claims.has(owner.claim);
   if (!abandoned && !spec.adopt) {
     throw new Refusal(
       `one of this name exists already, owned by ${describeOwner(owner)}. ` +

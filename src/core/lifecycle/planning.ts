@@ -1,33 +1,33 @@
-import type { Facts, Outputs } from "../backend";
+import type { PlanContext, Outputs } from "../backend";
 import type { CommonSpec, Named } from "../common";
-import type { Change } from "../change";
+import type { Change } from "../plan/change";
 import { Refusal } from "../errors";
-import { subjectOf } from "../plan-line";
+import { subjectOf } from "../plan/render";
 import { overlay } from "../values";
 import { settingsOf, type State } from "./state";
-import type { Step } from "./step";
+import type { ProviderCall } from "./call";
 
 /** Everything that state says we may have written. */
 export const everDeclared = <Spec extends Named<CommonSpec>>({ spec, attempted }: State<Spec>): Spec =>
   attempted ? { ...overlay(spec, attempted), ...settingsOf(spec) } : spec;
 
 export interface Plan<Spec, Live> {
-  seen: Spec;
-  facts: Facts<Live>;
+  olds: Spec;
+  facts: PlanContext<Live>;
   changes: Change[];
 }
 
 /** The one plan behind the diff, the preview's lines and the update. */
 export function planFrom<Spec extends Named<CommonSpec>, Live>(
-  step: Step<Spec, Live>,
+  call: ProviderCall<Spec, Live>,
   state: State<Spec> & { outputs: Outputs },
   live?: Live,
 ): Plan<Spec, Live> {
-  const observed = live && step.backend.observe(live, everDeclared(state), false, !!state.attempted);
+  const observed = live && call.backend.observe(live, everDeclared(state), false, !!state.attempted);
   // After a failure only the server knows which writes arrived. Otherwise drift waits for a refresh.
-  const seen = observed && state.attempted ? observed.spec : state.spec;
-  const facts = { ...step.context, outputs: observed ? observed.outputs : state.outputs, live };
-  return { seen, facts, changes: step.backend.plan(seen, step.spec, facts) };
+  const olds = observed && state.attempted ? observed.spec : state.spec;
+  const facts = { ...call.context, outputs: observed ? observed.outputs : state.outputs, live };
+  return { olds, facts, changes: call.backend.plan(olds, call.spec, facts) };
 }
 
 export function refuse(changes: Change[]): void {

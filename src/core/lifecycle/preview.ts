@@ -1,57 +1,56 @@
 import type { dynamic } from "@pulumi/pulumi";
 import type { Outputs, Remote } from "../backend";
 import type { CommonSpec, Named } from "../common";
-import { type Change, showDifferences } from "../change";
+import { type Change, showDifferences } from "../plan/change";
 import { messageOf, Refusal } from "../errors";
 import { hasStatus } from "../http/error";
 import { parseInputs, showPath } from "../inputs";
-import { ADOPTED, subjectOf } from "../plan-line";
+import { ADOPTED, subjectOf } from "../plan/render";
 import { secretValues } from "../secrets";
 import { copy, hasUnknown } from "../values";
 import { isRequester, locate, locateOurs, refuseMissingAdoptee, takeover } from "./ownership";
 import { planFrom, refuseImpossible } from "./planning";
-import { type Occasion, settingsOf, type State } from "./state";
-import type { Step } from "./step";
+import { type RunOptions, settingsOf, type State } from "./state";
+import type { ProviderCall } from "./call";
 
 const NOT_CHECKED = "not checked against the server";
 
 /** Asks the server what it can. Only a refusal stops a preview; without an answer it shows the plan from state. */
 async function consult<Spec extends Named<CommonSpec>, Live, T>(
-  step: Step<Spec, Live>,
+  call: ProviderCall<Spec, Live>,
   ask: (remote: Remote<Spec, Live>) => Promise<T>,
 ): Promise<T | undefined> {
-  if (hasUnknown([step.spec.connection, ...step.backend.address(step.spec)])) return undefined;
+  if (hasUnknown([call.spec.connection, ...call.backend.address(call.spec)])) return undefined;
   try {
-    return await ask(await step.connect());
+    return await ask(await call.connect());
   } catch (error) {
     if (error instanceof Refusal) throw error;
-    await step.warn(`${NOT_CHECKED}: ${messageOf(error)}`);
+    await call.warn(`${NOT_CHECKED}: ${messageOf(error)}`);
     return undefined;
   }
 }
 
-async function rehearse<Spec extends Named<CommonSpec>, Live>(
-  step: Step<Spec, Live>,
+async function dryRun<Spec extends Named<CommonSpec>, Live>(
+  call: ProviderCall<Spec, Live>,
   remote: Remote<Spec, Live>,
   live: Live | undefined,
   changes: Change[],
   claim: string,
 ): Promise<void> {
-  if (!remote.rehearse) return;
-  if (hasUnknown(step.spec)) return step.warn(`${NOT_CHECKED}: some inputs are not known yet`);
-  for (const warning of await remote.rehearse(live, changes, step.spec, step.ownerWith(claim)))
-    await step.warn(warning);
+  if (!remote.dryRun) return;
+  if (hasUnknown(call.spec)) return call.warn(`${NOT_CHECKED}: some inputs are not known yet`);
+  for (const warning of await remote.dryRun(live, changes, call.spec, call.ownerWith(claim))) await call.warn(warning);
 }
 
 async function previewCreate<Spec extends Named<CommonSpec>, Live>(
-  step: Step<Spec, Live>,
+  call: ProviderCall<Spec, Live>,
   remote: Remote<Spec, Live>,
 ): Promise<Change[]> {
-  const { backend, spec, caller, context } = step;
+  const { backend, spec, caller, context } = call;
   let live = await remote.find(spec, spec.adopt ? "shared" : "listed");
   if (!live) {
     refuseMissingAdoptee(spec);
-    await rehearse(step, remote, undefined, [], "preview").catch(async (error: unknown) => {
+    await dryRun(call, remote, undefined, [], "preview").catch(async (error: unknown) => {
       live = hasStatus(error, 409) ? await remote.find(spec, "fresh") : undefined;
       if (!live) throw error;
     });
@@ -59,78 +58,81 @@ async function previewCreate<Spec extends Named<CommonSpec>, Live>(
   }
   // The old one may go first, so a create that must fail has to show now, where its name is no obstacle to asking.
   if (caller.deleteBeforeReplace && remote.acceptsDuplicateNames && !spec.adopt) {
-    await rehearse(step, remote, undefined, [], "preview");
+    await dryRun(call, remote, undefined, [], "preview");
   }
-  if (caller.deleteBeforeReplace && step.run.replacing.has(caller.urn)) return backend.creation(spec);
+  if (caller.deleteBeforeReplace && call.run.replacing.has(caller.urn)) return backend.creation(spec);
   const { owner } = backend.identify(live, context);
   const pool = backend.noun === "pool" ? spec.name : undefined;
   // `up --replace` skips diff, so it shows only in the object being ours already. Only `mark` can clear `pending`.
-  const ours = isRequester(owner, context.requester) && !(owner.pending && remote.mark);
+  const ours = isRequester(owner, context.requester) && !(owner.pending && remote.setOwner);
   const forced: Change[] =
     ours && caller.deleteBeforeReplace
       ? [{ effect: "replaces", pool, what: "is ours already, as under --replace", uncertain: true }]
       : [];
   if (forced.length > 0 && !spec.adopt) return [...forced, ...backend.creation(spec)];
-  const { adopting, changes } = takeover(step, live);
+  const { adopting, changes } = takeover(call, live);
   const what = adopting ? ADOPTED : "exists already, and is taken up";
   return [...forced, { effect: "in place", pool, what }, ...changes];
 }
 
 export async function check<Spec extends Named<CommonSpec>, Live>(
-  step: Step<Spec, Live>,
-  occasion: Occasion,
+  call: ProviderCall<Spec, Live>,
+  occasion: RunOptions,
   creating: boolean,
 ): Promise<dynamic.CheckResult> {
-  const { backend, run, caller } = step;
-  const { spec, problems } = parseInputs<Spec>(backend.schema, step.spec);
-  step.secrets.push(...secretValues(spec, caller.secrets));
+  const { backend, run, caller } = call;
+  const { spec, problems } = parseInputs<Spec>(backend.schema, call.spec);
+  call.secrets.push(...secretValues(spec, caller.secrets));
   problems.push(...backend.rules(spec));
   // With `property` set, the engine would print that whole input in clear.
   const failures = problems.map(({ path, message }) => ({
     property: "",
-    reason: step.safe(`${showPath(path)} ${message}`),
+    reason: call.safe(`${showPath(path)} ${message}`),
   }));
   if (failures.length > 0) return { inputs: {}, failures };
-  step.spec = spec;
+  call.spec = spec;
   if (!creating) run.checked.set(caller.urn, occasion);
   else {
     // With --continue-on-error this create may never start, and the old entry of a rename would still be deleted.
-    if (!run.replacing.has(caller.urn)) run.wanted.set(caller.urn, step.wish);
+    if (!run.replacing.has(caller.urn)) run.wanted.set(caller.urn, call.resourceKey);
     if (caller.deleteBeforeReplace) run.deletesFirst.set(caller.urn, spec.adopt);
     run.expectOperation(caller.urn, occasion);
-    const consulted = occasion.preview ? await consult(step, (remote) => previewCreate(step, remote)) : undefined;
+    const consulted = occasion.preview ? await consult(call, (remote) => previewCreate(call, remote)) : undefined;
     const adoption: Change = { effect: "in place", what: ADOPTED, uncertain: true };
     // A create that cannot be made must fail here: a replacement may delete the old one before it is tried.
-    await step.announce(refuseImpossible(consulted ?? (spec.adopt ? [adoption] : backend.creation(spec))));
+    await call.announce(refuseImpossible(consulted ?? (spec.adopt ? [adoption] : backend.creation(spec))));
   }
   return { inputs: copy({ ...spec, __pcdk: caller }) };
 }
 
-function allowReplacement<Spec extends Named<CommonSpec>, Live>(step: Step<Spec, Live>, causes: Change[]): void {
+function allowReplacement<Spec extends Named<CommonSpec>, Live>(
+  call: ProviderCall<Spec, Live>,
+  causes: Change[],
+): void {
   const named = causes.map(subjectOf).join(", ");
-  if (!causes.some(({ alongside }) => alongside) && !step.caller.deleteBeforeReplace) {
+  if (!causes.some(({ alongside }) => alongside) && !call.caller.deleteBeforeReplace) {
     throw new Refusal(
       `${named} cannot be changed in place. Give it a new name, which creates the new one first, or set the option ` +
-        `\`deleteBeforeReplace: true\`. Either way the ${step.backend.noun}'s workloads go with it.`,
+        `\`deleteBeforeReplace: true\`. Either way the ${call.backend.noun}'s workloads go with it.`,
     );
   }
-  if (typeof step.spec.adopt === "string") {
+  if (typeof call.spec.adopt === "string") {
     throw new Refusal(
-      `${named} needs a new ${step.backend.noun}, which cannot have the uid in \`adopt\`. Remove \`adopt\`, ` +
+      `${named} needs a new ${call.backend.noun}, which cannot have the uid in \`adopt\`. Remove \`adopt\`, ` +
         "or make it `true` to take over one that exists.",
     );
   }
 }
 
 export async function diff<Spec extends Named<CommonSpec>, Live>(
-  step: Step<Spec, Live>,
+  call: ProviderCall<Spec, Live>,
   id: string,
   state: State<Spec> & { outputs: Outputs },
 ): Promise<dynamic.DiffResult> {
-  const { backend, run, caller, spec } = step;
+  const { backend, run, caller, spec } = call;
   const occasion = run.checked.get(caller.urn);
   run.checked.delete(caller.urn);
-  let plan = planFrom(step, state);
+  let plan = planFrom(call, state);
   // `delete` sees only old outputs, so a new setting must count as a change to get there.
   const settings = showDifferences(settingsOf(state.spec), settingsOf(spec));
   const changed = plan.changes.length > 0 || settings !== "" || state.unfinished === true;
@@ -140,27 +142,27 @@ export async function diff<Spec extends Named<CommonSpec>, Live>(
   const replacements = (): Change[] =>
     plan.changes.filter(({ effect, uncertain }) => effect === "replaces" && !uncertain);
   // What is being replaced is where state left it, which need not be where the new inputs lead, and may be gone.
-  const [there, find] = replacements().length > 0 ? [step.about(state.spec), locate] : [step, locateOurs];
+  const [there, find] = replacements().length > 0 ? [call.about(state.spec), locate] : [call, locateOurs];
   const live = changed ? await consult(there, (remote) => find(there, remote, id, state, "shared")) : undefined;
-  if (live) plan = planFrom(step, state, live);
+  if (live) plan = planFrom(call, state, live);
 
   const causes = replacements();
   if (causes.length > 0) {
-    allowReplacement(step, causes);
+    allowReplacement(call, causes);
     run.replacing.add(caller.urn);
-    await step.announce([{ ...causes[0]!, what: causes.map(({ what }) => what).join(", ") }]);
+    await call.announce([{ ...causes[0]!, what: causes.map(({ what }) => what).join(", ") }]);
     return { changes: true, replaces: causes.map(({ property }) => property ?? "name") };
   }
   run.kept.set(state.uid, state.claim);
   const changes = refuseImpossible(plan.changes);
-  for (const warning of backend.warnings?.(spec, plan.facts) ?? []) await step.warn(warning);
+  for (const warning of backend.warnings?.(spec, plan.facts) ?? []) await call.warn(warning);
   if (!changed) return { changes: false };
 
   const extras = [settings, state.unfinished && changes.length === 0 && "resumes an unfinished operation"];
   const lines = [...changes, ...extras.flatMap((what): Change[] => (what ? [{ effect: "in place", what }] : []))];
-  await step.announce(lines.length > 0 ? lines : [{ effect: "in place", what: "already as declared" }]);
+  await call.announce(lines.length > 0 ? lines : [{ effect: "in place", what: "already as declared" }]);
   if (occasion.preview && live && changes.length > 0) {
-    await consult(step, (remote) => rehearse(step, remote, live, changes, state.claim));
+    await consult(call, (remote) => dryRun(call, remote, live, changes, state.claim));
   }
   run.expectOperation(caller.urn, occasion);
   return { changes: true };

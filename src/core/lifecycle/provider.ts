@@ -7,7 +7,7 @@ import { check, diff } from "./preview";
 import { remove } from "./removal";
 import type { Run } from "./run";
 import { openInputs, openState, type State } from "./state";
-import { Step } from "./step";
+import { ProviderCall } from "./call";
 
 export type Provider = Required<Omit<dynamic.ResourceProvider<Fields, Fields>, "configure">>;
 
@@ -17,20 +17,20 @@ export function providerFor<Spec extends Named<CommonSpec>, Live>(
   backend: Backend<Spec, Live>,
   run: Run,
 ): Provider {
-  const stepFrom = (inputs: Fields, state?: State<Spec>): Step<Spec, Live> => {
+  const callFrom = (inputs: Fields, state?: State<Spec>): ProviderCall<Spec, Live> => {
     const { caller, spec } = openInputs<Spec>(inputs);
-    return new Step(kind, backend, run, caller, spec, state);
+    return new ProviderCall(kind, backend, run, caller, spec, state);
   };
-  const stepOf = (state: State<Spec>): Step<Spec, Live> =>
-    new Step(kind, backend, run, state.caller, state.spec, state);
+  const callOf = (state: State<Spec>): ProviderCall<Spec, Live> =>
+    new ProviderCall(kind, backend, run, state.caller, state.spec, state);
 
-  async function explained<T>(step: Step<Spec, Live>, call: () => Promise<T>, inputs?: Fields): Promise<T> {
+  async function explained<T>(call: ProviderCall<Spec, Live>, work: () => Promise<T>, inputs?: Fields): Promise<T> {
     try {
-      return await call();
+      return await work();
     } catch (error) {
-      const reason = step.explain(error);
+      const reason = call.explain(error);
       // Only a create and an update pass their inputs.
-      if (inputs) run.failed.set(kind, step.name);
+      if (inputs) run.failed.set(kind, call.name);
       if (!(error instanceof Unfinished)) throw new Error(reason);
       const advice = `The ${backend.noun} is kept in the stack. Fix the cause and run \`pulumi up\` to resume.`;
       const message = `${reason.replace(/\.?$/, ".")}\n${advice}`;
@@ -39,37 +39,37 @@ export function providerFor<Spec extends Named<CommonSpec>, Live>(
       throw Object.assign(new Error(message), { id: error.id, properties, reasons: [message] });
     }
   }
-  const operate = <T>(step: Step<Spec, Live>, call: () => Promise<T>, inputs?: Fields): Promise<T> =>
-    run.holdingSlot(step.caller.urn, () => explained(step, call, inputs));
+  const operate = <T>(call: ProviderCall<Spec, Live>, work: () => Promise<T>, inputs?: Fields): Promise<T> =>
+    run.holdingSlot(call.caller.urn, () => explained(call, work, inputs));
 
   return {
     async check(olds, news) {
-      const step = stepFrom(news);
-      return explained(step, () => check(step, openInputs(news).occasion ?? { preview: false }, !olds.__pcdk));
+      const call = callFrom(news);
+      return explained(call, () => check(call, openInputs(news).occasion ?? { preview: false }, !olds.__pcdk));
     },
     async diff(id, olds, news) {
       const state = openState<Spec>(olds);
-      const step = stepFrom(news, state);
-      return explained(step, () => diff(step, id, state));
+      const call = callFrom(news, state);
+      return explained(call, () => diff(call, id, state));
     },
     async create(inputs) {
-      const step = stepFrom(inputs);
-      return operate(step, () => create(step), inputs);
+      const call = callFrom(inputs);
+      return operate(call, () => create(call), inputs);
     },
     async update(id, olds, news) {
       const state = openState<Spec>(olds);
-      const step = stepFrom(news, state);
-      return operate(step, () => update(step, id, state), news);
+      const call = callFrom(news, state);
+      return operate(call, () => update(call, id, state), news);
     },
     async read(id, stored = {}) {
       const state = openState<Spec>(stored);
-      const step = stepOf(state);
-      return explained(step, () => read(step, id, state));
+      const call = callOf(state);
+      return explained(call, () => read(call, id, state));
     },
     async delete(id, stored) {
       const state = openState<Spec>(stored);
-      const step = stepOf(state);
-      return operate(step, () => remove(step, id, state));
+      const call = callOf(state);
+      return operate(call, () => remove(call, id, state));
     },
   };
 }

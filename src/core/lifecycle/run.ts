@@ -1,6 +1,6 @@
 import type { CommonSpec } from "../common";
-import { Session, type Surroundings } from "../session";
-import type { Occasion } from "./state";
+import { Session, type Environment } from "../session";
+import type { RunOptions } from "./state";
 
 /** "status" is the passing line beside a resource; the others stay in the output. */
 export type Log = (level: "status" | "info" | "warning", urn: string, message: string) => Promise<void>;
@@ -9,7 +9,7 @@ export type Log = (level: "status" | "info" | "warning", urn: string, message: s
 export class Run {
   readonly session: Session;
   /** By URN: `check` was just called, so the next `diff` belongs to a preview or an update, not a refresh. */
-  readonly checked = new Map<string, Occasion>();
+  readonly checked = new Map<string, RunOptions>();
   /** URNs whose `diff` asked for a replacement. */
   readonly replacing = new Set<string>();
   /** By URN: the `adopt` of a create with `deleteBeforeReplace`, whose own old entry may go first. */
@@ -28,15 +28,15 @@ export class Run {
   private namedParallel = false;
 
   constructor(
-    surroundings: Surroundings,
+    environment: Environment,
     readonly log: Log,
   ) {
-    this.session = new Session(surroundings);
+    this.session = new Session(environment);
     this.session.onClose(() => this.queued.forEach((started) => started.abort()));
   }
 
   /** The engine has all it needs to start this operation. If it does not, its slots are full. */
-  expectOperation(urn: string, { preview, parallel = 0 }: Occasion): void {
+  expectOperation(urn: string, { preview, parallel = 0 }: RunOptions): void {
     if (preview || this.namedParallel || this.queued.has(urn)) return;
     const started = new AbortController();
     this.queued.set(urn, started);

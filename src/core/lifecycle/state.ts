@@ -15,7 +15,7 @@ export interface Caller extends Requester {
 }
 
 /** What differs between a preview and its `up`. `check` takes it out, so that it never reaches state. */
-export interface Occasion {
+export interface RunOptions {
   preview: boolean;
   parallel?: number;
 }
@@ -46,9 +46,9 @@ export function openState<Spec>(stored: Fields): State<Spec> & { outputs: Output
   return { ...(__state as State<Spec>), outputs: outputs as Outputs };
 }
 
-export function openInputs<Spec>(inputs: Fields): { spec: Spec; caller: Caller; occasion?: Occasion } {
+export function openInputs<Spec>(inputs: Fields): { spec: Spec; caller: Caller; occasion?: RunOptions } {
   const { __pcdk, __provider, ...spec } = inputs;
-  const { occasion, ...caller } = __pcdk as Caller & { occasion?: Occasion };
+  const { occasion, ...caller } = __pcdk as Caller & { occasion?: RunOptions };
   return { spec: spec as Spec, caller, occasion };
 }
 

@@ -1,5 +1,5 @@
-import type { Facts } from "../../core/backend";
-import { type Change, showValue } from "../../core/change";
+import type { PlanContext } from "../../core/backend";
+import { type Change, showValue } from "../../core/plan/change";
 import { hasUnknown, same, sum } from "../../core/values";
 import type { ClusterSpec } from "../cluster-spec";
 import { clusterDefaults } from "./defaults";
@@ -58,10 +58,10 @@ function rolling(pools: WirePool[] | undefined): Outcome {
 }
 
 /** Changes that are allowed in one direction only. */
-function oneWay(seen: ClusterSpec, wanted: ClusterSpec): Record<string, Outcome> {
-  const sources = hasUnknown(wanted.imageContentSources) ? [] : (wanted.imageContentSources ?? []);
+function oneWay(olds: ClusterSpec, news: ClusterSpec): Record<string, Outcome> {
+  const sources = hasUnknown(news.imageContentSources) ? [] : (news.imageContentSources ?? []);
   const remirrored = sources.find(({ source, mirrors = [] }) => {
-    const earlier = (seen.imageContentSources ?? []).filter((entry) => entry.source === source);
+    const earlier = (olds.imageContentSources ?? []).filter((entry) => entry.source === source);
     return earlier.length > 0 && !earlier.some((entry) => same(entry.mirrors ?? [], mirrors));
   });
   const refused = (note: string): Outcome => ({ effect: "refused", note });
@@ -69,24 +69,24 @@ function oneWay(seen: ClusterSpec, wanted: ClusterSpec): Record<string, Outcome>
     ...(remirrored && {
       imageContentSources: refused("a source's mirrors are immutable: remove the source, then add it again"),
     }),
-    ...(!wanted.secretEncryption && { secretEncryption: refused("encryption cannot be turned off: declare it again") }),
+    ...(!news.secretEncryption && { secretEncryption: refused("encryption cannot be turned off: declare it again") }),
   };
 }
 
 export function planCluster(
-  seen: ClusterSpec,
-  wanted: ClusterSpec,
-  { live, outputs }: Facts<Live<WireCluster>>,
+  olds: ClusterSpec,
+  news: ClusterSpec,
+  { live, outputs }: PlanContext<Live<WireCluster>>,
 ): FieldChange[] {
   const replaces: Outcome = { effect: "replaces", machines: live?.pools && sum(live.pools.map(sizeOf)) };
-  const fixed = IMMUTABLE.filter((path) => path !== "services" || seen.platform.type !== "IBMCloud");
-  const relocated = relocation(seen, wanted, replaces);
+  const fixed = IMMUTABLE.filter((path) => path !== "services" || olds.platform.type !== "IBMCloud");
+  const relocated = relocation(olds, news, replaces);
   // The control plane runs a release long before its upgrade is complete.
   const begun = live?.object.status?.version?.history?.[0]?.version;
   const comparison = {
-    seen: declaredFields(seen),
-    wanted: declaredFields(wanted),
-    defaults: clusterDefaults(seen),
+    olds: declaredFields(olds),
+    news: declaredFields(news),
+    defaults: clusterDefaults(olds),
     live: live && liveFields(live.object),
   };
   return [
@@ -95,10 +95,10 @@ export function planCluster(
       "": { effect: "reconfigures" },
       ...each(QUIET, { effect: "in place" }),
       ...each(ROLLING, rolling(live?.pools)),
-      ...unpausing(seen, wanted, { ...rolling(live?.pools), uncertain: true }),
+      ...unpausing(olds, news, { ...rolling(live?.pools), uncertain: true }),
       ...each(fixed, replaces),
-      ...oneWay(seen, wanted),
-      ...downgrade(begun ?? outputs.liveVersion, wanted.release.image),
+      ...oneWay(olds, news),
+      ...downgrade(begun ?? outputs.liveVersion, news.release.image),
     }),
   ];
 }

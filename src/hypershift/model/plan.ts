@@ -1,4 +1,4 @@
-import { type Change, EFFECTS, showDifferences, showValue } from "../../core/change";
+import { type Change, EFFECTS, showDifferences, showValue } from "../../core/plan/change";
 import { differences, type Fields, hasUnknown, isUnknown, same } from "../../core/values";
 import { namespaceOf } from "../id";
 import type { ObjectSpec } from "../spec";
@@ -36,17 +36,17 @@ function outcomeAt(outcomes: Outcomes, path: string[], to: unknown): Outcome {
 }
 
 export interface Comparison {
-  seen: Fields;
-  wanted: Fields;
+  olds: Fields;
+  news: Fields;
   defaults: Fields;
   /** Only tells that the server has a value already. */
   live?: Fields;
 }
 
 /** One change for each input and outcome, but one for all that rolls, since the machines roll once. */
-export function fieldChanges({ seen, wanted, defaults, live }: Comparison, outcomes: Outcomes): FieldChange[] {
+export function fieldChanges({ olds, news, defaults, live }: Comparison, outcomes: Outcomes): FieldChange[] {
   const changes = new Map<string, FieldChange & { note?: string }>();
-  for (const { path, from, to } of differences(seen, wanted)) {
+  for (const { path, from, to } of differences(olds, news)) {
     const before = live ? valueAt(live, path) : (from ?? valueAt(defaults, path));
     const after = to ?? valueAt(defaults, path);
     const usual = outcomeAt(outcomes, path, to);
@@ -85,16 +85,16 @@ export function moved(property: string, from: string, to: string, outcome: Outco
 
 type Located = ObjectSpec & { name: string };
 
-export const relocation = (seen: Located, wanted: Located, replaces: Outcome): FieldChange[] => [
-  ...moved("name", seen.name, wanted.name, { ...replaces, alongside: true }),
-  ...moved("namespace", namespaceOf(seen), namespaceOf(wanted), { ...replaces, alongside: true }),
+export const relocation = (olds: Located, news: Located, replaces: Outcome): FieldChange[] => [
+  ...moved("name", olds.name, news.name, { ...replaces, alongside: true }),
+  ...moved("namespace", namespaceOf(olds), namespaceOf(news), { ...replaces, alongside: true }),
 ];
 
 const isPaused = ({ pausedUntil = "false" }: ObjectSpec): boolean => !/^false$/i.test(pausedUntil);
 
 /** The end of a pause sets off whatever was changed during it, which no longer shows as a difference. */
-export const unpausing = (seen: ObjectSpec, wanted: ObjectSpec, mayRoll: Outcome): Record<string, Outcome> =>
-  isPaused(seen) && wanted.pausedUntil !== "true" ? { pausedUntil: mayRoll } : {};
+export const unpausing = (olds: ObjectSpec, news: ObjectSpec, mayRoll: Outcome): Record<string, Outcome> =>
+  isPaused(olds) && news.pausedUntil !== "true" ? { pausedUntil: mayRoll } : {};
 
 function minorOf(version: unknown): number {
   const [, major, minor] = (typeof version === "string" && /^(\d+)\.(\d+)/.exec(version)) || [];

@@ -1,6 +1,6 @@
-import type { Facts } from "../../core/backend";
-import { type Change, NOT_KNOWN, resizing, showValue } from "../../core/change";
-import { carryOver, hasUnknown, isUnknown, overlay, own, same } from "../../core/values";
+import type { PlanContext } from "../../core/backend";
+import { type Change, NOT_KNOWN, resizing, showValue } from "../../core/plan/change";
+import { threeWayMerge, hasUnknown, isUnknown, overlay, own, same } from "../../core/values";
 import { atATime } from "../../kube/rollout";
 import { namespaceOf } from "../id";
 import type { PoolManagement, PoolSpec } from "../pool-spec";
@@ -48,14 +48,14 @@ function nextSize({ replicas, autoScaling, platform }: PoolSpec, size: number | 
     : replicas;
 }
 
-function sizeChange(seen: PoolSpec, wanted: PoolSpec, size: number | undefined): FieldChange[] {
-  if (same([seen.replicas, seen.autoScaling], [wanted.replicas, wanted.autoScaling])) return [];
-  const sameKind = !seen.autoScaling === !wanted.autoScaling;
-  const what = `${showSize(seen)} -> ${showSize(wanted).replace(sameKind ? /^\w+ / : /^/, "")}`;
+function sizeChange(olds: PoolSpec, news: PoolSpec, size: number | undefined): FieldChange[] {
+  if (same([olds.replicas, olds.autoScaling], [news.replicas, news.autoScaling])) return [];
+  const sameKind = !olds.autoScaling === !news.autoScaling;
+  const what = `${showSize(olds)} -> ${showSize(news).replace(sameKind ? /^\w+ / : /^/, "")}`;
   // Both are written, because the server refuses one beside the other.
-  const edits = ["replicas", "autoScaling"].map((field) => ({ path: [field], to: wanted[field] }));
+  const edits = ["replicas", "autoScaling"].map((field) => ({ path: [field], to: news[field] }));
   return [
-    { ...resizing(size, nextSize(wanted, size)), pool: seen.name, what, edits, paths: edits.map(({ path }) => path) },
+    { ...resizing(size, nextSize(news, size)), pool: olds.name, what, edits, paths: edits.map(({ path }) => path) },
   ];
 }
 
@@ -76,53 +76,57 @@ function rolling(pool: string, machines: number | undefined, management: PoolMan
   };
 }
 
-function clusterChange(seen: PoolSpec, wanted: PoolSpec, replaces: Outcome): FieldChange[] {
-  if (seen.cluster !== wanted.cluster) return moved("cluster", seen.cluster, wanted.cluster, replaces);
-  if (seen.clusterUid === wanted.clusterUid || namespaceOf(seen) !== namespaceOf(wanted)) return [];
-  if (!seen.clusterUid || !wanted.clusterUid) {
-    return [fieldless({ effect: "in place", pool: seen.name, what: "refers to its cluster in another way" })];
+function clusterChange(olds: PoolSpec, news: PoolSpec, replaces: Outcome): FieldChange[] {
+  if (olds.cluster !== news.cluster) return moved("cluster", olds.cluster, news.cluster, replaces);
+  if (olds.clusterUid === news.clusterUid || namespaceOf(olds) !== namespaceOf(news)) return [];
+  if (!olds.clusterUid || !news.clusterUid) {
+    return [fieldless({ effect: "in place", pool: olds.name, what: "refers to its cluster in another way" })];
   }
   // The old pool went with the old cluster, so its name is free.
-  const uncertain = isUnknown(wanted.clusterUid);
+  const uncertain = isUnknown(news.clusterUid);
   return [
     fieldless({ ...replaces, property: "clusterUid", what: "its cluster is replaced", alongside: true, uncertain }),
   ];
 }
 
-export function planPool(seen: PoolSpec, wanted: PoolSpec, { live, outputs }: Facts<Live<WirePool>>): FieldChange[] {
-  const pool = seen.name;
+export function planPool(
+  olds: PoolSpec,
+  news: PoolSpec,
+  { live, outputs }: PlanContext<Live<WirePool>>,
+): FieldChange[] {
+  const pool = olds.name;
   const size = own(outputs.poolStatus, pool)?.desired;
-  const survivors = size === undefined ? undefined : Math.min(size, nextSize(wanted, size) ?? size);
-  const defaults = poolDefaults(seen);
-  const current = live?.object.spec.management ?? seen.management;
-  const carried = carryOver(current, seen.management, wanted.management);
-  const management = overlay(defaults.management!, (isUnknown(carried) ? seen.management : carried) as PoolManagement);
+  const survivors = size === undefined ? undefined : Math.min(size, nextSize(news, size) ?? size);
+  const defaults = poolDefaults(olds);
+  const current = live?.object.spec.management ?? olds.management;
+  const carried = threeWayMerge(current, olds.management, news.management);
+  const management = overlay(defaults.management!, (isUnknown(carried) ? olds.management : carried) as PoolManagement);
   const rolls = { ...rolling(pool, survivors, management), ...(hasUnknown(carried) && { atATime: undefined }) };
   const mayRoll = { ...rolls, uncertain: rolls.effect === "rolls" };
   const onlyNew: Outcome = { effect: "in place", pool, note: "reaches only new machines" };
   const replaces: Outcome = { effect: "replaces", pool, machines: size };
   const sizeless = { replicas: undefined, autoScaling: undefined };
   const comparison = {
-    seen: declaredFields({ ...seen, ...sizeless }),
-    wanted: declaredFields({ ...wanted, ...sizeless }),
+    olds: declaredFields({ ...olds, ...sizeless }),
+    news: declaredFields({ ...news, ...sizeless }),
     defaults,
     live: live && liveFields(live.object),
   };
   return [
-    ...relocation(seen, wanted, replaces),
-    ...clusterChange(seen, wanted, replaces),
-    ...sizeChange(seen, wanted, size),
+    ...relocation(olds, news, replaces),
+    ...clusterChange(olds, news, replaces),
+    ...sizeChange(olds, news, size),
     ...fieldChanges(comparison, {
       "": mayRoll,
       ...each(["release", "config"], rolls),
       platform: management.upgradeType === "InPlace" ? onlyNew : rolls,
       ...each(["nodeLabels", "taints"], onlyNew),
       ...each(QUIET, { effect: "in place", pool }),
-      ...unpausing(seen, wanted, mayRoll),
+      ...unpausing(olds, news, mayRoll),
       // Machines that OnDelete left outdated are rolled as soon as the strategy allows it.
       ...(current?.replace?.strategy === "OnDelete" && { "management.replace.strategy": mayRoll }),
       ...each(IMMUTABLE, replaces),
-      ...downgrade(outputs.liveVersion, wanted.release.image, pool),
+      ...downgrade(outputs.liveVersion, news.release.image, pool),
     }),
   ];
 }

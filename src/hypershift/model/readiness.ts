@@ -1,4 +1,4 @@
-import type { Verdict } from "../../core/wait";
+import type { Readiness } from "../../core/wait";
 import { type Condition, conditionOf } from "../../kube/object";
 import { type Live, rollsOnDelete, sizeOf, versionIn, type WireCluster, type WireObject, type WirePool } from "./wire";
 
@@ -23,7 +23,7 @@ const describe = (condition: Condition | undefined): string | undefined =>
 const having = (conditions: Condition[], status: string, ...types: string[]): Condition | undefined =>
   conditions.find((condition) => condition.status === status && types.includes(condition.type));
 
-function blocked(object: WireObject, blockers: string[], pauseDeclared: boolean): Verdict | undefined {
+function blocked(object: WireObject, blockers: string[], pauseDeclared: boolean): Readiness | undefined {
   if (object.metadata.deletionTimestamp) return { state: "failed", reason: "it is being deleted" };
   const blocker = having(currentConditions(object), "False", ...blockers);
   if (blocker?.type === "ReconciliationActive" && pauseDeclared) {
@@ -38,7 +38,7 @@ export interface Goal {
   pausedUntil?: string;
 }
 
-function judgeRelease({ object, pools }: Live<WireCluster>, { waitFor }: Goal): Verdict {
+function judgeRelease({ object, pools }: Live<WireCluster>, { waitFor }: Goal): Readiness {
   const { spec, status } = object;
   const { desired, history } = status?.version ?? {};
   if (!history?.length) return { state: "ready" };
@@ -53,7 +53,7 @@ function judgeRelease({ object, pools }: Live<WireCluster>, { waitFor }: Goal): 
   if (history[0]!.image === image && history[0]!.state === "Completed") return { state: "ready" };
 
   const detail = describe(having(currentConditions(object), "False", "ClusterVersionSucceeding"));
-  const waiting: Verdict = {
+  const waiting: Readiness = {
     state: "waiting",
     awaited: `the upgrade to ${spec.release.image} is not complete`,
     detail,
@@ -67,7 +67,7 @@ function judgeRelease({ object, pools }: Live<WireCluster>, { waitFor }: Goal): 
   return { state: "ready", unchecked: waitFor === "provisioned" ? undefined : unchecked };
 }
 
-export function judgeCluster(live: Live<WireCluster>, goal: Goal): Verdict {
+export function judgeCluster(live: Live<WireCluster>, goal: Goal): Readiness {
   const { object } = live;
   const conditions = currentConditions(object);
   const stop = blocked(object, CLUSTER_BLOCKERS, goal.pausedUntil !== undefined);
@@ -81,24 +81,24 @@ export function judgeCluster(live: Live<WireCluster>, goal: Goal): Verdict {
     };
   }
   if (!object.status?.kubeconfig?.name) return { state: "waiting", awaited: "the kubeconfig is not published" };
-  const verdict = judgeRelease(live, goal);
-  if (verdict.state !== "ready" || !degraded) return verdict;
+  const readiness = judgeRelease(live, goal);
+  if (readiness.state !== "ready" || !degraded) return readiness;
   return {
     state: "ready",
-    unchecked: [verdict.unchecked, `it is available, but ${describe(degraded)}`].filter(Boolean).join(" "),
+    unchecked: [readiness.unchecked, `it is available, but ${describe(degraded)}`].filter(Boolean).join(" "),
   };
 }
 
 export const rollOf = (pool: WirePool): Condition | undefined =>
   having(pool.status?.conditions ?? [], "True", ...ROLLS);
 
-export function judgePool(pool: WirePool, goal: Goal): Verdict {
+export function judgePool(pool: WirePool, goal: Goal): Readiness {
   const { spec, status } = pool;
   const conditions = currentConditions(pool);
   const stop = blocked(pool, POOL_BLOCKERS, goal.pausedUntil !== undefined);
   if (stop) return stop;
   const [size, ready] = [sizeOf(pool), status?.replicas ?? 0];
-  const waiting = (awaited: string, cause?: Condition): Verdict => {
+  const waiting = (awaited: string, cause?: Condition): Readiness => {
     const invalid = conditions.find(({ type, status }) => type.startsWith("Valid") && status === "False");
     const detail = describe(invalid ?? having(conditions, "False", "AllMachinesReady") ?? cause);
     return { state: "waiting", awaited: `${awaited} (${ready} of ${size} machines)`, detail };

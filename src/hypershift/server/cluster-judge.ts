@@ -1,5 +1,5 @@
 import type { Operation } from "../../core/backend";
-import type { Verdict } from "../../core/wait";
+import type { Readiness } from "../../core/wait";
 import type { Collection } from "../../kube/collection";
 import { type Condition, conditionOf } from "../../kube/object";
 import type { ClusterSpec } from "../cluster-spec";
@@ -24,25 +24,26 @@ export async function clusterJudge(
   changes: FieldChange[],
   { spec, action, resuming }: Operation<ClusterSpec, Live<WireCluster>>,
 ): Promise<Judge<WireCluster>> {
-  if (action === "create" && !resuming) return { verdict: (object) => judgeCluster({ object }, spec) };
+  if (action === "create" && !resuming) return { readiness: (object) => judgeCluster({ object }, spec) };
   const { clock, timing } = collection.http.session;
-  const feed = await collection.feed();
-  const pools = (): WirePool[] | undefined => (feed.broken ? undefined : feed.mirror.group(name));
+  const informer = await collection.informer();
+  const pools = (): WirePool[] | undefined => (informer.broken ? undefined : informer.store.group(name));
   const rolls = changes.filter(rollsPools);
   const expected = rolls.some(({ edits }) => edits.length > 0) ? rollable(pools() ?? []) : [];
   /** By uid: when the condition last moved before the write. */
   const notBegun = new Map(expected.map((pool) => [pool.metadata.uid, configRoll(pool)?.lastTransitionTime]));
   let quietSince: number | undefined;
 
-  function judgeRolls(): Verdict {
+  function judgeRolls(): Readiness {
     const watched = rollable(pools() ?? []);
     const rolling = watched.filter((pool) => configRoll(pool)?.status === "True");
     for (const pool of watched) {
       const { uid } = pool.metadata;
       if (rolling.includes(pool) || configRoll(pool)?.lastTransitionTime !== notBegun.get(uid)) notBegun.delete(uid);
     }
-    if (feed.broken) return { state: "ready", unchecked: "its NodePools cannot be listed, so no roll was waited for." };
-    if (feed.error !== undefined) return { state: "waiting", awaited: "its NodePools cannot be listed" };
+    if (informer.broken)
+      return { state: "ready", unchecked: "its NodePools cannot be listed, so no roll was waited for." };
+    if (informer.error !== undefined) return { state: "waiting", awaited: "its NodePools cannot be listed" };
     if (rolling.length > 0) return { state: "waiting", awaited: `the roll of ${listed(rolling)} is not complete` };
     const quiet = watched.filter(({ metadata }) => notBegun.has(metadata.uid));
     if (quiet.length === 0) return { state: "ready" };
@@ -54,9 +55,9 @@ export async function clusterJudge(
   const mayRoll = rolls.length > 0 || changes.some(({ effect }) => effect === "rolls");
   const awaitsRolls = spec.waitFor !== "provisioned" && (mayRoll || resuming);
   return {
-    subscribe: (wake) => feed.mirror.listen(name, wake),
-    verdict(object) {
-      const rolled: Verdict = awaitsRolls ? judgeRolls() : { state: "ready" };
+    subscribe: (wake) => informer.store.listen(name, wake),
+    readiness(object) {
+      const rolled: Readiness = awaitsRolls ? judgeRolls() : { state: "ready" };
       const own = judgeCluster({ object, pools: pools() }, spec);
       if (own.state !== "ready") return own;
       const paused = conditionOf(object.status?.conditions ?? [], "ReconciliationActive")?.status === "False";

@@ -5,7 +5,7 @@ import { type Fields, overlay } from "../../core/values";
 import { Collection, type Kind, NO_DRY_RUN } from "../../kube/collection";
 import { patchObject } from "../../kube/edit";
 import { isNotFound } from "../../kube/object";
-import { assertClaim, OWNER_ANNOTATION, ownerOf, writeMark } from "../../kube/owner";
+import { assertClaim, OWNER_ANNOTATION, ownerOf, writeAnnotation } from "../../kube/owner";
 import { deleteAndWait } from "../../kube/tracker";
 import { namespaceOf, parseId } from "../id";
 import { declaredFields, edited } from "../model/manifest";
@@ -57,7 +57,7 @@ export function remoteFor<Spec extends AnySpec, T extends WireObject>(
     const { metadata, ...fields } = overlay(traits.defaults(spec), declaredFields(spec));
     const identity = { ...(metadata as ObjectSpec["metadata"]), name: spec.name, namespace };
     const body = edited({ apiVersion: API_VERSION, kind: traits.name, metadata: identity, spec: fields }, []);
-    writeMark(body, OWNER_ANNOTATION, owner);
+    writeAnnotation(body, OWNER_ANNOTATION, owner);
     try {
       return await collectionIn(namespace).write(undefined, { body, query, repeatable: query === DRY_RUN });
     } catch (error) {
@@ -92,27 +92,27 @@ export function remoteFor<Spec extends AnySpec, T extends WireObject>(
     find: (spec, freshness) => read(namespace, spec.name, freshness),
     get: (id, freshness) => read(parseId(id)!.namespace, parseId(id)!.name, freshness),
     create: async (spec, owner) => ({ object: await post(spec, owner, STRICT) }),
-    mark: async (live, owner) => ({
+    setOwner: async (live, owner) => ({
       ...live,
       object: await patch(live.object, [owner.claim, ownerOf(live.object)?.claim], (draft) =>
-        writeMark(draft, OWNER_ANNOTATION, owner),
+        writeAnnotation(draft, OWNER_ANNOTATION, owner),
       ),
     }),
-    async converge({ object }, changes, operation) {
+    async reconcile({ object }, changes, operation) {
       const touchesSpec = changes.some(({ paths }) => paths.some(([field]) => field !== "metadata"));
       const waits =
         operation.spec.waitFor !== "none" && (touchesSpec || operation.resuming || operation.action === "create");
       const collection = collectionOf(object);
-      const [feed, judge] = waits
-        ? await Promise.all([collection.feed(), traits.judge(object, changes, operation)])
+      const [informer, judge] = waits
+        ? await Promise.all([collection.informer(), traits.judge(object, changes, operation)])
         : [];
       const written = await write(object, changes, operation.owner);
-      operation.saw({ object: written });
-      if (feed && judge) await awaitReady(collection, feed, written, judge, operation);
+      operation.onObserved({ object: written });
+      if (informer && judge) await awaitReady(collection, informer, written, judge, operation);
     },
     remove: ({ object }, operation) =>
       deleteAndWait(collectionOf(object), object, (current) => assertClaim(current, operation.owner.claim), operation),
-    async rehearse(live, changes, spec, owner) {
+    async dryRun(live, changes, spec, owner) {
       if (!(await collectionIn(namespace).dryRunArrives())) return [NO_DRY_RUN];
       await (live ? write(live.object, changes, owner, DRY_RUN) : post(spec, owner, DRY_RUN));
       return [];

@@ -1,4 +1,4 @@
-import { showValue } from "../../core/change";
+import { showValue } from "../../core/plan/change";
 import { type Difference, differences, type Fields, hasUnknown, own, same, UNKNOWN } from "../../core/values";
 import type { NodeGroup } from "../spec";
 import { type LiveLabels, withoutMarks } from "./marks";
@@ -10,7 +10,7 @@ type Wire = Fields & { labels: LiveLabels };
 export interface FixedDifference extends Difference {
   what: string;
   /** The server has this value already, as when a default is spelt out. */
-  moot: boolean;
+  noOp: boolean;
   uncertain: boolean;
 }
 
@@ -23,11 +23,11 @@ const mayBeMoot = (difference: Difference): boolean =>
 /** Where the inputs differ that only a create can set. `inherited` is what Magnum uses for one that is not given. */
 export function fixedDifferences<T extends NodeGroup>(
   inputs: readonly (keyof T & string)[],
-  seen: T,
-  wanted: T,
+  olds: T,
+  news: T,
   live?: { actual: Wire; inherited: Wire },
 ): FixedDifference[] {
-  const effective = { ...(inheritsLabels(wanted) && withoutMarks(live?.inherited.labels ?? {})), ...wanted.labels };
+  const effective = { ...(inheritsLabels(news) && withoutMarks(live?.inherited.labels ?? {})), ...news.labels };
   const isMoot = ({ path: [input, label], to }: Difference): boolean => {
     if (!live) return false;
     if (label !== undefined) return sameValue(own(live.actual.labels, label), own(effective, label));
@@ -37,11 +37,11 @@ export function fixedDifferences<T extends NodeGroup>(
   const judged = (difference: Difference): FixedDifference => ({
     ...difference,
     what: `${difference.path.join(".")} ${showValue(difference.from)} -> ${showValue(difference.to)}`,
-    moot: isMoot(difference),
+    noOp: isMoot(difference),
     uncertain: hasUnknown(difference.to) || (!live && mayBeMoot(difference)),
   });
-  const found = [...inputs, "labels" as const].flatMap((input) => differences(seen[input], wanted[input], [input]));
-  const merging = hasUnknown([wanted.mergeLabels, wanted.labels]) ? UNKNOWN : inheritsLabels(wanted);
-  const toggled = !same(seen.mergeLabels ?? false, wanted.mergeLabels ?? false);
-  return [...found, ...(toggled ? differences(inheritsLabels(seen), merging, ["mergeLabels"]) : [])].map(judged);
+  const found = [...inputs, "labels" as const].flatMap((input) => differences(olds[input], news[input], [input]));
+  const merging = hasUnknown([news.mergeLabels, news.labels]) ? UNKNOWN : inheritsLabels(news);
+  const toggled = !same(olds.mergeLabels ?? false, news.mergeLabels ?? false);
+  return [...found, ...(toggled ? differences(inheritsLabels(olds), merging, ["mergeLabels"]) : [])].map(judged);
 }

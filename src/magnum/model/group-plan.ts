@@ -1,4 +1,4 @@
-import { type Change, NOT_KNOWN, resizing, showDifferences, showValue } from "../../core/change";
+import { type Change, NOT_KNOWN, resizing, showDifferences, showValue } from "../../core/plan/change";
 import { hasUnknown, isUnknown, own, same, UNKNOWN } from "../../core/values";
 import { BOUNDS, GROUP_FIXED, type GroupSpec, type NodeGroup } from "../spec";
 import { fixedDifferences, isKubeTag } from "./fixed";
@@ -52,14 +52,14 @@ export function roll({ pool, size, atATime }: Situation, cause: Pick<Change, "wh
 }
 
 /** The size and its bounds. Magnum refuses bounds that exclude the size, so new ones can force a resize. */
-export function planSize(seen: NodeGroup, wanted: NodeGroup, { pool, size }: Situation): MagnumChange[] {
-  const { nodeCount, minNodeCount = 0, maxNodeCount, nodesToRemove } = wanted;
-  const moved = BOUNDS.filter((bound) => !same(seen[bound], wanted[bound]));
+export function planSize(olds: NodeGroup, news: NodeGroup, { pool, size }: Situation): MagnumChange[] {
+  const { nodeCount, minNodeCount = 0, maxNodeCount, nodesToRemove } = news;
+  const moved = BOUNDS.filter((bound) => !same(olds[bound], news[bound]));
   const bounds: Bounds = {
     ...(moved.includes("minNodeCount") && { min_node_count: minNodeCount }),
     ...(moved.includes("maxNodeCount") && { max_node_count: maxNodeCount ?? null }),
   };
-  const rebounded = moved.map((bound) => showDifferences(seen[bound], wanted[bound], bound)).join(", ");
+  const rebounded = moved.map((bound) => showDifferences(olds[bound], news[bound], bound)).join(", ");
   const unsure = hasUnknown(bounds) && nodeCount === undefined;
   const changes: MagnumChange[] = [];
   if (rebounded) {
@@ -67,14 +67,14 @@ export function planSize(seen: NodeGroup, wanted: NodeGroup, { pool, size }: Sit
     changes.push({ effect, pool, what: rebounded, uncertain: unsure, write: { action: "bound", bounds } });
   }
 
-  const from = size ?? seen.nodeCount;
+  const from = size ?? olds.nodeCount;
   const clamped = from && Math.min(from, known(maxNodeCount) ?? from);
   const bounded = clamped === undefined ? undefined : Math.max(clamped, known(minNodeCount) ?? 0);
   const forced = rebounded !== "" && bounded !== from;
-  if (!forced && same(seen.nodeCount, nodeCount)) return changes;
+  if (!forced && same(olds.nodeCount, nodeCount)) return changes;
   const count = nodeCount ?? (forced ? bounded : undefined);
-  const now = from === seen.nodeCount ? "" : ` (now ${from})`;
-  const what = `nodeCount ${showValue(seen.nodeCount)}${now} -> ${showValue(count)}`;
+  const now = from === olds.nodeCount ? "" : ` (now ${from})`;
+  const what = `nodeCount ${showValue(olds.nodeCount)}${now} -> ${showValue(count)}`;
   if (count === undefined) return [...changes, { effect: "in place", pool, what }];
 
   const outcome = resizing(from, count);
@@ -88,12 +88,12 @@ export function planSize(seen: NodeGroup, wanted: NodeGroup, { pool, size }: Sit
   return [...changes, { ...outcome, pool, what: what + chosen, write: { action: "resize", count, nodes } }];
 }
 
-function planVersion(seen: GroupSpec, wanted: GroupSpec, situation: Situation, group?: WireGroup): MagnumChange[] {
+function planVersion(olds: GroupSpec, news: GroupSpec, situation: Situation, group?: WireGroup): MagnumChange[] {
   const { pool, upgrade, live } = situation;
-  const pin = isUnknown(wanted.labels) ? UNKNOWN : own(wanted.labels, "kube_tag");
+  const pin = isUnknown(news.labels) ? UNKNOWN : own(news.labels, "kube_tag");
   const write: Write = { action: "upgrade" };
   if (upgrade && pin === undefined) return [{ ...roll(situation, upgrade), write }];
-  const at = own(seen.labels, "kube_tag") ?? seen.laggingAt;
+  const at = own(olds.labels, "kube_tag") ?? olds.laggingAt;
   if (same(at, pin)) return [];
   const what = `kube_tag ${showValue(at)} -> ${pin === undefined ? "the cluster's" : showValue(pin)}`;
   const there = live && group && (pin === undefined ? !laggingAt(group, live) : group.labels.kube_tag === pin);
@@ -102,7 +102,7 @@ function planVersion(seen: GroupSpec, wanted: GroupSpec, situation: Situation, g
   ];
 }
 
-function planFixed(seen: GroupSpec, wanted: GroupSpec, { pool, live }: Situation, actual?: WireGroup): MagnumChange[] {
+function planFixed(olds: GroupSpec, news: GroupSpec, { pool, live }: Situation, actual?: WireGroup): MagnumChange[] {
   const inherited = live && {
     flavor_id: live.cluster.flavor_id,
     image_id: live.template.image_id,
@@ -110,32 +110,32 @@ function planFixed(seen: GroupSpec, wanted: GroupSpec, { pool, live }: Situation
     labels: live.cluster.labels,
   };
   const advice = "cannot be changed. Give the group a new name: the new one is then ready before the old one goes.";
-  return fixedDifferences(GROUP_FIXED, seen, wanted, actual && inherited && { actual, inherited })
+  return fixedDifferences(GROUP_FIXED, olds, news, actual && inherited && { actual, inherited })
     .filter((difference) => !isKubeTag(difference))
-    .map(({ what, moot, uncertain }): MagnumChange => {
+    .map(({ what, noOp, uncertain }): MagnumChange => {
       if (uncertain) return { effect: "in place", pool, what: `${what}, refused if it differs`, uncertain };
-      return moot ? { effect: "in place", pool, what } : { effect: "refused", pool, what: `${what} ${advice}` };
+      return noOp ? { effect: "in place", pool, what } : { effect: "refused", pool, what: `${what} ${advice}` };
     });
 }
 
-export function planGroup(seen: GroupSpec | undefined, wanted: GroupSpec | undefined, at: Situation): MagnumChange[] {
+export function planGroup(olds: GroupSpec | undefined, news: GroupSpec | undefined, at: Situation): MagnumChange[] {
   const { pool, size, live } = at;
   const group = live && ourGroup(live, pool);
   const absent = live !== undefined && !group;
   const refusal = (what: string): MagnumChange[] => [{ effect: "refused", pool, what }];
-  if (!wanted) {
+  if (!news) {
     if (absent) return [{ effect: "in place", pool, what: "removed, and is gone already" }];
     return [{ effect: "deletes", pool, what: "removed", machines: size, write: { action: "remove" } }];
   }
-  if (!seen) {
+  if (!olds) {
     const taken = live && groupNamed(live, pool);
-    return taken ? refusal("exists already, and is someone else's. Choose another name.") : [addition(pool, wanted)];
+    return taken ? refusal("exists already, and is someone else's. Choose another name.") : [addition(pool, news)];
   }
-  if (isUnknown(wanted)) return [{ effect: "deletes", pool, what: NOT_KNOWN, uncertain: true }];
+  if (isUnknown(news)) return [{ effect: "deletes", pool, what: NOT_KNOWN, uncertain: true }];
   const changes = [
-    ...planFixed(seen, wanted, at, group),
-    ...planVersion(seen, wanted, at, group),
-    ...planSize(seen, wanted, at),
+    ...planFixed(olds, news, at, group),
+    ...planVersion(olds, news, at, group),
+    ...planSize(olds, news, at),
   ];
   return absent && changes.length > 0 ? refusal("was deleted outside Pulumi. Run `pulumi refresh`.") : changes;
 }

@@ -33,8 +33,8 @@ function withLive<T extends NodeGroup>(
 }
 
 export function observeGroup(group: WireGroup, declared: GroupSpec | undefined, live: Live): GroupSpec {
-  const seen = withLive<GroupSpec>(isFields(declared) ? declared : {}, [...GROUP_FIXED, ...BOUNDS, "nodeCount"], group);
-  return copy({ ...seen, laggingAt: own(seen.labels, "kube_tag") ? undefined : laggingAt(group, live) });
+  const olds = withLive<GroupSpec>(isFields(declared) ? declared : {}, [...GROUP_FIXED, ...BOUNDS, "nodeCount"], group);
+  return copy({ ...olds, laggingAt: own(olds.labels, "kube_tag") ? undefined : laggingAt(group, live) });
 }
 
 /** Magnum counts no ready machines: all it says is that the group's last operation is complete. */

@@ -1,5 +1,5 @@
-import type { Facts } from "../../core/backend";
-import { type Change, NOT_KNOWN, showDifferences, showValue } from "../../core/change";
+import type { PlanContext } from "../../core/backend";
+import { type Change, NOT_KNOWN, showDifferences, showValue } from "../../core/plan/change";
 import { entriesOf, isUnknown, keysOf, mapValues, own, same, sum } from "../../core/values";
 import { CLUSTER_FIXED, type ClusterSpec, type GroupSpec, MASTERS, WORKERS } from "../spec";
 import { fixedDifferences, isKubeTag } from "./fixed";
@@ -16,64 +16,64 @@ export function clusterCreation({ clusterTemplate, masterCount, nodeCount, nodeG
 }
 
 function planFixed(
-  seen: ClusterSpec,
-  wanted: ClusterSpec,
-  { outputs, live }: Facts<Live>,
+  olds: ClusterSpec,
+  news: ClusterSpec,
+  { outputs, live }: PlanContext<Live>,
   upgrading: boolean,
 ): Change[] {
   const machines = sum(Object.values(outputs.poolStatus).map(({ desired = 0 }) => desired));
   const replaces = { effect: "replaces", machines } as const;
-  if (!same(seen.name, wanted.name)) {
-    const what = showDifferences(seen.name, wanted.name, "name");
-    return [{ ...replaces, what, property: "name", alongside: true, uncertain: isUnknown(wanted.name) }];
+  if (!same(olds.name, news.name)) {
+    const what = showDifferences(olds.name, news.name, "name");
+    return [{ ...replaces, what, property: "name", alongside: true, uncertain: isUnknown(news.name) }];
   }
   const server = live && {
     actual: live.cluster,
     inherited: { ...live.template, keypair: live.template.keypair_id, master_count: 1 },
   };
-  return fixedDifferences(CLUSTER_FIXED, seen, wanted, server).map((difference): Change => {
-    const { what, moot, uncertain, path, to } = difference;
+  return fixedDifferences(CLUSTER_FIXED, olds, news, server).map((difference): Change => {
+    const { what, noOp, uncertain, path, to } = difference;
     const followsTemplate = isKubeTag(difference) && (upgrading || to === undefined);
-    return moot || followsTemplate ? { effect: "in place", what } : { ...replaces, what, property: path[0], uncertain };
+    return noOp || followsTemplate ? { effect: "in place", what } : { ...replaces, what, property: path[0], uncertain };
   });
 }
 
 /** What a killed run did to our groups is not in state: it may have added one, or upgraded only the cluster. */
-function groupsSeen(seen: ClusterSpec, wanted: ClusterSpec, live: Live | undefined): Record<string, GroupSpec> {
-  const recorded: Record<string, GroupSpec> = seen.nodeGroups ?? {};
+function groupsSeen(olds: ClusterSpec, news: ClusterSpec, live: Live | undefined): Record<string, GroupSpec> {
+  const recorded: Record<string, GroupSpec> = olds.nodeGroups ?? {};
   if (!live) return recorded;
-  const ours = new Map(ourGroups(live, seen).map((group) => [group.name, group]));
-  const added = entriesOf(wanted.nodeGroups).flatMap(([name, declared]): [string, GroupSpec][] => {
+  const ours = new Map(ourGroups(live, olds).map((group) => [group.name, group]));
+  const added = entriesOf(news.nodeGroups).flatMap(([name, declared]): [string, GroupSpec][] => {
     const group = own(recorded, name) ? undefined : ours.get(name);
     return group ? [[name, observeGroup(group, declared, live)]] : [];
   });
-  const overtaken = !same(seen.clusterTemplate, wanted.clusterTemplate);
+  const overtaken = !same(olds.clusterTemplate, news.clusterTemplate);
   const updated = mapValues(recorded, (spec, name) =>
     overtaken && ours.has(name) ? { ...spec, laggingAt: laggingAt(ours.get(name)!, live) } : spec,
   );
   return { ...updated, ...Object.fromEntries(added) };
 }
 
-export function planCluster(seen: ClusterSpec, wanted: ClusterSpec, facts: Facts<Live>): MagnumChange[] {
+export function planCluster(olds: ClusterSpec, news: ClusterSpec, facts: PlanContext<Live>): MagnumChange[] {
   const { outputs, live } = facts;
-  const template = showDifferences(seen.clusterTemplate, wanted.clusterTemplate, "clusterTemplate");
-  const upgrading = template !== "" && !usesTemplate(outputs, wanted.clusterTemplate);
-  const upgrade = upgrading ? { what: template, uncertain: isUnknown(wanted.clusterTemplate) } : undefined;
-  const atATime = isUnknown(wanted.maxBatchSize) ? undefined : (wanted.maxBatchSize ?? 1);
+  const template = showDifferences(olds.clusterTemplate, news.clusterTemplate, "clusterTemplate");
+  const upgrading = template !== "" && !usesTemplate(outputs, news.clusterTemplate);
+  const upgrade = upgrading ? { what: template, uncertain: isUnknown(news.clusterTemplate) } : undefined;
+  const atATime = isUnknown(news.maxBatchSize) ? undefined : (news.maxBatchSize ?? 1);
   const at = (pool: string): Situation => {
     const size = live?.groups.find(({ name }) => name === pool)?.node_count ?? own(outputs.poolStatus, pool)?.desired;
     return { pool, size, atATime, upgrade, live };
   };
 
-  const before = groupsSeen(seen, wanted, live);
-  const groups: MagnumChange[] = isUnknown(wanted.nodeGroups)
+  const before = groupsSeen(olds, news, live);
+  const groups: MagnumChange[] = isUnknown(news.nodeGroups)
     ? [{ effect: keysOf(before).length > 0 ? "deletes" : "scales", what: `nodeGroups ${NOT_KNOWN}`, uncertain: true }]
-    : keysOf(before, wanted.nodeGroups).flatMap((pool) =>
-        planGroup(own(before, pool), own(wanted.nodeGroups, pool), at(pool)),
+    : keysOf(before, news.nodeGroups).flatMap((pool) =>
+        planGroup(own(before, pool), own(news.nodeGroups, pool), at(pool)),
       );
   const changes: MagnumChange[] = [
-    ...planFixed(seen, wanted, facts, upgrading),
-    ...planSize(seen, wanted, at(WORKERS)),
+    ...planFixed(olds, news, facts, upgrading),
+    ...planSize(olds, news, at(WORKERS)),
     ...groups,
   ];
   if (!upgrade) return template ? [{ effect: "in place", what: template }, ...changes] : changes;

@@ -1,20 +1,20 @@
 import { keysOf, own, same } from "../../core/values";
-import type { Verdict } from "../../core/wait";
+import type { Readiness } from "../../core/wait";
 import type { ClusterSpec } from "../spec";
 import { groupNamed, hasFailed, isBusy, ourGroups } from "./groups";
 import type { Step } from "./steps";
 import type { Live, WireCluster, WireGroup } from "./wire";
 
-const READY: Verdict = { state: "ready" };
+const READY: Readiness = { state: "ready" };
 
 const statusOf = ({ status, status_reason }: WireCluster | WireGroup): string =>
   status_reason ? `${status}: ${status_reason}` : status;
 
-const failure = (reason: string): Verdict => ({ state: "failed", reason });
+const failure = (reason: string): Readiness => ({ state: "failed", reason });
 
-const groupFailure = (group: WireGroup): Verdict => failure(`pool "${group.name}" is ${statusOf(group)}`);
+const groupFailure = (group: WireGroup): Readiness => failure(`pool "${group.name}" is ${statusOf(group)}`);
 
-const waiting = ({ cluster }: Live, group?: WireGroup): Verdict => ({
+const waiting = ({ cluster }: Live, group?: WireGroup): Readiness => ({
   state: "waiting",
   awaited: `${group ? `pool "${group.name}"` : "it"} is not ready`,
   detail: statusOf(group ?? cluster),
@@ -22,7 +22,7 @@ const waiting = ({ cluster }: Live, group?: WireGroup): Verdict => ({
 });
 
 /** Magnum accepts a write to a cluster that is not, or no longer, there to be changed, and then drops it. */
-function existence(live: Live): Verdict | undefined {
+function existence(live: Live): Readiness | undefined {
   const { cluster } = live;
   if (cluster.status === "CREATE_IN_PROGRESS") return waiting(live);
   if (cluster.status.startsWith("DELETE_")) return failure(`it is ${statusOf(cluster)}`);
@@ -38,7 +38,7 @@ function existence(live: Live): Verdict | undefined {
 const isBusyItself = ({ cluster, groups }: Live): boolean => isBusy(cluster) && !groups.some(isBusy);
 
 /** Magnum upgrades only an idle cluster, and rebounds only a built group. The rest must be able to unstick a busy one. */
-export function mayBegin({ action, pool }: Step, live: Live): Verdict {
+export function mayBegin({ action, pool }: Step, live: Live): Readiness {
   const group = groupNamed(live, pool);
   if (action === "upgrade" && isBusy(live.cluster)) return existence(live) ?? waiting(live, live.groups.find(isBusy));
   return existence(live) ?? (action === "bound" && isBusy(group) ? waiting(live, group) : READY);
@@ -48,7 +48,7 @@ export function mayBegin({ action, pool }: Step, live: Live): Verdict {
  * How a step has fared. After a 202 Magnum serves the old status for a while, so a failure counts only once the group
  * has changed. `undefined` while there is no sign of the step.
  */
-export function outcomeOf(step: Step, before: Live, live: Live, untilBegun: boolean): Verdict | undefined {
+export function outcomeOf(step: Step, before: Live, live: Live, untilBegun: boolean): Readiness | undefined {
   const group = groupNamed(live, step.pool);
   const moved = !same(group, groupNamed(before, step.pool));
   if (moved && group && hasFailed(group)) return groupFailure(group);
@@ -58,7 +58,7 @@ export function outcomeOf(step: Step, before: Live, live: Live, untilBegun: bool
   return existence(live) ?? (done ? READY : undefined);
 }
 
-function health({ health_status, health_status_reason }: WireCluster): Verdict {
+function health({ health_status, health_status_reason }: WireCluster): Readiness {
   if (health_status === "HEALTHY") return READY;
   if (health_status !== "UNHEALTHY") {
     return { state: "ready", unchecked: "Magnum reports no health for it, so the nodes' readiness was not checked." };
@@ -69,7 +69,7 @@ function health({ health_status, health_status_reason }: WireCluster): Verdict {
 }
 
 /** The default and the declared groups are complete. */
-export function groupsReadiness(live: Live, spec: ClusterSpec): Verdict {
+export function groupsReadiness(live: Live, spec: ClusterSpec): Readiness {
   const groups = ourGroups(live, spec).filter((group) => group.is_default || own(spec.nodeGroups, group.name));
   const [busy, failed] = [groups.find(isBusy), groups.find(hasFailed)];
   if (busy || isBusyItself(live)) return existence(live) ?? waiting(live, busy);
@@ -78,10 +78,10 @@ export function groupsReadiness(live: Live, spec: ClusterSpec): Verdict {
   return existence(live) ?? (failedItself ? failure(`it is ${statusOf(live.cluster)}`) : READY);
 }
 
-export function readiness(live: Live, spec: ClusterSpec, start: Live): Verdict {
+export function readiness(live: Live, spec: ClusterSpec, start: Live): Readiness {
   // As when an interrupted removal was reverted. One that was missing from the start is drift, which awaits a refresh.
   const lost = keysOf(spec.nodeGroups).find((pool) => groupNamed(start, pool) && !groupNamed(live, pool));
   if (lost) return failure(`pool "${lost}" has been deleted in the meantime`);
-  const verdict = groupsReadiness(live, spec);
-  return verdict.state === "ready" && spec.waitFor !== "provisioned" ? health(live.cluster) : verdict;
+  const readiness = groupsReadiness(live, spec);
+  return readiness.state === "ready" && spec.waitFor !== "provisioned" ? health(live.cluster) : readiness;
 }

@@ -4,7 +4,7 @@ import { urlPath } from "../../core/http/client";
 import type { WireCluster } from "../model/wire";
 import { read, readTemplate } from "./reads";
 import { adminSigningRequest } from "./signing-request";
-import { type Site, versioned } from "./site";
+import { type Connection, versioned } from "./site";
 
 const certificate = z.object({ pem: z.string().min(1) });
 
@@ -17,13 +17,13 @@ export interface Access {
   ca?: string;
 }
 
-export async function readAccess(site: Site, cluster: WireCluster): Promise<Access> {
+export async function readAccess(site: Connection, cluster: WireCluster): Promise<Access> {
   const server = cluster.api_address ?? undefined;
   if ((await readTemplate(site, cluster.cluster_template_id)).tls_disabled) return { server };
   return { server, ca: (await read(site, certificate, urlPath`/certificates/${cluster.uuid}`)).pem };
 }
 
-async function adminCredentials(site: Site, { uuid }: WireCluster): Promise<object> {
+async function adminCredentials(site: Connection, { uuid }: WireCluster): Promise<object> {
   const { key, csr } = await adminSigningRequest();
   const request = {
     method: "POST",
@@ -36,7 +36,7 @@ async function adminCredentials(site: Site, { uuid }: WireCluster): Promise<obje
 }
 
 /** Magnum has no kubeconfig to hand out. It signs a key of ours, anew each time. */
-export async function issueKubeconfig(site: Site, cluster: WireCluster, { server, ca }: Access): Promise<string> {
+export async function issueKubeconfig(site: Connection, cluster: WireCluster, { server, ca }: Access): Promise<string> {
   const { name } = cluster;
   const config = {
     apiVersion: "v1",

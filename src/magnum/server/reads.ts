@@ -13,7 +13,7 @@ import {
   type WireTemplate,
   wireTemplate,
 } from "../model/wire";
-import { once, type Site, versioned } from "./site";
+import { once, type Connection, versioned } from "./site";
 
 const ATTEMPTS = 6;
 
@@ -31,7 +31,7 @@ const unlessGone = <T>(id: string, read: Promise<T>): Promise<T | undefined> =>
   });
 
 /** While a cluster has no groups, at the start and the end of its life, Magnum answers 400 for it and for its list. */
-export async function read<T>(site: Site, schema: z.ZodType<T>, path: string, marker?: string): Promise<T> {
+export async function read<T>(site: Connection, schema: z.ZodType<T>, path: string, marker?: string): Promise<T> {
   const { clock, timing } = site.http.session;
   for (let attempt = 1; ; attempt++) {
     try {
@@ -45,7 +45,7 @@ export async function read<T>(site: Site, schema: z.ZodType<T>, path: string, ma
 
 /** By marker: `next` is an absolute URL, which is wrong behind a proxy and could lead the token anywhere. */
 async function readAll<T extends { uuid: string }>(
-  site: Site,
+  site: Connection,
   item: z.ZodType<T>,
   path: string,
   key: string,
@@ -68,18 +68,18 @@ async function readAll<T extends { uuid: string }>(
 }
 
 /** An administrator is shown every project's. */
-export const listClusters = async (site: Site): Promise<WireCluster[]> =>
+export const listClusters = async (site: Connection): Promise<WireCluster[]> =>
   (await readAll(site, wireCluster, "/clusters/detail", "clusters")).filter(
     ({ project_id }) => (project_id ?? site.projectId) === site.projectId,
   );
 
-export const readCluster = (site: Site, id: string): Promise<WireCluster | undefined> =>
+export const readCluster = (site: Connection, id: string): Promise<WireCluster | undefined> =>
   unlessGone(id, read(site, wireCluster, urlPath`/clusters/${id}`));
 
-export const readTemplate = (site: Site, reference: string): Promise<WireTemplate> =>
+export const readTemplate = (site: Connection, reference: string): Promise<WireTemplate> =>
   once(site.http, ["template", reference], () => read(site, wireTemplate, urlPath`/clustertemplates/${reference}`));
 
-export const declaredTemplate = (site: Site, reference: string): Promise<WireTemplate> =>
+export const declaredTemplate = (site: Connection, reference: string): Promise<WireTemplate> =>
   readTemplate(site, reference).catch((error: unknown) => {
     if (hasStatus(error, 409)) throw new Refusal(`clusterTemplate "${reference}" names several templates. Use a UUID.`);
     if (!isGone(error, reference)) throw error;
@@ -87,7 +87,7 @@ export const declaredTemplate = (site: Site, reference: string): Promise<WireTem
   });
 
 /** The list has neither labels, bounds nor reasons. Of a sound default group, none is needed. */
-async function readGroups(site: Site, id: string): Promise<WireGroup[]> {
+async function readGroups(site: Connection, id: string): Promise<WireGroup[]> {
   const path = urlPath`/clusters/${id}/nodegroups`;
   const inFull = async (group: WireGroup): Promise<WireGroup | undefined> =>
     group.is_default && !hasFailed(group)
@@ -98,7 +98,7 @@ async function readGroups(site: Site, id: string): Promise<WireGroup[]> {
 }
 
 export async function withGroups(
-  site: Site,
+  site: Connection,
   cluster: WireCluster | undefined,
   mark: string,
 ): Promise<Live | undefined> {
@@ -106,5 +106,5 @@ export async function withGroups(
   return groups && { cluster, groups, mark, template: await readTemplate(site, cluster.cluster_template_id) };
 }
 
-export const readLive = async (site: Site, id: string, mark: string): Promise<Live | undefined> =>
+export const readLive = async (site: Connection, id: string, mark: string): Promise<Live | undefined> =>
   withGroups(site, await readCluster(site, id), mark);

@@ -10,7 +10,7 @@ import { type Account, loginNames, readAccount } from "../../openstack/account";
 import { type KeystoneLogin, keystoneLogin } from "../../openstack/keystone";
 
 /** One project's Magnum. */
-export interface Site {
+export interface Connection {
   http: Http;
   place: string;
   projectId: string;
@@ -24,7 +24,7 @@ const SERVICE_TYPES = ["container-infra", "container-infrastructure-management"]
 const [OLDEST, NEWEST] = [9, 10];
 
 /** Puts a request below /v1, at the site's microversion. */
-export const versioned = ({ microversion }: Site, request: Request): Request => ({
+export const versioned = ({ microversion }: Connection, request: Request): Request => ({
   ...request,
   path: `/v1${request.path}`,
   headers: { "openstack-api-version": `container-infra 1.${microversion}` },
@@ -57,7 +57,7 @@ async function negotiate(http: Http): Promise<number> {
   throw new Error(`this Magnum has the microversions 1.${min} to 1.${max}, but 1.${OLDEST} or 1.${NEWEST} is needed`);
 }
 
-async function logIn(settings: Settings): Promise<Site> {
+async function logIn(settings: Settings): Promise<Connection> {
   const { session } = settings;
   const account = await readAccount(settings);
   const byApplicationCredential = Boolean(account.applicationCredentialId && account.applicationCredentialSecret);
@@ -96,5 +96,5 @@ export function once<T>(holder: Pick<Session, "shared">, key: unknown[], read: (
   }));
 }
 
-export const openSite = (session: Session, connection: string | undefined): Promise<Site> =>
+export const openSite = (session: Session, connection: string | undefined): Promise<Connection> =>
   once(session, ["magnum", connection], () => logIn(new Settings(session, "magnum", connection)));

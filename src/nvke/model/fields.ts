@@ -1,4 +1,4 @@
-import { showDifferences } from "../../core/change";
+import { showDifferences } from "../../core/plan/change";
 import { declaredPart, differences, type Fields, hasUnknown, isFields, isUnknown, own, same } from "../../core/values";
 import { DEFAULT_NETWORK } from "../spec";
 
@@ -99,19 +99,19 @@ export function observeFields<T>(table: FieldTable, declared: T, live: unknown):
     const other = path.at(-2) === "nico" && own(OTHER_NETWORK, path.at(-1)!);
     return other ? [path, path.with(-1, other)] : [path];
   });
-  return paths.reduce((seen, path) => {
+  return paths.reduce((olds, path) => {
     const [written, whole] = [valueAt(declared, path), valueIn(table, live, path)];
     const current = declaredPart(whole, written ?? whole);
-    return equivalent(current, valueIn(table, declared, path)) ? seen : withValue(seen, path, current);
+    return equivalent(current, valueIn(table, declared, path)) ? olds : withValue(olds, path, current);
   }, declared);
 }
 
 /** What changed in the program. `live` says where each edit starts from, and drops those that are made already. */
-export function editsBetween(table: FieldTable, seen: unknown, wanted: unknown, live: unknown): Edit[] {
-  return differences(seen, wanted).flatMap(({ path, from: before, to: after }): Edit[] => {
+export function editsBetween(table: FieldTable, olds: unknown, news: unknown, live: unknown): Edit[] {
+  return differences(olds, news).flatMap(({ path, from: before, to: after }): Edit[] => {
     if (equivalent(before, after)) return [];
     const { reach } = fieldAt(table, path);
-    const [current, to] = [valueIn(table, live ?? seen, path), valueIn(table, wanted, path)];
+    const [current, to] = [valueIn(table, live ?? olds, path), valueIn(table, news, path)];
     const from = declaredPart(current, before ?? after);
     if (to === undefined && reach !== "fixed") return [{ path, reach: "setting", from, to }];
     if (!equivalent(from, to)) return [{ path, reach, from, to, unseen: !live && before === undefined }];

@@ -1,4 +1,4 @@
-import type { Facts, Observation, Outputs } from "../../core/backend";
+import type { PlanContext, Observation, Outputs } from "../../core/backend";
 import { isRequester } from "../../core/lifecycle/ownership";
 import { copy, type Fields, isUnknown, mapValues, own } from "../../core/values";
 import type { ClusterSpec, NodeCounts, Pool } from "../spec";
@@ -14,7 +14,7 @@ interface ClusterOutputs extends Outputs {
   poolStatus: Record<string, NodeCounts>;
 }
 
-export const outputsIn = ({ outputs }: Facts<Live>): ClusterOutputs => outputs as ClusterOutputs;
+export const outputsIn = ({ outputs }: PlanContext<Live>): ClusterOutputs => outputs as ClusterOutputs;
 
 /** The inputs that are fields of NVKE's cluster. */
 export function clusterFields(spec: ClusterSpec): Fields {

@@ -1,5 +1,5 @@
-import type { Facts } from "../../core/backend";
-import { counted, resizing, showValue } from "../../core/change";
+import type { PlanContext } from "../../core/backend";
+import { counted, resizing, showValue } from "../../core/plan/change";
 import { entriesOf, hasUnknown, isUnknown, own, sum } from "../../core/values";
 import type { ClusterSpec, NodeCounts } from "../spec";
 import { forNewNodes, IN_PLACE, leaving, lineFor, type NvkeChange, type Outcome } from "./change";
@@ -12,7 +12,7 @@ import { isDeleting, type Live } from "./wire";
 
 const refused = (note: string): Outcome => ({ effect: "refused", note });
 
-function replacements(edits: Edit[], facts: Facts<Live>, will: Forecast): NvkeChange[] {
+function replacements(edits: Edit[], facts: PlanContext<Live>, will: Forecast): NvkeChange[] {
   const { controlPlaneStatus, poolStatus } = outputsIn(facts);
   const machines = facts.live
     ? facts.live.nodes.filter((node) => !isDeleting(node)).length
@@ -40,12 +40,12 @@ function sizing(will: Forecast, { running }: NodeCounts): Outcome {
   return { ...resizing(running, size), note };
 }
 
-function upgradeRefusal(from: string, to: string, seen: ClusterSpec, facts: Facts<Live>): Outcome | undefined {
+function upgradeRefusal(from: string, to: string, olds: ClusterSpec, facts: PlanContext<Live>): Outcome | undefined {
   if (isOlder(to, from)) return refused(`but NVKE does not downgrade. Set it to ${from} or later.`);
   if (minorsBetween(from, to) > 1)
     return refused("but NVKE upgrades one minor version at a time. Deploy each in turn.");
   const { liveVersion } = outputsIn(facts);
-  if (minorsBetween(liveVersion, to) > 1 && !(facts.live?.cluster ?? seen).enableCPNodeRecycling) {
+  if (minorsBetween(liveVersion, to) > 1 && !(facts.live?.cluster ?? olds).enableCPNodeRecycling) {
     return refused(`but the nodes still run ${liveVersion}. First deploy \`enableCPNodeRecycling: true\` alone.`);
   }
   const behind = facts.live?.pools.find((pool) => minorsBetween(pool.kubernetesVersion, to) > LARGEST_SKEW);
@@ -74,13 +74,13 @@ function rolling(edits: Edit[], will: Forecast, { running, upToDate }: NodeCount
   return { effect: "rolls", machines, atATime: 1, uncertain };
 }
 
-export function planCluster(seen: ClusterSpec, wanted: ClusterSpec, facts: Facts<Live>): NvkeChange[] {
+export function planCluster(olds: ClusterSpec, news: ClusterSpec, facts: PlanContext<Live>): NvkeChange[] {
   const wire = facts.live?.cluster;
-  const edits = editsBetween(CLUSTER_FIELDS, clusterFields(seen), clusterFields(wanted), wire);
-  const will = forecast(CLUSTER_FIELDS, wire ?? seen, edits);
+  const edits = editsBetween(CLUSTER_FIELDS, clusterFields(olds), clusterFields(news), wire);
+  const will = forecast(CLUSTER_FIELDS, wire ?? olds, edits);
   const counts = outputsIn(facts).controlPlaneStatus;
   const version = editOf(edits, "controlPlaneKubernetesVersion") as { from: string; to: string } | undefined;
-  const refusal = version && upgradeRefusal(version.from, version.to, seen, facts);
+  const refusal = version && upgradeRefusal(version.from, version.to, olds, facts);
   const staysAt = will("enableCPNodeRecycling") ? undefined : outputsIn(facts).liveVersion;
   return [
     ...replacements(edits, facts, will),
@@ -92,7 +92,7 @@ export function planCluster(seen: ClusterSpec, wanted: ClusterSpec, facts: Facts
     ...lineFor(edits, ["nodes"], () => forNewNodes(counts.running)),
     ...lineFor(edits, ["agent"], () => ({ effect: "reconfigures" })),
     ...lineFor(edits, ["setting"], () => IN_PLACE),
-    ...planPools(seen, wanted, facts, staysAt),
+    ...planPools(olds, news, facts, staysAt),
   ];
 }
 
@@ -115,16 +115,15 @@ export function clusterCreation({
 }
 
 /** What NVKE leaves to an operator stays in sight until it is done. */
-export function clusterWarnings(wanted: ClusterSpec, facts: Facts<Live>): string[] {
+export function clusterWarnings(news: ClusterSpec, facts: PlanContext<Live>): string[] {
   const { controlPlaneStatus: plane, poolStatus, liveVersion } = outputsIn(facts);
-  const waiting = !wanted.enableCPNodeRecycling && plane.upToDate < plane.running;
+  const waiting = !news.enableCPNodeRecycling && plane.upToDate < plane.running;
   const outdated = `${counted(plane.running - plane.upToDate, "control-plane node")} not yet replaced (it runs ${liveVersion})`;
   return [
     ...(waiting ? [`it has ${outdated}. Set \`enableCPNodeRecycling\` to have that done.`] : []),
     ...entriesOf(poolStatus)
       .filter(
-        ([name, { running, desired }]) =>
-          running > desired && own(wanted.nodePools, name)?.desiredNodeCount === desired,
+        ([name, { running, desired }]) => running > desired && own(news.nodePools, name)?.desiredNodeCount === desired,
       )
       .map(
         ([name, { running, desired }]) =>

@@ -1,6 +1,6 @@
-import type { Facts } from "../../core/backend";
-import { NOT_KNOWN, showDifferences, showValue } from "../../core/change";
-import { subjectOf, TAKEN_OVER } from "../../core/plan-line";
+import type { PlanContext } from "../../core/backend";
+import { NOT_KNOWN, showDifferences, showValue } from "../../core/plan/change";
+import { subjectOf, TAKEN_OVER } from "../../core/plan/render";
 import { hasUnknown, isUnknown, keysOf, own, sum } from "../../core/values";
 import type { ClusterSpec, NodeCounts, Pool } from "../spec";
 import { forNewNodes, IN_PLACE, leaving, lineFor, type NvkeChange, type Outcome } from "./change";
@@ -80,21 +80,21 @@ function poolTakeover(pool: Pool, wire: WirePool, counts: NodeCounts): NvkeChang
 }
 
 /** The version that a new pool takes. */
-function startingVersion({ controlPlaneKubernetesVersion: next }: ClusterSpec, { live }: Facts<Live>): string {
+function startingVersion({ controlPlaneKubernetesVersion: next }: ClusterSpec, { live }: PlanContext<Live>): string {
   const current = live?.cluster.controlPlaneKubernetesVersion;
   return isOlder(next, current) ? current! : next;
 }
 
-function planPool(name: string, seen: ClusterSpec, wanted: ClusterSpec, facts: Facts<Live>): NvkeChange[] {
+function planPool(name: string, olds: ClusterSpec, news: ClusterSpec, facts: PlanContext<Live>): NvkeChange[] {
   const { live } = facts;
-  const [before, after, wire] = [own(seen.nodePools, name), own(wanted.nodePools, name), live && poolNamed(live, name)];
+  const [before, after, wire] = [own(olds.nodePools, name), own(news.nodePools, name), live && poolNamed(live, name)];
   const size = before?.desiredNodeCount ?? 0;
   const remembered = own(outputsIn(facts).poolStatus, name);
   const counts =
     live && wire ? poolCounts(live, wire) : (remembered ?? { desired: size, running: size, ready: 0, upToDate: size });
   if (!before) {
     if (wire && !isUnknown(after)) return poolTakeover(after!, wire, counts);
-    return [poolAddition(after!, startingVersion(wanted, facts))];
+    return [poolAddition(after!, startingVersion(news, facts))];
   }
   if (isUnknown(after)) return [{ effect: "deletes", what: NOT_KNOWN, machines: counts.running, uncertain: true }];
   const foreign = live && wire && !isDeclaredPool(live.cluster, wire, after ?? before);
@@ -120,13 +120,18 @@ function unlessAhead(change: NvkeChange, starting: string, staysAt: string | und
 }
 
 /** `staysAt` is the version that the control plane goes on running, if NVKE may not replace its nodes. */
-export function planPools(seen: ClusterSpec, wanted: ClusterSpec, facts: Facts<Live>, staysAt?: string): NvkeChange[] {
-  if (isUnknown(wanted.nodePools)) {
+export function planPools(
+  olds: ClusterSpec,
+  news: ClusterSpec,
+  facts: PlanContext<Live>,
+  staysAt?: string,
+): NvkeChange[] {
+  if (isUnknown(news.nodePools)) {
     const machines = sum(Object.values(outputsIn(facts).poolStatus).map(({ running }) => running)) || undefined;
     return [{ effect: machines ? "deletes" : "scales", what: `nodePools ${NOT_KNOWN}`, machines, uncertain: true }];
   }
-  const starting = startingVersion(wanted, facts);
-  return keysOf(seen.nodePools, wanted.nodePools).flatMap((pool) =>
-    planPool(pool, seen, wanted, facts).map((change) => ({ ...unlessAhead(change, starting, staysAt), pool })),
+  const starting = startingVersion(news, facts);
+  return keysOf(olds.nodePools, news.nodePools).flatMap((pool) =>
+    planPool(pool, olds, news, facts).map((change) => ({ ...unlessAhead(change, starting, staysAt), pool })),
   );
 }

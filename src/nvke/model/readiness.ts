@@ -1,6 +1,6 @@
-import { counted } from "../../core/change";
+import { counted } from "../../core/plan/change";
 import { same } from "../../core/values";
-import type { Verdict } from "../../core/wait";
+import type { Readiness } from "../../core/wait";
 import { controlPlaneCounts, controlPlaneSize, hasRoomToRoll, isReady, nodesOf, poolCounts } from "./counts";
 import { type Condition, isDeleting, isTrue, type Live, poolNamed, type WireCluster, type WirePool } from "./wire";
 
@@ -82,9 +82,9 @@ function progressOf(live: Live, goal: Goal): string {
     .join(", ");
 }
 
-export function judge(live: Live, goal: Goal): Verdict {
+export function judge(live: Live, goal: Goal): Readiness {
   const { provisioning, provisioned, updateFailed } = live.cluster.conditions;
-  const failed = (what: string, { message }: Condition): Verdict => ({
+  const failed = (what: string, { message }: Condition): Readiness => ({
     state: "failed",
     reason: `${what}: ${message || "NVKE gives no reason"}`,
   });
@@ -108,7 +108,7 @@ export function judge(live: Live, goal: Goal): Verdict {
 }
 
 /** `earlier` is the condition from before our request, whose failure is an older attempt's. */
-export function judgeDeletion(cluster: WireCluster | undefined, earlier: Condition): Verdict {
+export function judgeDeletion(cluster: WireCluster | undefined, earlier: Condition): Readiness {
   if (!cluster) return { state: "ready" };
   const { deleting } = cluster.conditions;
   return deleting.message?.startsWith("Workflow failed:") && !same(deleting, earlier)

@@ -1,8 +1,8 @@
 import type { Owner } from "../../core/backend";
-import type { Change } from "../../core/change";
+import type { Change } from "../../core/plan/change";
 import { Refusal } from "../../core/errors";
-import { carryOver, copy, differences, entriesOf, keysOf, own } from "../../core/values";
-import { OWNER_ANNOTATION, writeMark } from "../../kube/owner";
+import { threeWayMerge, copy, differences, entriesOf, keysOf, own } from "../../core/values";
+import { OWNER_ANNOTATION, writeAnnotation } from "../../kube/owner";
 import { type ClusterSpec, FLAG_LISTS, isByoh, isMachineVariable, MACHINE_VARIABLES, type Pool } from "../spec";
 import {
   declaredIn,
@@ -54,7 +54,7 @@ function newPool(cluster: WireCluster, name: string, to: Pool): WirePool {
 
 export function holdPool(cluster: WireCluster, pool: string, editor: Editor | undefined): void {
   setOwned(cluster, "pools", pool, editor?.by === "cluster");
-  writeMark(cluster, poolAnnotation(pool), editor?.by === "node pool" ? editor.owner : undefined);
+  writeAnnotation(cluster, poolAnnotation(pool), editor?.by === "node pool" ? editor.owner : undefined);
 }
 
 function editPool(cluster: WireCluster, edit: Extract<Edit, { pool: string }>, editor: Editor): void {
@@ -121,7 +121,7 @@ function applyEdit(cluster: WireCluster, edit: Edit, editor: Editor): void {
       setVariable(
         cluster,
         edit.variable,
-        edit.to === undefined ? undefined : carryOver(variableOf(cluster, edit.variable), edit.from, edit.to),
+        edit.to === undefined ? undefined : threeWayMerge(variableOf(cluster, edit.variable), edit.from, edit.to),
       );
       return setOwned(cluster, "variables", edit.variable, edit.to !== undefined);
     case "set flags":
@@ -169,8 +169,8 @@ export function newCluster(spec: ClusterSpec, owner: Owner): WireCluster {
   const cluster = { metadata, spec: { topology: { version: spec.version, variables } } } as unknown as WireCluster;
   const pools = keysOf(spec.pools).map((name) => newPool(cluster, name, effectivePool(spec, own(spec.pools, name)!)));
   cluster.spec.topology.workers = { machineDeployments: pools };
-  writeMark(cluster, OWNER_ANNOTATION, owner);
-  writeMark(cluster, OWNS_ANNOTATION, declaredIn(spec));
+  writeAnnotation(cluster, OWNER_ANNOTATION, owner);
+  writeAnnotation(cluster, OWNS_ANNOTATION, declaredIn(spec));
   return copy(cluster);
 }
 

@@ -4,7 +4,7 @@ import { describeOwner } from "../../core/lifecycle/ownership";
 import { ownerSchema } from "../../core/owner";
 import { keysOf } from "../../core/values";
 import { OUR_DOMAIN } from "../../kube/fields";
-import { ownerOf, readMark, writeMark } from "../../kube/owner";
+import { ownerOf, readAnnotation, writeAnnotation } from "../../kube/owner";
 import { type ClusterSpec, FLAG_LISTS, TYPED_VARIABLES } from "../spec";
 import { poolsOf, type WireCluster } from "./wire";
 
@@ -19,7 +19,7 @@ export const poolAnnotation = (pool: string): string => `pool.${OUR_DOMAIN}/${po
 const ownsSchema = z.record(z.string(), z.array(z.string()));
 export type Owns = z.infer<typeof ownsSchema>;
 
-export const ownsOf = (cluster: WireCluster): Owns => readMark(cluster, OWNS_ANNOTATION, ownsSchema) ?? {};
+export const ownsOf = (cluster: WireCluster): Owns => readAnnotation(cluster, OWNS_ANNOTATION, ownsSchema) ?? {};
 
 /** A kind stays listed when it empties: a list of flags that we once applied must be in every later apply. */
 export function setOwned(cluster: WireCluster, kind: string, item: string, owned: boolean): void {
@@ -27,7 +27,7 @@ export function setOwned(cluster: WireCluster, kind: string, item: string, owned
   const items = owns[kind] ?? [];
   if (items.includes(item) === owned) return;
   const changed = owned ? [...items, item].sort() : items.filter((other) => other !== item);
-  writeMark(cluster, OWNS_ANNOTATION, { ...owns, [kind]: changed });
+  writeAnnotation(cluster, OWNS_ANNOTATION, { ...owns, [kind]: changed });
 }
 
 /** Our pools that were deleted outside Pulumi. Left marked, they would make anyone's later pool of that name ours. */
@@ -59,23 +59,24 @@ export function declaredIn(spec: ClusterSpec): Owns {
 /** `attached`: the NodePool was given the Cluster object, which therefore knows whether it is still declared. */
 const poolOwnerSchema = ownerSchema.extend({ attached: z.boolean().optional() });
 
-export type Holder =
+export type PoolOwner =
   { by: "node pool"; owner: z.infer<typeof poolOwnerSchema> } | { by: "cluster" | "nobody"; owner?: Owner };
 
 /** Asked once for a cluster, because a plan looks at every pool. */
-export function holdersOf(cluster: WireCluster): (pool: string) => Holder {
+export function holdersOf(cluster: WireCluster): (pool: string) => PoolOwner {
   const [pools, clusterOwner] = [new Set(ownsOf(cluster).pools), ownerOf(cluster)];
   return (pool) => {
-    const owner = readMark(cluster, poolAnnotation(pool), poolOwnerSchema);
+    const owner = readAnnotation(cluster, poolAnnotation(pool), poolOwnerSchema);
     if (owner) return { by: "node pool", owner };
     return pools.has(pool) ? { by: "cluster", owner: clusterOwner } : { by: "nobody" };
   };
 }
 
-export const describeHolder = ({ owner }: Holder): string => describeOwner(owner);
+export const describeHolder = ({ owner }: PoolOwner): string => describeOwner(owner);
 
 const rollSchema = z.object({ since: z.string().optional(), certain: z.boolean() });
 /** `since` is when the cluster's RollingOut condition had last moved before the write. */
 export type RollMark = z.infer<typeof rollSchema>;
 
-export const rollOf = (cluster: WireCluster): RollMark | undefined => readMark(cluster, ROLL_ANNOTATION, rollSchema);
+export const rollOf = (cluster: WireCluster): RollMark | undefined =>
+  readAnnotation(cluster, ROLL_ANNOTATION, rollSchema);

@@ -1,5 +1,5 @@
-import type { Context, Facts, Identity, Observation } from "../../core/backend";
-import { NOT_KNOWN } from "../../core/change";
+import type { Context, PlanContext, Identity, Observation } from "../../core/backend";
+import { NOT_KNOWN } from "../../core/plan/change";
 import { copy, isUnknown, keysOf, own } from "../../core/values";
 import { parseId } from "../id";
 import type { NodePoolSpec, Pool } from "../spec";
@@ -41,16 +41,16 @@ function withDroppedDefaults(cluster: WireCluster, from: Pool, to: Pool): Pool {
 }
 
 export function planNodePool(
-  seen: NodePoolSpec,
-  wanted: NodePoolSpec,
-  { live, outputs }: Facts<LivePool>,
+  olds: NodePoolSpec,
+  news: NodePoolSpec,
+  { live, outputs }: PlanContext<LivePool>,
 ): PcdChange[] {
-  const machines = own(outputs.poolStatus, seen.name)?.desired ?? seen.replicas;
+  const machines = own(outputs.poolStatus, olds.name)?.desired ?? olds.replicas;
   const replacement = (property: "name" | "cluster", what: string): PcdChange => {
-    const uncertain = isUnknown(wanted[property]);
+    const uncertain = isUnknown(news[property]);
     return {
       effect: "replaces",
-      pool: seen.name,
+      pool: olds.name,
       what: uncertain ? `${property} ${NOT_KNOWN}` : what,
       property,
       alongside: true,
@@ -58,14 +58,14 @@ export function planNodePool(
       uncertain,
     };
   };
-  const [from, to] = [poolIn(seen), poolIn(wanted)];
+  const [from, to] = [poolIn(olds), poolIn(news)];
   return [
-    ...(seen.name === wanted.name ? [] : [replacement("name", `renamed ${wanted.name}`)]),
-    ...(parseId(seen.cluster)?.uid === parseId(wanted.cluster)?.uid
+    ...(olds.name === news.name ? [] : [replacement("name", `renamed ${news.name}`)]),
+    ...(parseId(olds.cluster)?.uid === parseId(news.cluster)?.uid
       ? []
       : [replacement("cluster", "has another cluster")]),
     ...poolChanges(
-      seen.name,
+      olds.name,
       from,
       live ? withDroppedDefaults(live.cluster, from, to) : to,
       machines,

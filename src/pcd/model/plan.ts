@@ -1,5 +1,5 @@
-import type { Facts } from "../../core/backend";
-import { NOT_KNOWN, showDifferences, showValue } from "../../core/change";
+import type { PlanContext } from "../../core/backend";
+import { NOT_KNOWN, showDifferences, showValue } from "../../core/plan/change";
 import { compareVersions } from "../../core/version";
 import { entriesOf, hasUnknown, isUnknown, keysOf, own, same, sum } from "../../core/values";
 import { type ClusterSpec, type DeploymentUnit, FLAG_LISTS, isByoh, isMachineVariable, isTypedVariable } from "../spec";
@@ -13,31 +13,31 @@ const UNIT_DEFAULTS: Partial<DeploymentUnit> = { type: "saas", vip: "" };
 
 /** The differences in the deployment unit. Spelling out what the server defaulted is none. */
 function unitDifferences(
-  seen: DeploymentUnit,
-  wanted: DeploymentUnit,
+  olds: DeploymentUnit,
+  news: DeploymentUnit,
   live: Live | undefined,
 ): { what: string; uncertain: boolean }[] {
-  if (isUnknown(wanted)) return [{ what: `deploymentUnit ${NOT_KNOWN}`, uncertain: true }];
+  if (isUnknown(news)) return [{ what: `deploymentUnit ${NOT_KNOWN}`, uncertain: true }];
   const defaulted = (live ? variableOf(live.cluster, "deploymentUnit") : {}) as Partial<DeploymentUnit> | undefined;
-  return (keysOf(seen, wanted) as (keyof DeploymentUnit)[]).flatMap((key) => {
-    const [from, to] = [seen[key] ?? defaulted?.[key] ?? UNIT_DEFAULTS[key], wanted[key] ?? UNIT_DEFAULTS[key]];
+  return (keysOf(olds, news) as (keyof DeploymentUnit)[]).flatMap((key) => {
+    const [from, to] = [olds[key] ?? defaulted?.[key] ?? UNIT_DEFAULTS[key], news[key] ?? UNIT_DEFAULTS[key]];
     if (to === undefined || same(from?.toLowerCase(), to.toLowerCase())) return [];
     return [
       {
         what: showDifferences(from, to, "deploymentUnit", key),
-        uncertain: isUnknown(to) || (!live && seen[key] === undefined),
+        uncertain: isUnknown(to) || (!live && olds[key] === undefined),
       },
     ];
   });
 }
 
-function replacements(seen: ClusterSpec, wanted: ClusterSpec, facts: Facts<Live>): PcdChange[] {
+function replacements(olds: ClusterSpec, news: ClusterSpec, facts: PlanContext<Live>): PcdChange[] {
   const type = (spec: ClusterSpec): unknown =>
     hasUnknown(spec.infrastructure) ? spec.infrastructure : isByoh(spec) ? "byoh" : "openstack";
   const fixed = {
-    name: [seen.name, wanted.name],
-    infrastructure: [type(seen), type(wanted)],
-    network: [seen.network, wanted.network],
+    name: [olds.name, news.name],
+    infrastructure: [type(olds), type(news)],
+    network: [olds.network, news.network],
   };
   const causes = [
     ...Object.entries(fixed).map(([property, [from, to]]) => ({
@@ -45,7 +45,7 @@ function replacements(seen: ClusterSpec, wanted: ClusterSpec, facts: Facts<Live>
       what: showDifferences(from, to, property),
       uncertain: hasUnknown(to),
     })),
-    ...unitDifferences(seen.deploymentUnit, wanted.deploymentUnit, facts.live).map((cause) => ({
+    ...unitDifferences(olds.deploymentUnit, news.deploymentUnit, facts.live).map((cause) => ({
       ...cause,
       property: "deploymentUnit",
     })),
@@ -58,12 +58,12 @@ function replacements(seen: ClusterSpec, wanted: ClusterSpec, facts: Facts<Live>
   }));
 }
 
-function metadataChanges(seen: ClusterSpec, wanted: ClusterSpec): PcdChange[] {
+function metadataChanges(olds: ClusterSpec, news: ClusterSpec): PcdChange[] {
   return (["labels", "annotations"] as const).flatMap((map): PcdChange[] => {
-    if (isUnknown(wanted[map])) return [{ effect: "in place", what: `${map} ${NOT_KNOWN}`, uncertain: true }];
-    return keysOf(seen[map], wanted[map]).flatMap((key): PcdChange[] => {
-      const to = own(wanted[map], key);
-      const what = showDifferences(own(seen[map], key), to, map, key);
+    if (isUnknown(news[map])) return [{ effect: "in place", what: `${map} ${NOT_KNOWN}`, uncertain: true }];
+    return keysOf(olds[map], news[map]).flatMap((key): PcdChange[] => {
+      const to = own(news[map], key);
+      const what = showDifferences(own(olds[map], key), to, map, key);
       return what
         ? [{ effect: "in place", what, uncertain: isUnknown(to), edit: { op: "set metadata", map, key, to } }]
         : [];
@@ -71,9 +71,9 @@ function metadataChanges(seen: ClusterSpec, wanted: ClusterSpec): PcdChange[] {
   });
 }
 
-function flagChanges(seen: ClusterSpec, wanted: ClusterSpec): PcdChange[] {
+function flagChanges(olds: ClusterSpec, news: ClusterSpec): PcdChange[] {
   return FLAG_LISTS.flatMap((variable): PcdChange[] => {
-    const [from = [], to = []] = [seen[variable], wanted[variable]];
+    const [from = [], to = []] = [olds[variable], news[variable]];
     if (hasUnknown(to)) return [{ effect: "reconfigures", what: `${variable} ${NOT_KNOWN}`, uncertain: true }];
     const without = (flags: string[], others: string[]): string[] =>
       [...new Set(flags)].filter((flag) => !others.includes(flag));
@@ -93,8 +93,8 @@ function flagChanges(seen: ClusterSpec, wanted: ClusterSpec): PcdChange[] {
   });
 }
 
-function variableChanges(seen: ClusterSpec, wanted: ClusterSpec, facts: Facts<Live>): PcdChange[] {
-  const [before, after] = [variablesOf(seen), variablesOf(wanted)];
+function variableChanges(olds: ClusterSpec, news: ClusterSpec, facts: PlanContext<Live>): PcdChange[] {
+  const [before, after] = [variablesOf(olds), variablesOf(news)];
   // What the class does with a variable is not published.
   const mayRoll = (): Omit<PcdChange, "what"> => {
     const machines = totalMachines(facts);
@@ -102,7 +102,7 @@ function variableChanges(seen: ClusterSpec, wanted: ClusterSpec, facts: Facts<Li
   };
   const changes = keysOf(before, after).flatMap((variable): PcdChange[] => {
     const [from, to] = [own(before, variable), own(after, variable)];
-    if (same(from, to) || (isUnknown(wanted.variables) && !isTypedVariable(variable))) return [];
+    if (same(from, to) || (isUnknown(news.variables) && !isTypedVariable(variable))) return [];
     const edit = { op: "set variable", variable, from, to } as const;
     const event = hasUnknown(to) ? NOT_KNOWN : from === undefined ? "added" : to === undefined ? "removed" : "changed";
     const what =
@@ -115,45 +115,45 @@ function variableChanges(seen: ClusterSpec, wanted: ClusterSpec, facts: Facts<Li
         : { ...mayRoll(), what, edit },
     ];
   });
-  return isUnknown(wanted.variables) ? [...changes, { ...mayRoll(), what: `variables ${NOT_KNOWN}` }] : changes;
+  return isUnknown(news.variables) ? [...changes, { ...mayRoll(), what: `variables ${NOT_KNOWN}` }] : changes;
 }
 
 /** How the program's version stands to the cluster's: below 0 if it is behind. */
-function versionLead({ version }: ClusterSpec, { outputs }: Facts<Live>): number {
+function versionLead({ version }: ClusterSpec, { outputs }: PlanContext<Live>): number {
   return isUnknown(version) ? 0 : compareVersions(version, outputs.liveVersion as string);
 }
 
-export function clusterWarnings(wanted: ClusterSpec, facts: Facts<Live>): string[] {
-  if (versionLead(wanted, facts) >= 0) return [];
+export function clusterWarnings(news: ClusterSpec, facts: PlanContext<Live>): string[] {
+  if (versionLead(news, facts) >= 0) return [];
   return [
-    `it runs ${facts.outputs.liveVersion as string}, but the program says ${wanted.version}. Raise \`version\`, and check the images.`,
+    `it runs ${facts.outputs.liveVersion as string}, but the program says ${news.version}. Raise \`version\`, and check the images.`,
   ];
 }
 
-export function planCluster(seen: ClusterSpec, wanted: ClusterSpec, facts: Facts<Live>): PcdChange[] {
+export function planCluster(olds: ClusterSpec, news: ClusterSpec, facts: PlanContext<Live>): PcdChange[] {
   const changes = [
-    ...replacements(seen, wanted, facts),
-    ...planPools(seen, wanted, facts),
-    ...variableChanges(seen, wanted, facts),
-    ...flagChanges(seen, wanted),
-    ...metadataChanges(seen, wanted),
+    ...replacements(olds, news, facts),
+    ...planPools(olds, news, facts),
+    ...variableChanges(olds, news, facts),
+    ...flagChanges(olds, news),
+    ...metadataChanges(olds, news),
   ];
-  const [lead, running] = [versionLead(wanted, facts), facts.outputs.liveVersion as string];
+  const [lead, running] = [versionLead(news, facts), facts.outputs.liveVersion as string];
   if (lead > 0) {
     const advice = "Upgrade it in the PCD UI first (then `pulumi refresh`), or set `version` back.";
     changes.push({
       effect: "refused",
-      what: `version ${wanted.version} is ahead of the cluster, which runs ${running}. ${advice}`,
+      what: `version ${news.version} is ahead of the cluster, which runs ${running}. ${advice}`,
     });
-  } else if (seen.version !== wanted.version) {
+  } else if (olds.version !== news.version) {
     changes.push({
       effect: "in place",
-      what: showDifferences(seen.version, wanted.version, "version"),
-      uncertain: isUnknown(wanted.version),
+      what: showDifferences(olds.version, news.version, "version"),
+      uncertain: isUnknown(news.version),
     });
   }
   if (lead >= 0) return changes;
-  const stale = `would replace machines, but the program says version ${wanted.version} and the cluster runs ${running}, so the image may be stale too. Raise \`version\` first.`;
+  const stale = `would replace machines, but the program says version ${news.version} and the cluster runs ${running}, so the image may be stale too. Raise \`version\` first.`;
   return changes.map((change) =>
     change.effect === "rolls" && !change.what.includes(NOT_KNOWN)
       ? { effect: "refused", pool: change.pool, what: `${change.what} ${stale}` }

@@ -1,5 +1,5 @@
-import { type Change, NOT_KNOWN, resizing, showDifferences, showValue } from "../../core/change";
-import { carryOver, differences, hasUnknown, isUnknown, same } from "../../core/values";
+import { type Change, NOT_KNOWN, resizing, showDifferences, showValue } from "../../core/plan/change";
+import { threeWayMerge, differences, hasUnknown, isUnknown, same } from "../../core/values";
 import { atATime } from "../../kube/rollout";
 import type { Pool, RollingUpdate } from "../spec";
 import type { PcdChange } from "./edits";
@@ -73,8 +73,10 @@ export function poolChanges(pool: string, from: Pool, to: Pool, size: number | u
     const describe = (field: (typeof rolls)[number]): string =>
       showDifferences(from[field], to[field], ...(field === "workerNode" && !isUnknown(to[field]) ? [] : [field])) ||
       `${field} changed`;
-    const moves = rolls.filter((field) => !live || !same(carryOver(live[field], from[field], to[field]), live[field]));
-    const strategy = carryOver((live ?? from).rollingUpdate, from.rollingUpdate, to.rollingUpdate) as RollingUpdate;
+    const moves = rolls.filter(
+      (field) => !live || !same(threeWayMerge(live[field], from[field], to[field]), live[field]),
+    );
+    const strategy = threeWayMerge((live ?? from).rollingUpdate, from.rollingUpdate, to.rollingUpdate) as RollingUpdate;
     const effect = rolling(moves.length > 0 ? survivors : 0, strategy);
     const certain = moves.some(
       (field) => !hasUnknown(to[field]) || differences(from[field], to[field]).some(({ to }) => !hasUnknown(to)),

@@ -1,6 +1,6 @@
 import type { PoolStatus } from "../../core/common";
 import {
-  carryOver,
+  threeWayMerge,
   copy,
   declaredPart,
   entriesOf,
@@ -72,7 +72,7 @@ export function declaredPool(live: Pool, declared: Pool): Pool {
 
 function setAnnotations(pool: WirePool, from: unknown, to: unknown): void {
   const current = pool.metadata?.annotations;
-  const annotations = carryOver(current ?? {}, from ?? {}, to ?? {}) as Record<string, string>;
+  const annotations = threeWayMerge(current ?? {}, from ?? {}, to ?? {}) as Record<string, string>;
   // An emptied map stays: removing it could take along what another writer has just put there.
   if (!same(annotations, current ?? {})) pool.metadata = { ...pool.metadata, annotations };
 }
@@ -101,14 +101,14 @@ export function writePool(cluster: WireCluster, pool: WirePool, from: Pool, to: 
   }
   if (from.failureDomain !== to.failureDomain) pool.failureDomain = to.failureDomain;
   setAnnotations(pool, from.annotations, to.annotations);
-  const rollingUpdate = carryOver(live.rollingUpdate, from.rollingUpdate, to.rollingUpdate) as Fields | undefined;
+  const rollingUpdate = threeWayMerge(live.rollingUpdate, from.rollingUpdate, to.rollingUpdate) as Fields | undefined;
   if (!same(rollingUpdate, live.rollingUpdate)) {
     const { type: _type, rollingUpdate: _old, ...others } = pool.strategy ?? {};
     const needed = rollingUpdate !== undefined || Object.keys(others).length > 0;
     pool.strategy = needed ? { ...others, type: "RollingUpdate", rollingUpdate } : undefined;
   }
   for (const name of MACHINE_VARIABLES) {
-    if (!same(from[name], to[name])) setOverride(pool, name, carryOver(live[name], from[name], to[name]));
+    if (!same(from[name], to[name])) setOverride(pool, name, threeWayMerge(live[name], from[name], to[name]));
   }
 }
 

@@ -1,19 +1,20 @@
-import type { Facts } from "../../core/backend";
-import { NOT_KNOWN } from "../../core/change";
-import { TAKEN_OVER } from "../../core/plan-line";
+import type { PlanContext } from "../../core/backend";
+import { NOT_KNOWN } from "../../core/plan/change";
+import { TAKEN_OVER } from "../../core/plan/render";
 import { hasUnknown, isUnknown, keysOf, own, same, sum } from "../../core/values";
 import type { ClusterSpec, Pool } from "../spec";
 import type { PcdChange } from "./edits";
-import { describeHolder, type Holder, holdersOf } from "./marks";
+import { describeHolder, type PoolOwner, holdersOf } from "./marks";
 import { declaredPool, effectivePool, poolCounts, readPool } from "./pool";
 import { poolAddition, poolChanges, rolling } from "./pool-plan";
 import { type Live, poolsOf, valueIn } from "./wire";
 
 /** The pools that NodePools of this program attach to the cluster. */
-const attachedPools = ({ hints }: Facts<Live>): unknown[] => (Array.isArray(hints.nodePools) ? hints.nodePools : []);
+const attachedPools = ({ hints }: PlanContext<Live>): unknown[] =>
+  Array.isArray(hints.nodePools) ? hints.nodePools : [];
 
 /** All the cluster's machines, or `undefined` if the server hides any pool's. */
-export function totalMachines({ live, outputs }: Facts<Live>): number | undefined {
+export function totalMachines({ live, outputs }: PlanContext<Live>): number | undefined {
   const sizes = (live ? [...poolCounts(live).values()] : Object.values(outputs.poolStatus)).map(
     ({ desired }) => desired,
   );
@@ -21,7 +22,7 @@ export function totalMachines({ live, outputs }: Facts<Live>): number | undefine
 }
 
 /** A pool that is new to the program exists already. Taking it over never changes a machine. */
-function poolTakeover(pool: string, to: Pool, live: Pool, holder: Holder, facts: Facts<Live>): PcdChange {
+function poolTakeover(pool: string, to: Pool, live: Pool, holder: PoolOwner, facts: PlanContext<Live>): PcdChange {
   const { project, stack } = facts.requester;
   const leftBehind =
     holder.by === "node pool" &&
@@ -49,21 +50,21 @@ function poolTakeover(pool: string, to: Pool, live: Pool, holder: Holder, facts:
 }
 
 /** Other writers' pools that inherit a default roll with it, and the preview must say so. */
-function inheritedRolls(seen: ClusterSpec, wanted: ClusterSpec, live: Live): PcdChange[] {
-  const changed = (["workerNode", "rootVolume"] as const).filter((name) => !same(seen[name], wanted[name]));
+function inheritedRolls(olds: ClusterSpec, news: ClusterSpec, live: Live): PcdChange[] {
+  const changed = (["workerNode", "rootVolume"] as const).filter((name) => !same(olds[name], news[name]));
   if (changed.length === 0) return [];
   const [holderOf, counts] = [holdersOf(live.cluster), poolCounts(live)];
   return poolsOf(live.cluster).flatMap((wire) => {
     const inherited = changed.filter((name) => valueIn(wire.variables?.overrides, name) === undefined);
     if (inherited.length === 0 || holderOf(wire.name).by === "cluster") return [];
     const effect = rolling(counts.get(wire.name)?.desired, wire.strategy?.rollingUpdate);
-    const uncertain = inherited.some((name) => hasUnknown(wanted[name]));
+    const uncertain = inherited.some((name) => hasUnknown(news[name]));
     return [{ ...effect, uncertain, pool: wire.name, what: `is not ours, but inherits ${inherited.join(" and ")}` }];
   });
 }
 
-export function planPools(seen: ClusterSpec, wanted: ClusterSpec, facts: Facts<Live>): PcdChange[] {
-  if (isUnknown(wanted.pools)) {
+export function planPools(olds: ClusterSpec, news: ClusterSpec, facts: PlanContext<Live>): PcdChange[] {
+  if (isUnknown(news.pools)) {
     const machines = totalMachines(facts);
     return [
       {
@@ -78,14 +79,14 @@ export function planPools(seen: ClusterSpec, wanted: ClusterSpec, facts: Facts<L
   const livePools = new Map(live && poolsOf(live.cluster).map((wire) => [wire.name, wire]));
   const holderOf = live && holdersOf(live.cluster);
 
-  const changes = keysOf(seen.pools, wanted.pools).flatMap((pool): PcdChange[] => {
-    const [before, after, wire] = [own(seen.pools, pool), own(wanted.pools, pool), livePools.get(pool)];
+  const changes = keysOf(olds.pools, news.pools).flatMap((pool): PcdChange[] => {
+    const [before, after, wire] = [own(olds.pools, pool), own(news.pools, pool), livePools.get(pool)];
     const holder = wire && holderOf?.(pool);
     const current = live && wire && readPool(live.cluster, wire);
     const machines = own(outputs.poolStatus, pool)?.desired ?? before?.replicas;
     if (!before) {
       if (isUnknown(after)) return [poolAddition(pool, after!)];
-      const to = effectivePool(wanted, after!);
+      const to = effectivePool(news, after!);
       return [current && holder ? poolTakeover(pool, to, current, holder, facts) : poolAddition(pool, to)];
     }
     if (isUnknown(after)) return [{ effect: "deletes", pool, what: NOT_KNOWN, machines, uncertain: true }];
@@ -105,12 +106,12 @@ export function planPools(seen: ClusterSpec, wanted: ClusterSpec, facts: Facts<L
     }
     // The server copies the cluster's network to a pool without its own, and that one never changes in place.
     const network = (side: Pool): Pool["network"] =>
-      side.network ?? (before.network || after.network ? seen.network : undefined);
-    const from = { ...effectivePool(seen, before), network: network(before) };
+      side.network ?? (before.network || after.network ? olds.network : undefined);
+    const from = { ...effectivePool(olds, before), network: network(before) };
     const edits = poolChanges(
       pool,
       from,
-      { ...effectivePool(wanted, after), network: network(after) },
+      { ...effectivePool(news, after), network: network(after) },
       machines,
       current,
     );
@@ -118,5 +119,5 @@ export function planPools(seen: ClusterSpec, wanted: ClusterSpec, facts: Facts<L
     const fate = holder ? `now belongs to ${describeHolder(holder)}` : "was deleted outside Pulumi";
     return [{ effect: "refused", pool, what: `${fate}. Run \`pulumi refresh\`.` }];
   });
-  return [...changes, ...(live ? inheritedRolls(seen, wanted, live) : [])];
+  return [...changes, ...(live ? inheritedRolls(olds, news, live) : [])];
 }

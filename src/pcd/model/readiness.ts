@@ -1,5 +1,5 @@
 import { sum } from "../../core/values";
-import type { Verdict } from "../../core/wait";
+import type { Readiness } from "../../core/wait";
 import { type Condition, conditionOf } from "../../kube/object";
 import { type RollMark, rollOf } from "./marks";
 import { poolCounts, readPool } from "./pool";
@@ -32,7 +32,7 @@ export interface Unconfirmed {
   blind?: boolean;
 }
 
-const waiting = (awaited: string, detail?: string): Verdict => ({
+const waiting = (awaited: string, detail?: string): Readiness => ({
   state: "waiting",
   awaited,
   detail: detail || undefined,
@@ -50,7 +50,7 @@ const modern = (cluster: WireCluster, type: string): Condition | undefined =>
 export const rollingSince = (cluster: WireCluster): string | undefined =>
   modern(cluster, "RollingOut")?.lastTransitionTime ?? undefined;
 
-function clusterVerdict(cluster: WireCluster, { waitFor, generation = 0 }: Goal): Verdict | undefined {
+function clusterVerdict(cluster: WireCluster, { waitFor, generation = 0 }: Goal): Readiness | undefined {
   const {
     phase = "Pending",
     observedGeneration = Infinity,
@@ -82,7 +82,7 @@ function deploymentVerdict(
   name: string,
   replicas: number | undefined,
   deployment: Deployment | undefined,
-): Verdict | undefined {
+): Readiness | undefined {
   if (!deployment || deployment.metadata.deletionTimestamp) return waiting(`pool "${name}" is not created yet`);
   const { metadata, spec, status = {} } = deployment;
   const size = replicas ?? spec.replicas ?? 0;
@@ -100,7 +100,7 @@ function deploymentVerdict(
 }
 
 /** With MachineDeployments hidden, only the sums over all pools are left. */
-function sumsVerdict(cluster: WireCluster, goal: Goal): Verdict | undefined {
+function sumsVerdict(cluster: WireCluster, goal: Goal): Readiness | undefined {
   const {
     desiredReplicas = 0,
     replicas = 0,
@@ -144,7 +144,7 @@ export function showsProgress(cluster: WireCluster, goal: Goal): boolean {
 }
 
 /** From what the server shows to a verdict. `progressed` is whether any sight so far showed progress. */
-export function judge(live: Live, goal: Goal, progressed: boolean): Verdict | Unconfirmed {
+export function judge(live: Live, goal: Goal, progressed: boolean): Readiness | Unconfirmed {
   const { cluster } = live;
   const early = clusterVerdict(cluster, goal);
   if (early) return early;
@@ -180,9 +180,9 @@ export function judge(live: Live, goal: Goal, progressed: boolean): Verdict | Un
 }
 
 /** How things stand for a reader that wrote nothing. */
-export function standing(live: Live, pools: string[]): Verdict {
-  const verdict = judge(live, { waitFor: "workers", pools, generation: live.cluster.metadata.generation }, true);
-  return verdict.state === "unconfirmed" ? { state: "ready", unchecked: verdict.unchecked } : verdict;
+export function standing(live: Live, pools: string[]): Readiness {
+  const readiness = judge(live, { waitFor: "workers", pools, generation: live.cluster.metadata.generation }, true);
+  return readiness.state === "unconfirmed" ? { state: "ready", unchecked: readiness.unchecked } : readiness;
 }
 
 export const isSettled = (live: Live, pools: string[]): boolean =>

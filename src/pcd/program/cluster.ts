@@ -16,7 +16,7 @@ export interface ClusterCondition {
 
 const KIND = "pcd:Cluster";
 /** The components that a cluster can move between without a diff. */
-export const HOMES = {
+export const PARENT_TYPES = {
   openStack: "pcd:index:OpenStackCluster",
   byoh: "pcd:index:ByohCluster",
   fleet: "pcd:index:Fleet",
@@ -24,7 +24,7 @@ export const HOMES = {
 
 /** The URNs that this cluster would have in each other home, or in none. */
 function otherHomes(name: string, parent: pulumi.Resource | undefined): Promise<string>[] {
-  const prefixes = ["", ...Object.values(HOMES).map((type) => `${type}$`)];
+  const prefixes = ["", ...Object.values(PARENT_TYPES).map((type) => `${type}$`)];
   const tail = `${typeToken(KIND)}::${name}`;
   const others = urnOf(name, typeToken(KIND), parent).then((urn) => {
     const home = prefixes.findLast((prefix) => urn.endsWith(prefix + tail))!;

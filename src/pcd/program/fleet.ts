@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { type Inputs, isPlain, mergeInputs } from "../../core/program/input";
 import type { ClusterOf, DeploymentUnit, Network, Pool } from "../spec";
-import { Cluster, type ClusterArgs, HOMES } from "./cluster";
+import { Cluster, type ClusterArgs, PARENT_TYPES } from "./cluster";
 import { forClusters, type PresetOptions, SIZES } from "./presets";
 
 type Loose<T> = { [Key in keyof T]?: T[Key] | null };
@@ -73,7 +73,7 @@ export class Fleet extends pulumi.ComponentResource {
   constructor(name: string, args: FleetArgs, opts?: PresetOptions) {
     const problems = fleetProblems(args);
     if (problems.length > 0) throw new pulumi.RunError(`fleet "${name}":\n  ${problems.join("\n  ")}`);
-    super(HOMES.fleet, name, {}, opts);
+    super(PARENT_TYPES.fleet, name, {}, opts);
 
     const members = Object.entries(args.clusters).sort(([a], [b]) => (a < b ? -1 : 1));
     const waves = (args.waves?.length ? args.waves : [{ name: "" }])

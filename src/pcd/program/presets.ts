@@ -11,7 +11,7 @@ import type {
   PoolOptions,
   PoolSize,
 } from "../spec";
-import { Cluster, type ClusterArgs, HOMES } from "./cluster";
+import { Cluster, type ClusterArgs, PARENT_TYPES } from "./cluster";
 
 type Never<T> = { [Key in keyof T]?: never };
 type OptionalSize = PoolSize | { replicas?: never; autoscale?: never };
@@ -112,13 +112,13 @@ function expandPools(cluster: string, { pools, poolDefaults }: OpenStackClusterA
 export class OpenStackCluster extends Preset {
   constructor(name: string, args: OpenStackClusterArgs, opts?: PresetOptions) {
     const { poolDefaults: _defaults, ...cluster } = args;
-    super(HOMES.openStack, name, { ...cluster, pools: expandPools(name, args) }, opts);
+    super(PARENT_TYPES.openStack, name, { ...cluster, pools: expandPools(name, args) }, opts);
   }
 }
 
 /** A cluster on your own hosts. Its preview warns when there are too few free ones. */
 export class ByohCluster extends Preset {
   constructor(name: string, args: ByohClusterArgs, opts?: PresetOptions) {
-    super(HOMES.byoh, name, { ...args, infrastructure: { type: "byoh" } }, opts);
+    super(PARENT_TYPES.byoh, name, { ...args, infrastructure: { type: "byoh" } }, opts);
   }
 }

@@ -1,32 +1,33 @@
 import type { Operation } from "../../core/backend";
-import type { Verdict } from "../../core/wait";
-import type { Feed } from "../../kube/feed";
+import type { Readiness } from "../../core/wait";
+import type { Informer } from "../../kube/informer";
 import { Tracker } from "../../kube/tracker";
 import { type Goal, judge, progressOf, showsProgress, type Unconfirmed } from "../model/readiness";
 import { CLUSTER_NAME_LABEL, type Deployment, deploymentsOf, type Live, type WireCluster } from "../model/wire";
-import type { Site } from "./site";
+import type { Connection } from "../connect";
 
 export type PcdOperation = Omit<Operation<{ waitFor?: string }, Live>, "spec"> & { spec: { waitFor?: string } };
 
-export interface Feeds {
-  clusters: Feed<WireCluster>;
-  deployments: Feed<Deployment>;
+export interface Informers {
+  clusters: Informer<WireCluster>;
+  deployments: Informer<Deployment>;
 }
 
-export async function openFeeds(site: Site): Promise<Feeds> {
-  const [clusters, deployments] = await Promise.all([site.clusters.feed(), site.deployments.feed()]);
+export async function openInformers(site: Connection): Promise<Informers> {
+  const [clusters, deployments] = await Promise.all([site.clusters.informer(), site.deployments.informer()]);
   return { clusters, deployments };
 }
 
-export const sightOf = (feeds: Feeds, cluster: WireCluster): Live => ({
+export const sightOf = (informers: Informers, cluster: WireCluster): Live => ({
   cluster,
-  deployments: feeds.deployments.error === undefined ? feeds.deployments.mirror.group(cluster.metadata.name) : [],
+  deployments:
+    informers.deployments.error === undefined ? informers.deployments.store.group(cluster.metadata.name) : [],
 });
 
 const READS_BEFORE_A_LIST = 8;
 
 /** Two watches are not ordered with each other, so the mirror's "done" may still be about the old spec. */
-async function reread(site: Site, live: Live, pools: string[]): Promise<Live> {
+async function reread(site: Connection, live: Live, pools: string[]): Promise<Live> {
   const known = deploymentsOf(live);
   const names = pools.flatMap((pool) => known.get(pool)?.metadata.name ?? []);
   if (names.length <= READS_BEFORE_A_LIST) {
@@ -46,20 +47,20 @@ async function reread(site: Site, live: Live, pools: string[]): Promise<Live> {
  * and whose spec the write may have changed.
  */
 export async function awaitGoal(
-  site: Site,
-  feeds: Feeds,
+  site: Connection,
+  informers: Informers,
   written: WireCluster,
   goal: Goal,
   changed: string[],
   operation: PcdOperation,
 ): Promise<WireCluster> {
   const { clock, timing } = site.http.session;
-  const tracker = new Tracker(site.clusters, feeds.clusters, written);
+  const tracker = new Tracker(site.clusters, informers.clusters, written);
   let latest = written;
   let progressed = false;
   let quietSince: number | undefined;
 
-  function settle({ unchecked, expecting, blind }: Unconfirmed): Verdict {
+  function settle({ unchecked, expecting, blind }: Unconfirmed): Readiness {
     quietSince ??= clock.now();
     const patience = expecting === "roll" ? timing.rollToShow : expecting ? timing.changeToShow : 0;
     const recheckIn = quietSince + patience - clock.now();
@@ -70,33 +71,38 @@ export async function awaitGoal(
     return { state: "failed", reason: `its roll could not be verified: ${unchecked} ${advice}` };
   }
 
-  async function look(): Promise<Verdict> {
+  async function look(): Promise<Readiness> {
     const cluster = await tracker.current();
     if (!cluster)
       return goal.waitFor === "pools"
         ? { state: "ready" }
         : { state: "failed", reason: "it was deleted during the wait" };
     latest = cluster;
-    let live = sightOf(feeds, cluster);
+    let live = sightOf(informers, cluster);
     // A pool that we saw go needs no other sign, even if it was the last one.
     progressed ||=
       showsProgress(cluster, goal) || (!goal.roll && deploymentsOf(live).size > 0 && !!cluster.status?.v1beta2);
-    let verdict = judge(live, goal, progressed);
+    let readiness = judge(live, goal, progressed);
     let recheckIn: number | undefined;
-    if (verdict.state === "ready" && goal.waitFor === "workers" && changed.length > 0 && live.deployments.length > 0) {
+    if (
+      readiness.state === "ready" &&
+      goal.waitFor === "workers" &&
+      changed.length > 0 &&
+      live.deployments.length > 0
+    ) {
       live = await reread(site, live, changed);
-      verdict = judge(live, goal, progressed);
+      readiness = judge(live, goal, progressed);
       recheckIn = timing.watchSilence / 9;
     }
-    operation.saw(live);
-    if (verdict.state === "unconfirmed") verdict = settle(verdict);
+    operation.onObserved(live);
+    if (readiness.state === "unconfirmed") readiness = settle(readiness);
     return tracker.annotate(
-      verdict.state === "waiting" ? { recheckIn, ...verdict, progress: progressOf(live, goal.pools) } : verdict,
+      readiness.state === "waiting" ? { recheckIn, ...readiness, progress: progressOf(live, goal.pools) } : readiness,
     );
   }
 
   await operation.until(look, (wake) => {
-    const stops = [tracker.subscribe(wake), feeds.deployments.mirror.listen(written.metadata.name, wake)];
+    const stops = [tracker.subscribe(wake), informers.deployments.store.listen(written.metadata.name, wake)];
     return () => stops.forEach((stop) => stop());
   });
   return latest;

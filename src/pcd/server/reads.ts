@@ -4,10 +4,10 @@ import { formatId, parseId } from "../id";
 import { outputsOf, refOf } from "../model/observe";
 import { type Live, poolsOf } from "../model/wire";
 import type { ClusterInfo } from "../program/lookups";
-import { type Address, openSite, readLive, type Site } from "./site";
+import { type Address, openSite, readLive, type Connection } from "../connect";
 
 /** Every cluster of the site's region, by name. */
-export async function listLive(site: Site): Promise<Live[]> {
+export async function listLive(site: Connection): Promise<Live[]> {
   const { items } = await site.clusters.list();
   const sorted = items.toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
   return Promise.all(
@@ -18,13 +18,13 @@ export async function listLive(site: Site): Promise<Live[]> {
   );
 }
 
-export async function existingLive(site: Site, name: string): Promise<Live> {
+export async function existingLive(site: Connection, name: string): Promise<Live> {
   const live = await readLive(site, name, "shared");
   if (!live) throw new Error(`there is no cluster "${name}" at ${site.place}`);
   return live;
 }
 
-function infoOf(site: Site, { deploymentUnit }: Address, live: Live): ClusterInfo {
+function infoOf(site: Connection, { deploymentUnit }: Address, live: Live): ClusterInfo {
   const ref = refOf(live.cluster);
   const id = formatId({
     ...ref,

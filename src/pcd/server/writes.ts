@@ -7,11 +7,11 @@ import { applyEdits, type Edit, type Editor, goesByApply } from "../model/edits"
 import { OWNS_ANNOTATION, ownsOf, setOwned, vanishedPools } from "../model/marks";
 import { API_VERSION, KEYED_LISTS, type WireCluster } from "../model/wire";
 import { explainRefusal } from "./refusals";
-import type { Site } from "./site";
+import type { Connection } from "../connect";
 
 /** Who writes, and what proves their right to. */
 export interface Writer {
-  site: Site;
+  site: Connection;
   editor: Editor;
   owner: Owner;
   /** The annotation that holds the writer's claim. */
@@ -28,7 +28,7 @@ const patchRules = (mark: string): { keyedLists: string[]; marks: string[] } => 
   marks: [mark, OWNS_ANNOTATION],
 });
 
-export async function postCluster(site: Site, cluster: WireCluster, dryRun = false): Promise<WireCluster> {
+export async function postCluster(site: Connection, cluster: WireCluster, dryRun = false): Promise<WireCluster> {
   const request = { body: { ...TYPE, ...cluster }, query: dryRun ? DRY_RUN : undefined, repeatable: dryRun };
   return site.clusters.write(undefined, request).catch((error: unknown) => {
     throw explainRefusal(error, cluster);

@@ -3,7 +3,7 @@ import { messageOf, Refusal } from "../../core/errors";
 import { urlPath } from "../../core/http/client";
 import { isAmbiguous } from "../../core/http/error";
 import { same } from "../../core/values";
-import type { Verdict } from "../../core/wait";
+import type { Readiness } from "../../core/wait";
 import type { MagnumChange } from "../model/group-plan";
 import { isDeleting } from "../model/groups";
 import { objectionsToUpgrade } from "../model/objections";
@@ -12,7 +12,7 @@ import { stepsOf } from "../model/steps";
 import type { Live, WireTemplate } from "../model/wire";
 import { type ClusterSpec, WORKERS } from "../spec";
 import { declaredTemplate, isGone, readCluster, readLive } from "./reads";
-import { type Site, versioned } from "./site";
+import { type Connection, versioned } from "./site";
 
 type MagnumOperation = Operation<ClusterSpec, Live>;
 
@@ -22,7 +22,7 @@ export function refuseFor(objections: string[]): void {
 
 /** The template that the plan's upgrades lead to, if nothing speaks against it. */
 export async function upgradeTarget(
-  site: Site,
+  site: Connection,
   live: Live,
   changes: MagnumChange[],
   spec: ClusterSpec,
@@ -34,7 +34,7 @@ export async function upgradeTarget(
 }
 
 /** Magnum's conductor acts after the answer, and drops what it cannot do without a word. So patience has an end. */
-function awaitingSign({ http }: Site, what: string, doubt?: unknown): () => Verdict {
+function awaitingSign({ http }: Connection, what: string, doubt?: unknown): () => Readiness {
   const { clock, timing } = http.session;
   const due = clock.now() + timing.rollToShow;
   const reason = doubt
@@ -45,8 +45,8 @@ function awaitingSign({ http }: Site, what: string, doubt?: unknown): () => Verd
 }
 
 /** One write at a time, each to its end: Magnum has one status for all that goes on in a cluster. */
-export async function converge(
-  site: Site,
+export async function reconcile(
+  site: Connection,
   start: Live,
   changes: MagnumChange[],
   operation: MagnumOperation,
@@ -57,10 +57,10 @@ export async function converge(
   const steps = stepsOf({ spec, changes, start, template, resuming });
   const unborn = awaitingSign(site, "the create");
   let live = start;
-  const until = (judge: (live: Live) => Verdict): Promise<void> =>
+  const until = (judge: (live: Live) => Readiness): Promise<void> =>
     operation.until(async () => {
       const latest = await readLive(site, id, start.mark);
-      if (latest) operation.saw((live = latest));
+      if (latest) operation.onObserved((live = latest));
       if (latest) return judge(latest);
       return action === "create" && live === start
         ? unborn()
@@ -92,7 +92,11 @@ export async function converge(
   await until((live) => (spec.waitFor === "none" ? { state: "ready" } : readiness(live, spec, start)));
 }
 
-export async function deleteAndWait(site: Site, { cluster: before }: Live, operation: MagnumOperation): Promise<void> {
+export async function deleteAndWait(
+  site: Connection,
+  { cluster: before }: Live,
+  operation: MagnumOperation,
+): Promise<void> {
   const id = before.uuid;
   if (!isDeleting(before)) {
     const request = versioned(site, { method: "DELETE", path: urlPath`/clusters/${id}`, repeatable: true });

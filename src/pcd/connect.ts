@@ -1,19 +1,19 @@
-import type { Freshness } from "../../core/backend";
-import { NoCredentials } from "../../core/errors";
-import { Http, parseReply, urlPath } from "../../core/http/client";
-import { Token, tokenFromConfig, tokenFromEnv, type TokenSource } from "../../core/http/token";
-import { parseEndpoint, type Trust, trustFrom } from "../../core/http/transport";
-import type { Session } from "../../core/session";
-import { Settings, SIMULATING } from "../../core/settings";
-import { Collection } from "../../kube/collection";
-import { type Account, loginNames, readAccount } from "../../openstack/account";
-import { clusterName, deploymentUnitSchema } from "../model/schema";
-import { CLUSTERS, type Deployment, DEPLOYMENTS, type Host, HOSTS, type Live, type WireCluster } from "../model/wire";
-import type { DeploymentUnit } from "../spec";
+import type { Freshness } from "../core/backend";
+import { NoCredentials } from "../core/errors";
+import { Http, parseReply, urlPath } from "../core/http/client";
+import { Token, tokenFromConfig, tokenFromEnv, type TokenSource } from "../core/http/token";
+import { parseEndpoint, type Trust, trustFrom } from "../core/http/transport";
+import type { Session } from "../core/session";
+import { Settings, SIMULATING } from "../core/settings";
+import { Collection } from "../kube/collection";
+import { type Account, loginNames, readAccount } from "../openstack/account";
+import { clusterName, deploymentUnitSchema } from "./model/schema";
+import { CLUSTERS, type Deployment, DEPLOYMENTS, type Host, HOSTS, type Live, type WireCluster } from "./model/wire";
+import type { DeploymentUnit } from "./spec";
 import { logIn } from "./login";
 
 /** One tenant of one region. */
-export interface Site {
+export interface Connection {
   http: Http;
   namespace: string;
   place: string;
@@ -73,7 +73,7 @@ function assertLoginIsFor(unit: DeploymentUnit, authUrl: string | undefined, set
   );
 }
 
-export async function openSite(session: Session, address: Address): Promise<Site> {
+export async function openSite(session: Session, address: Address): Promise<Connection> {
   const simulating = session.env[SIMULATING];
   const settings = new Settings(session, "pcd", simulating ? undefined : address.connection);
   const account = await session.shared(["pcd account", settings.connection], () => readAccount(settings));
@@ -143,7 +143,7 @@ export async function openSite(session: Session, address: Address): Promise<Site
 }
 
 /** A cluster by name. A fresh read is for a write, and leaves the MachineDeployments to the wait that follows. */
-export async function readLive(site: Site, name: string, freshness: Freshness): Promise<Live | undefined> {
+export async function readLive(site: Connection, name: string, freshness: Freshness): Promise<Live | undefined> {
   const problem = clusterName.safeParse(name).error?.issues[0];
   if (problem) throw new Error(`the cluster name ${problem.message}`);
   const cluster = await site.clusters.get(name, freshness);

@@ -6,7 +6,7 @@ export interface Listing<T> {
 }
 
 /** A collection as of one resource version, in groups, each with its own listeners. It only moves forward. */
-export class Mirror<T extends KubeObject> {
+export class Store<T extends KubeObject> {
   position?: string;
   private groups = new Map<string, Map<string, T>>();
   private readonly listeners = new Map<string, Set<() => void>>();

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { Session } from "../../src/core/session";
-import { Feed } from "../../src/kube/feed";
+import { Informer } from "../../src/kube/informer";
 
 /** The pause after each list but the last, on a clock that only the feed moves. The watch never opens. */
 async function pausesAfter(listTimes: number[]) {
@@ -8,7 +8,7 @@ async function pausesAfter(listTimes: number[]) {
   const clock = { now: () => now, sleep: (ms: number) => setImmediate().then(() => void (now += ms)) };
   const session = new Session({ env: {}, clock });
   const starts: number[] = [];
-  const feed = new Feed(
+  const informer = new Informer(
     {
       list: async () => {
         now += listTimes[starts.push(now) - 1] ?? 0;
@@ -21,7 +21,7 @@ async function pausesAfter(listTimes: number[]) {
     },
     session,
   );
-  feed.mirror.listen("", () => {});
+  informer.store.listen("", () => {});
   while (starts.length < listTimes.length) await setImmediate();
   await session.close();
   return listTimes.slice(0, -1).map((time, index) => starts[index + 1]! - starts[index]! - time);

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { messageOf } from "../../core/errors";
-import type { Http } from "../../core/http/client";
-import { hasStatus } from "../../core/http/error";
-import type { Grant } from "../../core/http/token";
-import type { Account } from "../../openstack/account";
-import { type KeystoneLogin, keystoneLogin } from "../../openstack/keystone";
+import { messageOf } from "../core/errors";
+import type { Http } from "../core/http/client";
+import { hasStatus } from "../core/http/error";
+import type { Grant } from "../core/http/token";
+import type { Account } from "../openstack/account";
+import { type KeystoneLogin, keystoneLogin } from "../openstack/keystone";
 
 /** Through Keystone to a Dex token. `http` has the installation's origin as its base URL. */
 export async function logIn(http: Http, account: Account): Promise<Grant & Pick<KeystoneLogin, "project">> {

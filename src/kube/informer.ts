@@ -1,11 +1,11 @@
 import { hasStatus, isTransient } from "../core/http/error";
 import type { Session } from "../core/session";
 import { backoff } from "../core/time";
-import { type Listing, Mirror } from "./mirror";
+import { type Listing, Store } from "./store";
 import { isDenied, isOlder, type KubeObject } from "./object";
 import { watchEvents } from "./watch-stream";
 
-export interface FeedSource<T> {
+export interface InformerSource<T> {
   list(): Promise<Listing<T>>;
   watch(from: string | undefined, signal: AbortSignal): Promise<AsyncIterable<Buffer>>;
   parse(object: unknown): T;
@@ -18,8 +18,8 @@ export interface FeedSource<T> {
  * One list-then-watch for all who wait on a collection. Whenever the watch is absent or in doubt, one shared
  * LIST stands in for it, so a refused, cut, buffered or dead stream costs time and never a wrong answer.
  */
-export class Feed<T extends KubeObject> {
-  readonly mirror: Mirror<T>;
+export class Informer<T extends KubeObject> {
+  readonly store: Store<T>;
   /** Settles after the first list, whether or not that worked. */
   readonly loaded: Promise<void>;
   /** Why the latest list failed. */
@@ -37,10 +37,10 @@ export class Feed<T extends KubeObject> {
   private quietLists = 0;
 
   constructor(
-    private readonly source: FeedSource<T>,
+    private readonly source: InformerSource<T>,
     private readonly session: Session,
   ) {
-    this.mirror = new Mirror((item) => source.groupOf(item));
+    this.store = new Store((item) => source.groupOf(item));
     this.keepAlive();
     session.onClose(() => this.stop());
     this.loaded = this.relist();
@@ -62,7 +62,7 @@ export class Feed<T extends KubeObject> {
 
   /** The server has reached this version. A watch that does not say so soon is buffered or dead. */
   expect(version: string | undefined): void {
-    if (!isOlder(this.mirror.position, version) || isOlder(version, this.awaited?.version)) return;
+    if (!isOlder(this.store.position, version) || isOlder(version, this.awaited?.version)) return;
     this.awaited = { version, since: this.awaited?.since ?? this.session.clock.now() };
   }
 
@@ -88,10 +88,10 @@ export class Feed<T extends KubeObject> {
     const { clock, timing } = this.session;
     const started = clock.now();
     try {
-      const news = this.mirror.replace(await this.source.list());
+      const news = this.store.replace(await this.source.list());
       this.error = undefined;
       this.quietLists = news ? 0 : this.quietLists + 1;
-      if (!isOlder(this.mirror.position, this.awaited?.version)) this.awaited = undefined;
+      if (!isOlder(this.store.position, this.awaited?.version)) this.awaited = undefined;
       this.partialSince = undefined;
       if (news && this.watching) [this.missed, this.source.streams.prompt] = [true, false];
       const silent = started - this.times.heard >= timing.watchSilence;
@@ -101,16 +101,16 @@ export class Feed<T extends KubeObject> {
     }
     this.times.listed = clock.now();
     this.listTimes = [this.listTimes[1], this.error === undefined ? this.times.listed - started : 0];
-    this.mirror.wakeAll();
+    this.store.wakeAll();
   }
 
   private async keepListing(): Promise<void> {
     const { clock, timing } = this.session;
     while (!this.stopped) {
       await clock.sleep(timing.poll / 8, this.life.signal);
-      if (this.mirror.hasListeners) this.keepAlive();
+      if (this.store.hasListeners) this.keepAlive();
       else if (clock.now() - this.times.needed > timing.watchLinger) this.stop();
-      const worthAsking = !this.stopped && this.mirror.hasListeners && !isDenied(this.error);
+      const worthAsking = !this.stopped && this.store.hasListeners && !isDenied(this.error);
       if (worthAsking && clock.now() >= this.nextListAt()) await this.relist();
     }
   }
@@ -118,7 +118,7 @@ export class Feed<T extends KubeObject> {
   private async keepWatching(): Promise<void> {
     const { clock, timing } = this.session;
     for (let failures = 0; !this.stopped && !isDenied(this.error);) {
-      const from = this.mirror.position;
+      const from = this.store.position;
       try {
         // Without a position to start from, events could be lost in between.
         failures = from !== undefined && (await this.watchOnce(from)) ? 0 : failures + 1;
@@ -135,7 +135,7 @@ export class Feed<T extends KubeObject> {
   /** Returns whether the stream was of any use. */
   private async watchOnce(from: string): Promise<boolean> {
     const { clock } = this.session;
-    const { mirror, source, times } = this;
+    const { store, source, times } = this;
     this.stream = new AbortController();
     times.connected = clock.now();
     const body = await source.watch(from, this.stream.signal);
@@ -148,11 +148,11 @@ export class Feed<T extends KubeObject> {
       const item = type === "BOOKMARK" ? undefined : source.parse(object);
       useful = true;
       times.heard = clock.now();
-      if (mirror.apply(object.metadata?.resourceVersion, item, type === "DELETED")) {
+      if (store.apply(object.metadata?.resourceVersion, item, type === "DELETED")) {
         [this.missed, source.streams.prompt] = [false, true];
       }
       if (this.awaited)
-        this.awaited = isOlder(mirror.position, this.awaited.version)
+        this.awaited = isOlder(store.position, this.awaited.version)
           ? { ...this.awaited, since: times.heard }
           : undefined;
     }

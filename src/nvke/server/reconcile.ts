@@ -17,14 +17,14 @@ const editsFor = (changes: NvkeChange[], pool?: string): Edit[] =>
   changes.flatMap((change) => (change.pool === pool ? (change.edits ?? []) : []));
 
 /** Writes a plan: the control plane, then the pools that stay, and the pools that go last. */
-export async function converge(api: Api, known: Live, changes: NvkeChange[], operation: NvkeOperation): Promise<void> {
+export async function reconcile(api: Api, known: Live, changes: NvkeChange[], operation: NvkeOperation): Promise<void> {
   const { id, conditions } = known.cluster;
   const { waitFor = "workers", nodePools } = operation.spec;
   const writer = new Writer(api, id, operation);
   async function look(): Promise<Live> {
     const live = await api.whole(await api.cluster(id));
     if (!live) throw new Error(DELETED_OUTSIDE);
-    operation.saw(live);
+    operation.onObserved(live);
     return live;
   }
   const reach = (goal: Goal): Promise<void> =>

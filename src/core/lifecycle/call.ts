@@ -1,8 +1,8 @@
 import type { Backend, Context, Operation, Owner, Remote } from "../backend";
 import type { CommonSpec, Named } from "../common";
-import { type Change, worstFirst } from "../change";
+import { type Change, worstFirst } from "../plan/change";
 import { messageOf } from "../errors";
-import { planLine } from "../plan-line";
+import { planLine } from "../plan/render";
 import { redact, secretValues } from "../secrets";
 import { parseDuration } from "../time";
 import { isUnknown, type Path } from "../values";
@@ -14,7 +14,7 @@ const DEFAULT_TIMEOUTS = { create: "45m", update: "60m", delete: "20m" };
 const LONGEST_MESSAGE = 8_000;
 
 /** One call from the engine, about one resource. Everything it says passes through here, and loses its secrets. */
-export class Step<Spec extends Named<CommonSpec>, Live> {
+export class ProviderCall<Spec extends Named<CommonSpec>, Live> {
   readonly context: Context;
   readonly secretPaths: Path[];
   readonly secrets: string[];
@@ -35,7 +35,7 @@ export class Step<Spec extends Named<CommonSpec>, Live> {
   }
 
   /** Stands for the object that a create by this name would take. */
-  get wish(): string {
+  get resourceKey(): string {
     return `${this.kind} ${this.spec.name}`;
   }
 
@@ -45,10 +45,10 @@ export class Step<Spec extends Named<CommonSpec>, Live> {
   }
 
   /** The same call, about other inputs. */
-  about(spec: Spec): Step<Spec, Live> {
-    const step = new Step(this.kind, this.backend, this.run, this.caller, spec);
-    step.secrets.push(...this.secrets);
-    return step;
+  about(spec: Spec): ProviderCall<Spec, Live> {
+    const call = new ProviderCall(this.kind, this.backend, this.run, this.caller, spec);
+    call.secrets.push(...this.secrets);
+    return call;
   }
 
   ownerWith(claim: string): Owner {
@@ -83,7 +83,7 @@ export class Step<Spec extends Named<CommonSpec>, Live> {
     if (lines.length > 0) await this.run.log(level, this.caller.urn, lines.join("\n"));
   }
 
-  operation(facts: Pick<Operation<Spec, Live>, "action" | "owner" | "resuming" | "saw">): Operation<Spec, Live> {
+  operation(facts: Pick<Operation<Spec, Live>, "action" | "owner" | "resuming" | "onObserved">): Operation<Spec, Live> {
     const { clock, timing } = this.run.session;
     const allowed = this.spec.timeouts?.[facts.action] ?? DEFAULT_TIMEOUTS[facts.action];
     const deadline = clock.now() + parseDuration(allowed)!;

@@ -1,4 +1,4 @@
-import { differences, hasUnknown } from "./values";
+import { differences, hasUnknown } from "../values";
 
 /** What a change does, the most harmful first. */
 export const EFFECTS = ["refused", "replaces", "deletes", "rolls", "reconfigures", "scales", "in place"] as const;

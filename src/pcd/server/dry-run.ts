@@ -1,15 +1,15 @@
-import { counted } from "../../core/change";
+import { counted } from "../../core/plan/change";
 import { Refusal } from "../../core/errors";
 import { hasStatus } from "../../core/http/error";
 import { sum } from "../../core/values";
 import { NO_DRY_RUN } from "../../kube/collection";
 import { applyEdits, editsOf, type PcdChange } from "../model/edits";
 import { infrastructureOf, type WireCluster } from "../model/wire";
-import type { Site } from "./site";
+import type { Connection } from "../connect";
 import { patchCluster, type Writer } from "./writes";
 
 /** A BYOH pool without a free host waits for ever. The count runs on across the clusters of one preview. */
-async function hostShortage(site: Site, changes: PcdChange[]): Promise<string[]> {
+async function hostShortage(site: Connection, changes: PcdChange[]): Promise<string[]> {
   const needed = sum(changes.map(({ effect, machines = 0 }) => (effect === "scales" ? machines : 0)));
   const free = needed > 0 ? await site.hosts.sharedGroup("free").catch(() => undefined) : undefined;
   if (!free) return [];
@@ -22,8 +22,8 @@ async function hostShortage(site: Site, changes: PcdChange[]): Promise<string[]>
 }
 
 /** Runs `dryRun` only if that option is proved to arrive, and returns the preview's warnings. */
-export async function rehearse(
-  site: Site,
+export async function dryRun(
+  site: Connection,
   byoh: boolean,
   changes: PcdChange[],
   dryRun: () => Promise<unknown>,
@@ -39,10 +39,10 @@ export async function rehearse(
   }
 }
 
-export function rehearseEdits(writer: Writer, cluster: WireCluster, changes: PcdChange[]): Promise<string[]> {
+export function dryRunEdits(writer: Writer, cluster: WireCluster, changes: PcdChange[]): Promise<string[]> {
   const edits = editsOf(changes);
   if (edits.length === 0) return Promise.resolve([]);
-  return rehearse(writer.site, infrastructureOf(cluster) === "byoh", changes, () =>
+  return dryRun(writer.site, infrastructureOf(cluster) === "byoh", changes, () =>
     patchCluster(writer, cluster, (draft) => applyEdits(draft, edits, writer.editor), true),
   );
 }

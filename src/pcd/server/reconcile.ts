@@ -1,10 +1,10 @@
-import { writeMark } from "../../kube/owner";
+import { writeAnnotation } from "../../kube/owner";
 import { type Edit, editsOf, type PcdChange } from "../model/edits";
 import { ROLL_ANNOTATION, type RollMark, rollOf } from "../model/marks";
 import { poolCounts } from "../model/pool";
 import { type Goal, rollingSince } from "../model/readiness";
 import { deploymentsOf, poolsOf, type WireCluster } from "../model/wire";
-import { awaitGoal, openFeeds, type PcdOperation, sightOf } from "./await-goal";
+import { awaitGoal, openInformers, type PcdOperation, sightOf } from "./await-goal";
 import { patchCluster, writeEdits, type Writer } from "./writes";
 
 const poolsIn = (edits: Edit[], op: Edit["op"]): string[] =>
@@ -21,7 +21,7 @@ function successors(cluster: WireCluster, staying: string[], removed: string[]):
 }
 
 /** Writes a plan and waits for `pools`. It serves a Cluster and a NodePool alike. */
-export async function converge(
+export async function reconcile(
   writer: Writer,
   known: WireCluster,
   changes: PcdChange[],
@@ -37,15 +37,15 @@ export async function converge(
   const arriving = [...new Set([...added, ...poolsIn(edits, "take pool"), ...found])];
   const swapping = arriving.length > 0 && removed.length > 0;
   if (waitFor === "none" && !swapping)
-    return operation.saw({ cluster: await writeEdits(writer, known, edits), deployments: [] });
+    return operation.onObserved({ cluster: await writeEdits(writer, known, edits), deployments: [] });
 
-  const feeds = await openFeeds(site);
+  const informers = await openInformers(site);
   const rolls = changes.filter(({ effect }) => effect === "rolls");
   const newRoll =
     rolls.length > 0 ? { since: rollingSince(known), certain: rolls.some(({ uncertain }) => !uncertain) } : undefined;
   const roll: RollMark | undefined = newRoll ?? rollOf(known);
   // Where only the cluster's status can show the roll, a rerun must know that one is owed, and since when.
-  const marksRoll = newRoll && waitFor === "workers" && deploymentsOf(sightOf(feeds, known)).size === 0;
+  const marksRoll = newRoll && waitFor === "workers" && deploymentsOf(sightOf(informers, known)).size === 0;
   const goalFor = (before: WireCluster, written: WireCluster, part: Partial<Goal>): Goal => ({
     waitFor: operation.action === "delete" ? "pools" : "workers",
     pools: [...new Set([...pools, ...rolls.flatMap(({ pool }) => pool ?? [])])],
@@ -63,21 +63,21 @@ export async function converge(
     known,
     swapping ? edits.filter(({ op }) => op !== "remove pool") : edits,
     (draft) => {
-      if (marksRoll) writeMark(draft, ROLL_ANNOTATION, newRoll);
+      if (marksRoll) writeAnnotation(draft, ROLL_ANNOTATION, newRoll);
     },
   );
-  operation.saw(sightOf(feeds, cluster));
+  operation.onObserved(sightOf(informers, cluster));
   if (swapping) {
     // Whatever `waitFor` says, workloads get somewhere to go before their pool does.
     const arrival = goalFor(known, cluster, { pools: arriving, added: arriving });
     if (added.length === 0) arrival.movement = undefined;
-    before = await awaitGoal(site, feeds, cluster, arrival, [], operation);
+    before = await awaitGoal(site, informers, cluster, arrival, [], operation);
     cluster = await writeEdits(
       writer,
       before,
       edits.filter(({ op }) => op === "remove pool"),
     );
-    operation.saw(sightOf(feeds, cluster));
+    operation.onObserved(sightOf(informers, cluster));
     if (waitFor === "none") return;
   }
 
@@ -87,9 +87,9 @@ export async function converge(
   const changed = everyPool
     ? goal.pools
     : goal.pools.filter((pool) => changes.some((change) => change.pool === pool && !added.includes(pool)));
-  cluster = await awaitGoal(site, feeds, cluster, goal, changed, operation);
+  cluster = await awaitGoal(site, informers, cluster, goal, changed, operation);
   if (goal.waitFor === "workers" && rollOf(cluster)) {
-    cluster = await patchCluster(writer, cluster, (draft) => writeMark(draft, ROLL_ANNOTATION, undefined));
-    operation.saw(sightOf(feeds, cluster));
+    cluster = await patchCluster(writer, cluster, (draft) => writeAnnotation(draft, ROLL_ANNOTATION, undefined));
+    operation.onObserved(sightOf(informers, cluster));
   }
 }
