@@ -1,5 +1,5 @@
 import { commonInputs } from "../core/fields";
-import { openSite, type Connection } from "../pcd/connect";
+import { openSite, type Connection } from "../pcd/server/site";
 import { type Command, type Invocation, UsageError } from "./command";
 
 export const CONNECTION_OPTION: Command["options"] = {

@@ -40,6 +40,8 @@ export interface Observation<Spec> {
   outputs: Outputs;
   /** Nothing is still on its way. */
   settled: boolean;
+  /** Why the object is not usable now, if it is not. A later wave waits for this. */
+  notReady?: string;
   /** The inputs in `spec` that the server's marks call ours and `declared` lacks, as after a killed update. */
   unrecorded?: Path[];
 }
@@ -51,6 +53,8 @@ export interface Context {
 }
 
 export interface PlanContext<Live> extends Context {
+  /** An earlier operation may have left machines on their way. */
+  unfinished?: boolean;
   /** From `live` if there is one, else from state. */
   outputs: Outputs;
   /** Absent at first, and whenever the server cannot be asked. It may sharpen a change, never add drift. */
@@ -67,6 +71,12 @@ export interface Operation<Spec, Live> extends Context {
   onObserved(live: Live): void;
   /** Looks until ready, and throws on failure or at the deadline. Without `subscribe` it polls. */
   until(look: ReadinessCheck, subscribe?: (wake: () => void) => () => void): Promise<void>;
+  warn(message: string): Promise<void>;
+}
+
+export interface PreflightContext<Spec> extends Context {
+  spec: Spec;
+  preview: boolean;
   warn(message: string): Promise<void>;
 }
 
@@ -93,6 +103,11 @@ export interface Remote<Spec, Live, C extends Change = Change> {
   remove(live: Live, operation: Operation<Spec, Live>): Promise<void>;
   /** In a preview, has the server judge the create or the changes without writing. Throws a `Refusal`; returns warnings. */
   dryRun?(live: Live | undefined, changes: C[], spec: Spec, owner: Owner): Promise<string[]>;
+  /**
+   * Asks whether the cloud can carry out the create or the changes: in a preview, and again before the first write.
+   * Throws a `Refusal` if that must stop the command.
+   */
+  preflight?(live: Live | undefined, changes: C[], context: PreflightContext<Spec>): Promise<void>;
 }
 
 /** One kind of resource. Everything but `connect` is pure. */

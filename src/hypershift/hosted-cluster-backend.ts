@@ -1,4 +1,4 @@
-import type { Backend } from "../core/backend";
+import type { WordedBackend as Backend } from "../core/plan/worded-backend";
 import { Collection } from "../kube/collection";
 import type { ClusterSpec } from "./cluster-spec";
 import { namespaceOf } from "./id";
@@ -13,7 +13,7 @@ import { clusterJudge } from "./server/cluster-judge";
 import { remoteFor } from "./server/remote";
 import { openSite } from "./server/site";
 
-export const backend: Backend<ClusterSpec, Live<WireCluster>, FieldChange> = {
+export const worded: Backend<ClusterSpec, Live<WireCluster>, FieldChange> = {
   noun: "cluster",
   schema: clusterSchema,
   rules: clusterRules,

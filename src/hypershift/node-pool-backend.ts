@@ -1,4 +1,4 @@
-import type { Backend } from "../core/backend";
+import type { WordedBackend as Backend } from "../core/plan/worded-backend";
 import { namespaceOf } from "./id";
 import { poolDefaults } from "./model/defaults";
 import { identify, observePool } from "./model/observe";
@@ -12,7 +12,7 @@ import type { PoolSpec } from "./pool-spec";
 import { remoteFor } from "./server/remote";
 import { openSite } from "./server/site";
 
-export const backend: Backend<PoolSpec, Live<WirePool>, FieldChange> = {
+export const worded: Backend<PoolSpec, Live<WirePool>, FieldChange> = {
   noun: "pool",
   schema: poolSchema,
   rules: poolRules,

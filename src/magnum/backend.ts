@@ -1,5 +1,6 @@
 import { z } from "zod";
-import type { Backend, Remote, Requester } from "../core/backend";
+import type { Requester } from "../core/backend";
+import type { WordedBackend as Backend, WordedRemote as Remote } from "../core/plan/worded-backend";
 import { Refusal } from "../core/errors";
 import { isRequester } from "../core/lifecycle/ownership";
 import type { MagnumChange } from "./model/group-plan";
@@ -62,7 +63,7 @@ function remoteAt(site: Connection, requester: Requester): Remote<ClusterSpec, L
   };
 }
 
-export const backend: Backend<ClusterSpec, Live, MagnumChange> = {
+export const worded: Backend<ClusterSpec, Live, MagnumChange> = {
   noun: "cluster",
   schema: clusterSchema,
   rules: clusterRules,

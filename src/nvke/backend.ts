@@ -1,4 +1,5 @@
-import type { Backend, Remote } from "../core/backend";
+import { fromWorded } from "../core/plan/worded-backend";
+import type { WordedBackend as Backend, WordedRemote as Remote } from "../core/plan/worded-backend";
 import { refuseImpossible } from "../core/lifecycle/planning";
 import type { NvkeChange } from "./model/change";
 import { ownerIn } from "./model/marks";
@@ -18,14 +19,14 @@ const remoteAt = (api: Api): Remote<ClusterSpec, Live, NvkeChange> => ({
   find: async ({ name }) => api.whole(await api.clusterNamed(name)),
   get: async (id) => api.whole(await api.cluster(id)),
   async create(spec, owner) {
-    refuseImpossible(clusterCreation(spec));
+    refuseImpossible(clusterCreation(spec).map(fromWorded));
     return api.create(newCluster(spec, owner));
   },
   reconcile: (live, changes, operation) => reconcile(api, live, changes, operation),
   remove: (live, operation) => remove(api, live, operation),
 });
 
-export const backend: Backend<ClusterSpec, Live, NvkeChange> = {
+export const worded: Backend<ClusterSpec, Live, NvkeChange> = {
   noun: "cluster",
   schema: clusterSchema,
   rules: clusterRules,

@@ -1,4 +1,5 @@
-import type { Backend, Owner, Remote } from "../core/backend";
+import type { Owner } from "../core/backend";
+import type { WordedBackend as Backend, WordedRemote as Remote } from "../core/plan/worded-backend";
 import { Refusal } from "../core/errors";
 import { keysOf } from "../core/values";
 import { assertClaim, OWNER_ANNOTATION, ownerOf, writeAnnotation } from "../kube/owner";
@@ -12,7 +13,7 @@ import { clusterRules, clusterSchema } from "./model/schema";
 import type { Live, WireCluster } from "./model/wire";
 import { reconcile } from "./server/reconcile";
 import { dryRun, dryRunEdits } from "./server/dry-run";
-import { openSite, readLive, type Connection } from "./connect";
+import { openSite, readLive, type Connection } from "./server/site";
 import { patchCluster, postCluster, type Writer } from "./server/writes";
 import { type ClusterSpec, isByoh } from "./spec";
 
@@ -64,7 +65,7 @@ function remoteAt(site: Connection, unit: ClusterSpec["deploymentUnit"]): Remote
   };
 }
 
-export const backend: Backend<ClusterSpec, Live, PcdChange> = {
+export const worded: Backend<ClusterSpec, Live, PcdChange> = {
   noun: "cluster",
   schema: clusterSchema,
   rules: clusterRules,

@@ -1,25 +1,19 @@
-import type { Freshness } from "../core/backend";
 import { NoCredentials } from "../core/errors";
 import { Http, parseReply, urlPath } from "../core/http/client";
 import { Token, tokenFromConfig, tokenFromEnv, type TokenSource } from "../core/http/token";
 import { parseEndpoint, type Trust, trustFrom } from "../core/http/transport";
 import type { Session } from "../core/session";
 import { Settings, SIMULATING } from "../core/settings";
-import { Collection } from "../kube/collection";
 import { type Account, loginNames, readAccount } from "../openstack/account";
-import { clusterName, deploymentUnitSchema } from "./model/schema";
-import { CLUSTERS, type Deployment, DEPLOYMENTS, type Host, HOSTS, type Live, type WireCluster } from "./model/wire";
+import { deploymentUnitSchema } from "./model/schema";
 import type { DeploymentUnit } from "./spec";
 import { logIn } from "./login";
 
 /** One tenant of one region. */
-export interface Connection {
+export interface PcdConnection {
   http: Http;
   namespace: string;
   place: string;
-  clusters: Collection<WireCluster>;
-  deployments: Collection<Deployment>;
-  hosts: Collection<Host>;
 }
 
 export interface Address {
@@ -73,7 +67,7 @@ function assertLoginIsFor(unit: DeploymentUnit, authUrl: string | undefined, set
   );
 }
 
-export async function openSite(session: Session, address: Address): Promise<Connection> {
+export async function connect(session: Session, address: Address): Promise<PcdConnection> {
   const simulating = session.env[SIMULATING];
   const settings = new Settings(session, "pcd", simulating ? undefined : address.connection);
   const account = await session.shared(["pcd account", settings.connection], () => readAccount(settings));
@@ -136,17 +130,5 @@ export async function openSite(session: Session, address: Address): Promise<Conn
     http,
     namespace,
     place: `${baseUrl} (namespace ${namespace})`,
-    clusters: Collection.of(http, CLUSTERS, namespace),
-    deployments: Collection.of(http, DEPLOYMENTS, namespace),
-    hosts: Collection.of(http, HOSTS, namespace),
   };
-}
-
-/** A cluster by name. A fresh read is for a write, and leaves the MachineDeployments to the wait that follows. */
-export async function readLive(site: Connection, name: string, freshness: Freshness): Promise<Live | undefined> {
-  const problem = clusterName.safeParse(name).error?.issues[0];
-  if (problem) throw new Error(`the cluster name ${problem.message}`);
-  const cluster = await site.clusters.get(name, freshness);
-  if (!cluster) return undefined;
-  return { cluster, deployments: freshness === "fresh" ? [] : ((await site.deployments.sharedGroup(name)) ?? []) };
 }

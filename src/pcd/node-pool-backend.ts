@@ -1,4 +1,5 @@
-import type { Backend, Context, Freshness, Operation, Owner, Remote } from "../core/backend";
+import type { Context, Freshness, Operation, Owner } from "../core/backend";
+import type { WordedBackend as Backend, WordedRemote as Remote } from "../core/plan/worded-backend";
 import { Refusal } from "../core/errors";
 import { parseId } from "./id";
 import { applyEdits, holdPool, type PcdChange, withClusterDefaults } from "./model/edits";
@@ -11,7 +12,7 @@ import { type Live, poolOf, type WireCluster } from "./model/wire";
 import type { PcdOperation } from "./server/await-goal";
 import { reconcile } from "./server/reconcile";
 import { dryRunEdits } from "./server/dry-run";
-import { openSite, readLive, type Connection } from "./connect";
+import { openSite, readLive, type Connection } from "./server/site";
 import { patchCluster, type Writer } from "./server/writes";
 import type { NodePoolSpec } from "./spec";
 
@@ -94,7 +95,7 @@ function remoteAt(site: Connection, { hints }: Context): Remote<NodePoolSpec, Li
   };
 }
 
-export const backend: Backend<NodePoolSpec, LivePool, PcdChange> = {
+export const worded: Backend<NodePoolSpec, LivePool, PcdChange> = {
   noun: "pool",
   schema: nodePoolSchema,
   rules: (spec) => poolRules(spec),

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { type Change, EFFECTS } from "../../src/core/plan/change";
-import { planLine } from "../../src/core/plan/render";
+import { type Change, EFFECTS } from "../../src/core/plan/worded";
+import { planLine } from "../../src/core/plan/worded-line";
 import { UNKNOWN } from "../../src/core/values";
 import { pcdk } from "../support/pcdk";
 

@@ -1,10 +1,10 @@
 import fc from "fast-check";
-import { planLine } from "../../src/core/plan/render";
+import { planLine } from "../../src/core/plan/worded-line";
 import { copy, overlay, UNKNOWN } from "../../src/core/values";
-import { backend as clusters } from "../../src/hypershift/hosted-cluster-backend";
+import { worded as clusters } from "../../src/hypershift/hosted-cluster-backend";
 import { poolDefaults } from "../../src/hypershift/model/defaults";
 import { declaredFields, edited } from "../../src/hypershift/model/manifest";
-import { backend as pools } from "../../src/hypershift/node-pool-backend";
+import { worded as pools } from "../../src/hypershift/node-pool-backend";
 import { AWS, AWS_POOL, CLUSTER, POOL, release } from "../hypershift/programs";
 
 const facts = (desired = 0, live?: any): any => ({

@@ -1,7 +1,7 @@
 import fc from "fast-check";
-import { planLine } from "../../src/core/plan/render";
+import { planLine } from "../../src/core/plan/worded-line";
 import { copy, UNKNOWN } from "../../src/core/values";
-import { backend } from "../../src/magnum/backend";
+import { worded as backend } from "../../src/magnum/backend";
 import { GROUP_LABEL, OWNER_LABEL, ownerMark } from "../../src/magnum/model/marks";
 import { objectionsToUpgrade } from "../../src/magnum/model/objections";
 import { outcomeOf, readiness } from "../../src/magnum/model/readiness";

@@ -1,4 +1,4 @@
-import { parsePlanLine } from "../../src/core/plan/render";
+import { parsePlanLine } from "../../src/core/plan/worded-line";
 import { leavesOf, UNKNOWN } from "../../src/core/values";
 import { withValue } from "../../src/nvke/model/fields";
 import { onNvke } from "../nvke/case";

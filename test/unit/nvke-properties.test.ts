@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { copy } from "../../src/core/values";
-import { backend } from "../../src/nvke/backend";
+import { worded as backend } from "../../src/nvke/backend";
 import { CLUSTER_FIELDS, POOL_FIELDS } from "../../src/nvke/model/fields";
 import { newCluster, patchFor } from "../../src/nvke/model/requests";
 import { Plane } from "../nvke/plane";

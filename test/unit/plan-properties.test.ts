@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { applyPatch } from "fast-json-patch";
-import { type Change, EFFECTS } from "../../src/core/plan/change";
+import { type Change, EFFECTS } from "../../src/core/plan/worded";
 import { parseInputs } from "../../src/core/inputs";
-import { parsePlanLine, planLine } from "../../src/core/plan/render";
+import { parsePlanLine, planLine } from "../../src/core/plan/worded-line";
 import { copy, isFields, leavesOf, UNKNOWN } from "../../src/core/values";
 import { guardedPatch } from "../../src/kube/patch";
 import { applyEdits, editsOf, newCluster } from "../../src/pcd/model/edits";

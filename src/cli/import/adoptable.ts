@@ -1,5 +1,5 @@
 import { parseInputs, type Problem, showPath } from "../../core/inputs";
-import { subjectOf } from "../../core/plan/render";
+import { subjectOf } from "../../core/plan/worded-line";
 import { type Fields, isFields } from "../../core/values";
 import { observeCluster } from "../../pcd/model/observe";
 import { planCluster } from "../../pcd/model/plan";

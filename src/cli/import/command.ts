@@ -4,7 +4,7 @@ import { copy } from "../../core/values";
 import { ownerOf } from "../../kube/owner";
 import type { Live } from "../../pcd/model/wire";
 import { listLive } from "../../pcd/server/reads";
-import { readLive, type Connection } from "../../pcd/connect";
+import { readLive, type Connection } from "../../pcd/server/site";
 import { type Command, type Invocation, UsageError } from "../command";
 import { CONNECTION_HELP, CONNECTION_OPTION, connectionOf, siteOf } from "../connection";
 import { plainLine } from "../text";

@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
-import { type Effect, EFFECTS } from "../../core/plan/change";
+import { type Effect, EFFECTS } from "../../core/plan/worded";
 import { messageOf } from "../../core/errors";
 import { unknownWord } from "../arguments";
 import { type Command, type Invocation, type Terminal, UsageError } from "../command";

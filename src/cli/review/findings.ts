@@ -1,4 +1,4 @@
-import type { Change } from "../../core/plan/change";
+import type { Change } from "../../core/plan/worded";
 import type { Preview, PreviewStep } from "./preview";
 import { machinesOf, removalOf } from "./removal";
 import {

@@ -1,5 +1,5 @@
-import { counted, type Effect } from "../../core/plan/change";
-import { outcomeOf, subjectOf } from "../../core/plan/render";
+import { counted, type Effect } from "../../core/plan/worded";
+import { outcomeOf, subjectOf } from "../../core/plan/worded-line";
 import { sum } from "../../core/values";
 import { plainLine } from "../text";
 import { type Group, groupsOf, type Note, type Review, type Total } from "./summary";

@@ -1,5 +1,5 @@
-import type { Change } from "../../core/plan/change";
-import { TAKEN_OVER } from "../../core/plan/render";
+import type { Change } from "../../core/plan/worded";
+import { TAKEN_OVER } from "../../core/plan/worded-line";
 import { type Fields, isFields, leavesOf, same, sum } from "../../core/values";
 import { parseId } from "../../pcd/id";
 import type { ResourceState } from "./preview";

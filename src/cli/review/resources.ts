@@ -1,5 +1,5 @@
-import type { Change } from "../../core/plan/change";
-import { ADOPTED, parsePlanLine } from "../../core/plan/render";
+import type { Change } from "../../core/plan/worded";
+import { ADOPTED, parsePlanLine } from "../../core/plan/worded-line";
 import { isUnknown } from "../../core/values";
 import { parseId } from "../../pcd/id";
 import type { Preview, PreviewStep } from "./preview";

@@ -1,4 +1,4 @@
-import { type Change, type Effect, worstFirst } from "../../core/plan/change";
+import { type Change, type Effect, worstFirst } from "../../core/plan/worded";
 import { sum } from "../../core/values";
 import type { Finding, Findings, Located, Remark } from "./findings";
 import { CLUSTER_DELETED } from "./removal";

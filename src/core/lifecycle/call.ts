@@ -1,8 +1,8 @@
 import type { Backend, Context, Operation, Owner, Remote } from "../backend";
 import type { CommonSpec, Named } from "../common";
-import { type Change, worstFirst } from "../plan/change";
+import { type Change, RefusedChanges, worstFirst } from "../plan/change";
 import { messageOf } from "../errors";
-import { planLine } from "../plan/render";
+import { planLine, subjectOf } from "../plan/render";
 import { redact, secretValues } from "../secrets";
 import { parseDuration } from "../time";
 import { isUnknown, type Path } from "../values";
@@ -68,7 +68,8 @@ export class ProviderCall<Spec extends Named<CommonSpec>, Live> {
   }
 
   explain(error: unknown): string {
-    return `${this.backend.noun} "${this.name}": ${this.safe(messageOf(error))}`;
+    const message = error instanceof RefusedChanges ? error.changes.map(subjectOf).join("\n") : messageOf(error);
+    return `${this.backend.noun} "${this.name}": ${this.safe(message)}`;
   }
 
   async warn(message: string): Promise<void> {
@@ -76,11 +77,10 @@ export class ProviderCall<Spec extends Named<CommonSpec>, Live> {
   }
 
   async announce(changes: Change[]): Promise<void> {
-    const lines = worstFirst(changes).map((change) =>
-      planLine(this.name.replace(/\s/g, "_"), { ...change, what: this.safe(change.what) }),
-    );
+    const lines = worstFirst(changes).map((change) => this.safe(planLine(this.name.replace(/\s/g, "_"), change)));
     const level = changes.some(({ effect }) => effect === "replaces") ? "warning" : "info";
     if (lines.length > 0) await this.run.log(level, this.caller.urn, lines.join("\n"));
+    for (const warning of new Set(changes.flatMap(({ warnings = [] }) => warnings))) await this.warn(warning);
   }
 
   operation(facts: Pick<Operation<Spec, Live>, "action" | "owner" | "resuming" | "onObserved">): Operation<Spec, Live> {

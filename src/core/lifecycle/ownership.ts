@@ -1,6 +1,6 @@
 import type { Freshness, Owner, Remote, Requester } from "../backend";
 import type { CommonSpec, Named } from "../common";
-import { type Change, NOT_KNOWN } from "../plan/change";
+import { type Change, isKnown } from "../plan/change";
 import { Refusal } from "../errors";
 import { subjectOf } from "../plan/render";
 import { hasUnknown } from "../values";
@@ -99,7 +99,9 @@ export function takeover<Spec extends Named<CommonSpec>, Live>(
   const seen = backend.observe(live, spec, !abandoned);
   const changes = backend.plan(seen.spec, spec, { ...context, outputs: seen.outputs, live });
   if (abandoned) return { adopting: false, changes: refuseImpossible(changes) };
-  const differing = changes.filter(({ what }) => !what.includes(NOT_KNOWN));
+  const differing = changes.filter(({ fields, unchecked }) =>
+    fields.length > 0 ? fields.some(isKnown) : !unchecked.includes("unknownInput"),
+  );
   if (differing.length === 0) return { adopting: true, changes: [] };
   throw new Refusal(
     "adopting changes nothing, but the program differs from what is there (live -> program):\n" +

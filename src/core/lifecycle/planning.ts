@@ -1,8 +1,6 @@
 import type { PlanContext, Outputs } from "../backend";
 import type { CommonSpec, Named } from "../common";
-import type { Change } from "../plan/change";
-import { Refusal } from "../errors";
-import { subjectOf } from "../plan/render";
+import { type Change, isUncertain, RefusedChanges } from "../plan/change";
 import { overlay } from "../values";
 import { settingsOf, type State } from "./state";
 import type { ProviderCall } from "./call";
@@ -26,12 +24,17 @@ export function planFrom<Spec extends Named<CommonSpec>, Live>(
   const observed = live && call.backend.observe(live, everDeclared(state), false, !!state.attempted);
   // After a failure only the server knows which writes arrived. Otherwise drift waits for a refresh.
   const olds = observed && state.attempted ? observed.spec : state.spec;
-  const facts = { ...call.context, outputs: observed ? observed.outputs : state.outputs, live };
+  const facts = {
+    ...call.context,
+    outputs: observed ? observed.outputs : state.outputs,
+    live,
+    unfinished: state.unfinished,
+  };
   return { olds, facts, changes: call.backend.plan(olds, call.spec, facts) };
 }
 
 export function refuse(changes: Change[]): void {
-  if (changes.length > 0) throw new Refusal(changes.map(subjectOf).join("\n"));
+  if (changes.length > 0) throw new RefusedChanges(changes);
 }
 
 /** For a plan that must run in place. */
@@ -39,8 +42,8 @@ export function refuseImpossible(changes: Change[]): Change[] {
   refuse(changes.filter(({ effect }) => effect === "refused"));
   refuse(
     changes
-      .filter(({ effect, uncertain }) => effect === "replaces" && !uncertain)
-      .map((change) => ({ ...change, what: `${change.what} cannot be changed in place.` })),
+      .filter((change) => change.effect === "replaces" && !isUncertain(change))
+      .map((change) => ({ ...change, note: `${change.note ?? ""} cannot be changed in place.`.trim() })),
   );
   return changes;
 }

@@ -1,11 +1,11 @@
 import type { dynamic } from "@pulumi/pulumi";
 import type { Outputs, Remote } from "../backend";
 import type { CommonSpec, Named } from "../common";
-import { type Change, showDifferences } from "../plan/change";
+import { change, type Change, fieldChanges, isUncertain } from "../plan/change";
 import { messageOf, Refusal } from "../errors";
 import { hasStatus } from "../http/error";
 import { parseInputs, showPath } from "../inputs";
-import { ADOPTED, subjectOf } from "../plan/render";
+import { describe, subjectOf } from "../plan/render";
 import { secretValues } from "../secrets";
 import { copy, hasUnknown } from "../values";
 import { isRequester, locate, locateOurs, refuseMissingAdoptee, takeover } from "./ownership";
@@ -67,12 +67,12 @@ async function previewCreate<Spec extends Named<CommonSpec>, Live>(
   const ours = isRequester(owner, context.requester) && !(owner.pending && remote.setOwner);
   const forced: Change[] =
     ours && caller.deleteBeforeReplace
-      ? [{ effect: "replaces", pool, what: "is ours already, as under --replace", uncertain: true }]
+      ? [change({ effect: "replaces", pool, note: "is ours already, as under --replace", unchecked: ["unpublished"] })]
       : [];
   if (forced.length > 0 && !spec.adopt) return [...forced, ...backend.creation(spec)];
   const { adopting, changes } = takeover(call, live);
-  const what = adopting ? ADOPTED : "exists already, and is taken up";
-  return [...forced, { effect: "in place", pool, what }, ...changes];
+  const note = adopting ? "adopted" : "exists already, and is taken up";
+  return [...forced, change({ effect: "in place", pool, note }), ...changes];
 }
 
 export async function check<Spec extends Named<CommonSpec>, Live>(
@@ -98,7 +98,7 @@ export async function check<Spec extends Named<CommonSpec>, Live>(
     if (caller.deleteBeforeReplace) run.deletesFirst.set(caller.urn, spec.adopt);
     run.expectOperation(caller.urn, occasion);
     const consulted = occasion.preview ? await consult(call, (remote) => previewCreate(call, remote)) : undefined;
-    const adoption: Change = { effect: "in place", what: ADOPTED, uncertain: true };
+    const adoption = change({ action: "adopt", effect: "in place", unchecked: ["offline"] });
     // A create that cannot be made must fail here: a replacement may delete the old one before it is tried.
     await call.announce(refuseImpossible(consulted ?? (spec.adopt ? [adoption] : backend.creation(spec))));
   }
@@ -134,13 +134,13 @@ export async function diff<Spec extends Named<CommonSpec>, Live>(
   run.checked.delete(caller.urn);
   let plan = planFrom(call, state);
   // `delete` sees only old outputs, so a new setting must count as a change to get there.
-  const settings = showDifferences(settingsOf(state.spec), settingsOf(spec));
-  const changed = plan.changes.length > 0 || settings !== "" || state.unfinished === true;
+  const settings = fieldChanges(settingsOf(state.spec), settingsOf(spec), []);
+  const changed = plan.changes.length > 0 || settings.length > 0 || state.unfinished === true;
   // A refresh, or the engine asking whether a replacement upstream takes us along: say nothing, replace nothing.
   if (!occasion) return { changes: changed };
 
   const replacements = (): Change[] =>
-    plan.changes.filter(({ effect, uncertain }) => effect === "replaces" && !uncertain);
+    plan.changes.filter((change) => change.effect === "replaces" && !isUncertain(change));
   // What is being replaced is where state left it, which need not be where the new inputs lead, and may be gone.
   const [there, find] = replacements().length > 0 ? [call.about(state.spec), locate] : [call, locateOurs];
   const live = changed ? await consult(there, (remote) => find(there, remote, id, state, "shared")) : undefined;
@@ -150,17 +150,20 @@ export async function diff<Spec extends Named<CommonSpec>, Live>(
   if (causes.length > 0) {
     allowReplacement(call, causes);
     run.replacing.add(caller.urn);
-    await call.announce([{ ...causes[0]!, what: causes.map(({ what }) => what).join(", ") }]);
-    return { changes: true, replaces: causes.map(({ property }) => property ?? "name") };
+    await call.announce([{ ...causes[0]!, fields: [], note: causes.map(describe).join(", ") }]);
+    return { changes: true, replaces: causes.map(({ fields }) => String(fields[0]?.path[0] ?? "name")) };
   }
   run.kept.set(state.uid, state.claim);
   const changes = refuseImpossible(plan.changes);
   for (const warning of backend.warnings?.(spec, plan.facts) ?? []) await call.warn(warning);
   if (!changed) return { changes: false };
 
-  const extras = [settings, state.unfinished && changes.length === 0 && "resumes an unfinished operation"];
-  const lines = [...changes, ...extras.flatMap((what): Change[] => (what ? [{ effect: "in place", what }] : []))];
-  await call.announce(lines.length > 0 ? lines : [{ effect: "in place", what: "already as declared" }]);
+  const lines = [
+    ...changes,
+    ...(settings.length > 0 ? [change({ effect: "in place", fields: settings })] : []),
+    ...(state.unfinished && changes.length === 0 ? [change({ action: "resume", effect: "in place" })] : []),
+  ];
+  await call.announce(lines.length > 0 ? lines : [change({ effect: "in place", note: "already as declared" })]);
   if (occasion.preview && live && changes.length > 0) {
     await consult(call, (remote) => dryRun(call, remote, live, changes, state.claim));
   }

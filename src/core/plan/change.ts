@@ -1,51 +1,102 @@
-import { differences, hasUnknown } from "../values";
+import { Refusal } from "../errors";
+import { differences, hasUnknown, type Path } from "../values";
 
 /** What a change does, the most harmful first. */
 export const EFFECTS = ["refused", "replaces", "deletes", "rolls", "reconfigures", "scales", "in place"] as const;
 export type Effect = (typeof EFFECTS)[number];
 
-/** One named change of a plan. It becomes one line of the preview. */
-export interface Change {
-  effect: Effect;
+export const ACTIONS = ["create", "update", "delete", "adopt", "handOver", "resume"] as const;
+export type Action = (typeof ACTIONS)[number];
+
+/** Why a change's effect or count is not exact. */
+export const UNCHECKED = ["unknownInput", "offline", "unpublished", "autoscaler", "hidden", "underWay"] as const;
+export type Unchecked = (typeof UNCHECKED)[number];
+
+export interface FieldChange {
+  /** The input, as the program writes it. */
+  path: Path;
+  before: unknown;
+  after: unknown;
+  /** The input that supplies the value where `path` is unset. A secret there is a secret here. */
+  defaultFrom?: Path;
+  /** The input that holds `after`, if it is not `path`: `replicas 2 -> autoscale 1..3`. */
+  afterPath?: Path;
+  /** What the line calls the input. Default: its path, from the pool on. */
+  label?: string;
+  /** "items" shows what a list gains and loses; "event" shows no value. Default: both values. */
+  style?: "items" | "event";
+}
+
+export interface Machines {
+  /** How many are added, replaced or deleted. Under "may" it is the most that can be. */
+  count?: number;
+  /** `count` is the fewest, and the effect is certain. */
+  atLeast?: boolean;
+  atATime?: number;
+  /** How many machines a roll may run above the pool's size, and how many may be missing from it. */
+  surge?: number;
+  unavailable?: number;
+}
+
+/** One step of a plan. It becomes one line of the preview. */
+export interface Change<Edit = unknown> {
+  action: Action;
   /** The pool concerned; absent when it is the cluster itself. */
   pool?: string;
-  /** What differs, such as "replicas 2 -> 3". For a refusal, also the way forward. */
-  what: string;
-  /** How many machines are added, replaced or deleted; absent when the server does not say. */
-  machines?: number;
-  atATime?: number;
-  /** An input is not known yet, or the platform does not say what the change does. */
-  uncertain?: boolean;
-  /** For "replaces": the input that causes it. */
-  property?: string;
+  fields: FieldChange[];
+  effect: Effect;
+  machines?: Machines;
+  /** Empty promises that the effect and the count are exact. */
+  unchecked: Unchecked[];
+  /** Follows the fields in the line. For a refusal, the way forward. No code reads it. */
+  note?: string;
+  /** What someone who approves this change should know. */
+  warnings?: string[];
   /** For "replaces": the new resource can exist beside the old one, so it needs no `deleteBeforeReplace`. */
   alongside?: boolean;
+  /** What the backend writes for it. */
+  edit?: Edit;
 }
 
-const harm = (change: Change): number => EFFECTS.indexOf(change.effect) * 2 + (change.uncertain ? 1 : 0);
+/** What a change does to machines, apart from its cause. */
+export type Outcome = Pick<Change, "effect" | "machines"> & Partial<Pick<Change, "unchecked" | "note" | "warnings">>;
 
-export const worstFirst = <C extends Change>(changes: C[]): C[] =>
-  changes.toSorted((a, b) => harm(a) - harm(b) || (b.machines ?? 0) - (a.machines ?? 0));
+/** Fills in what most changes have in common: an update that is exact. */
+export const change = <Edit = never>(parts: Partial<Change<Edit>> & Pick<Change, "effect">): Change<Edit> => ({
+  ...parts,
+  action: parts.action ?? "update",
+  fields: parts.fields ?? [],
+  unchecked: parts.unchecked ?? [],
+});
 
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+/** Where two values of the input at `path` differ, field by field. */
+export const fieldChanges = (before: unknown, after: unknown, path: Path): FieldChange[] =>
+  differences(before, after).map((found) => ({ path: [...path, ...found.path], before: found.from, after: found.to }));
 
-export const NOT_KNOWN = "(not known yet)";
+export const isKnown = ({ after }: FieldChange): boolean => !hasUnknown(after);
 
-export function showValue(value: unknown): string {
-  if (value === undefined || value === null) return "(none)";
-  if (hasUnknown(value)) return NOT_KNOWN;
-  return typeof value === "string" && /^[\w./%@+:=-]+$/.test(value) ? value : JSON.stringify(value);
-}
+export const uncheckedIf = (condition: boolean, reason: Unchecked): Unchecked[] => (condition ? [reason] : []);
 
-/** "flavor a -> b, imageName c -> d", each path starting with `path`. */
-export const showDifferences = (from: unknown, to: unknown, ...path: string[]): string =>
-  differences(from, to, path)
-    .map((difference) => `${difference.path.join(".")} ${showValue(difference.from)} -> ${showValue(difference.to)}`)
-    .join(", ");
+/** Whether the line says "may". */
+export const isUncertain = ({ unchecked = [], machines }: Outcome): boolean =>
+  unchecked.length > 0 && !machines?.atLeast;
 
-/** The effect of going from one number of machines to another, either of which may be unknown. */
-export function resizing(from: unknown, to: unknown): Pick<Change, "effect" | "machines" | "uncertain"> {
-  if (typeof from !== "number" || typeof to !== "number") return { effect: "deletes", uncertain: true };
+const harm = (outcome: Outcome): number => EFFECTS.indexOf(outcome.effect) * 2 + (isUncertain(outcome) ? 1 : 0);
+
+export const worstFirst = <C extends Outcome>(changes: C[]): C[] =>
+  changes.toSorted((a, b) => harm(a) - harm(b) || (b.machines?.count ?? 0) - (a.machines?.count ?? 0));
+
+/** Going from one number of machines to another. `from` may be hidden by the server, and `to` not known yet. */
+export function resizing(from: unknown, to: unknown): Outcome {
+  if (typeof from !== "number") return { effect: "deletes", unchecked: ["hidden"] };
+  if (typeof to !== "number") return { effect: "deletes", unchecked: ["unknownInput"] };
   if (from === to) return { effect: "in place" };
-  return { effect: to < from ? "deletes" : "scales", machines: Math.abs(to - from) };
+  return { effect: to < from ? "deletes" : "scales", machines: { count: Math.abs(to - from) } };
+}
+
+/** Changes that cannot be made. The lifecycle words them, since only it knows which inputs are secret. */
+export class RefusedChanges extends Refusal {
+  constructor(readonly changes: Change[]) {
+    super("the change is refused");
+  }
 }

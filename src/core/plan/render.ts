@@ -1,49 +1,91 @@
-import { type Change, counted, type Effect } from "./change";
+import { hasUnknown, type Path } from "../values";
+import { type Change, type Effect, type FieldChange, isUncertain, type Machines, type Unchecked } from "./change";
 
-/** Each outcome as a fact and as a possibility. `#` is the machines; `@` is "cluster" or "pool". */
-const OUTCOMES: [Effect, string, string][] = [
-  ["replaces", "replaces the @, and its workloads go with it (#)", "may replace the @, and its workloads with it (#)"],
-  ["deletes", "deletes #", "may delete #"],
-  ["rolls", "replaces #", "may replace #"],
-  ["reconfigures", "reconfigures the control plane", "may reconfigure the control plane"],
-  ["scales", "adds #", "may add #"],
-  ["in place", "in place", "may change in place"],
-];
+export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
-/** By these words `pcdk review` knows that what one resource lets go, another keeps. */
-export const ADOPTED = "adopted";
-export const TAKEN_OVER = "taken over";
+/** Each effect as a fact and as a possibility. `#` is the machines; `@` is "cluster" or "pool". */
+const OUTCOMES: Record<Effect, [certain: string, possible: string]> = {
+  refused: ["refused", "refused"],
+  replaces: ["replaces the @, and its workloads go with it (#)", "may replace the @, and its workloads with it (#)"],
+  deletes: ["deletes #", "may delete #"],
+  rolls: ["replaces #", "may replace #"],
+  reconfigures: ["reconfigures the control plane", "may reconfigure the control plane"],
+  scales: ["adds #", "may add #"],
+  "in place": ["in place", "may change in place"],
+};
 
+export const REASONS: Record<Unchecked, string> = {
+  unknownInput: "an input is not known yet",
+  offline: "not checked against the server",
+  unpublished: "the platform does not say",
+  autoscaler: "the autoscaler decides",
+  hidden: "the server hides some machines",
+  underWay: "machines are changing already",
+};
+
+const NOT_KNOWN = "(not known yet)";
 const LONGEST_DESCRIPTION = 400;
 
-export function outcomeOf({ effect, pool, machines, atATime, uncertain }: Change): string {
-  const [, certain, possible] = OUTCOMES.find(([known]) => known === effect) ?? [effect, effect, effect];
-  const outcome = (uncertain ? possible : certain)
-    .replace("#", machines === undefined ? "machines" : counted(machines, "machine"))
+export function showValue(value: unknown): string {
+  if (value === undefined || value === null) return "(none)";
+  if (hasUnknown(value)) return NOT_KNOWN;
+  return typeof value === "string" && /^([\w./%@+:=-]+|\[secret\])$/.test(value) ? value : JSON.stringify(value);
+}
+
+const labelOf = (path: Path, pool: string | undefined): string =>
+  (pool !== undefined && path[1] === pool ? path.slice(2) : path).join(".");
+
+function showField({ path, before, after, afterPath, label, style }: FieldChange, pool: string | undefined): string {
+  const name = label ?? labelOf(path, pool);
+  if (style && hasUnknown(after)) return `${name} ${NOT_KNOWN}`.trim();
+  if (style === "event")
+    return `${name} ${before === undefined ? "added" : after === undefined ? "removed" : "changed"}`;
+  if (style === "items") {
+    const [olds, news] = [[before ?? []].flat(), [after ?? []].flat()];
+    const only = (verb: string, items: unknown[], others: unknown[]): string[] =>
+      [...new Set(items)].filter((item) => !others.includes(item)).map((item) => `${verb} ${showValue(item)}`);
+    return `${name} ${[...only("loses", olds, news), ...only("gains", news, olds)].join(", ") || "changed"}`;
+  }
+  return `${name} ${showValue(before)} -> ${afterPath ? `${labelOf(afterPath, pool)} ` : ""}${showValue(after)}`;
+}
+
+/** What differs, such as "replicas 2 -> 3". */
+export function describe({ action, pool, fields, note = "" }: Change): string {
+  const differences = fields.map((field) => showField(field, pool)).join(", ");
+  const values = fields.map(({ path, label, after }) => `${label ?? labelOf(path, pool)} ${showValue(after)}`.trim());
+  const lead = {
+    create: `${pool === undefined ? "created" : "added"}${values.length > 0 ? ` with ${values.join(", ")}` : ""}`,
+    update: differences,
+    delete: "removed",
+    adopt: pool === undefined ? "adopted" : "taken over",
+    handOver: "handed over",
+    resume: "resumes an unfinished operation",
+  }[action];
+  return `${lead}${/^[,;]/.test(note) ? "" : " "}${note}`.trim();
+}
+
+export const subjectOf = (change: Change): string =>
+  change.pool === undefined ? describe(change) : `pool ${JSON.stringify(change.pool)} ${describe(change)}`;
+
+function paceOf({ count, atATime, unavailable }: Machines): string {
+  if (atATime === undefined) return "";
+  const pace = atATime > 1 && atATime === count ? "all at once" : `${atATime} at a time`;
+  return `, ${pace}${unavailable ? `, up to ${unavailable} unavailable` : ""}`;
+}
+
+export function outcomeOf(change: Pick<Change, "effect" | "pool" | "machines" | "unchecked">): string {
+  const { effect, pool, machines = {}, unchecked } = change;
+  const { count, atLeast } = machines;
+  const outcome = OUTCOMES[effect][isUncertain(change) ? 1 : 0]
+    .replace("#", count === undefined ? "machines" : `${atLeast ? "at least " : ""}${counted(count, "machine")}`)
     .replace("@", pool === undefined ? "cluster" : "pool");
-  return atATime === undefined ? outcome : `${outcome}, ${atATime} at a time`;
+  const reasons = [...new Set(unchecked)].map((reason) => REASONS[reason]).join("; ");
+  return `${outcome}${paceOf(machines)}${reasons && ` (${reasons})`}`;
 }
 
-export const subjectOf = ({ pool, what }: Change): string =>
-  pool === undefined ? what : `pool ${JSON.stringify(pool)} ${what}`;
-
-/** `pcdk review` reads these lines back with `parsePlanLine`, so the two change together. */
+/** `pcdk review` reads these lines back where it gets no records. No outcome holds ": ". */
 export function planLine(name: string, change: Change): string {
-  const what = change.what.replace(/\s+/g, " ");
-  const shortened = what.length > LONGEST_DESCRIPTION ? `${what.slice(0, LONGEST_DESCRIPTION)}…` : what;
-  return `${name}: ${subjectOf({ ...change, what: shortened })}: ${outcomeOf(change)}`;
-}
-
-export function parsePlanLine(line: string): Change | undefined {
-  // Users' text is all in the middle: neither a name nor an outcome holds ": ".
-  const [, pool, what, outcome] = /^\S+: (?:pool "([^"]*)" )?(.*): (.*)$/.exec(line) ?? [];
-  if (what === undefined || outcome === undefined) return undefined;
-  const number = (pattern: RegExp): number | undefined => {
-    const digits = pattern.exec(outcome)?.[1];
-    return digits === undefined ? undefined : Number(digits);
-  };
-  const facts = { pool, what, machines: number(/(\d+) machine/), atATime: number(/(\d+) at a time/) };
-  return OUTCOMES.map(([effect]) => ({ ...facts, effect, uncertain: outcome.startsWith("may ") })).find(
-    (candidate) => outcomeOf(candidate) === outcome,
-  );
+  const subject = subjectOf(change).replace(/\s+/g, " ");
+  const shortened = subject.length > LONGEST_DESCRIPTION ? `${subject.slice(0, LONGEST_DESCRIPTION)}…` : subject;
+  return `${name}: ${shortened}: ${outcomeOf(change)}`;
 }

@@ -1,5 +1,5 @@
 import type { PlanContext } from "../../core/backend";
-import { type Change, showValue } from "../../core/plan/change";
+import { type Change, showValue } from "../../core/plan/worded";
 import { hasUnknown, same, sum } from "../../core/values";
 import type { ClusterSpec } from "../cluster-spec";
 import { clusterDefaults } from "./defaults";

@@ -1,4 +1,4 @@
-import { type Change, EFFECTS, showDifferences, showValue } from "../../core/plan/change";
+import { type Change, EFFECTS, showDifferences, showValue } from "../../core/plan/worded";
 import { differences, type Fields, hasUnknown, isUnknown, same } from "../../core/values";
 import { namespaceOf } from "../id";
 import type { ObjectSpec } from "../spec";

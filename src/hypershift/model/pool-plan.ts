@@ -1,5 +1,5 @@
 import type { PlanContext } from "../../core/backend";
-import { type Change, NOT_KNOWN, resizing, showValue } from "../../core/plan/change";
+import { type Change, NOT_KNOWN, resizing, showValue } from "../../core/plan/worded";
 import { threeWayMerge, hasUnknown, isUnknown, overlay, own, same } from "../../core/values";
 import { atATime } from "../../kube/rollout";
 import { namespaceOf } from "../id";

@@ -1,4 +1,5 @@
-import type { Freshness, Operation, Owner, Remote } from "../../core/backend";
+import type { Freshness, Operation, Owner } from "../../core/backend";
+import type { WordedRemote as Remote } from "../../core/plan/worded-backend";
 import type { Http } from "../../core/http/client";
 import { hasStatus } from "../../core/http/error";
 import { type Fields, overlay } from "../../core/values";

@@ -1,4 +1,4 @@
-import { showValue } from "../../core/plan/change";
+import { showValue } from "../../core/plan/worded";
 import { type Difference, differences, type Fields, hasUnknown, own, same, UNKNOWN } from "../../core/values";
 import type { NodeGroup } from "../spec";
 import { type LiveLabels, withoutMarks } from "./marks";

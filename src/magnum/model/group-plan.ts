@@ -1,4 +1,4 @@
-import { type Change, NOT_KNOWN, resizing, showDifferences, showValue } from "../../core/plan/change";
+import { type Change, NOT_KNOWN, resizing, showDifferences, showValue } from "../../core/plan/worded";
 import { hasUnknown, isUnknown, own, same, UNKNOWN } from "../../core/values";
 import { BOUNDS, GROUP_FIXED, type GroupSpec, type NodeGroup } from "../spec";
 import { fixedDifferences, isKubeTag } from "./fixed";

@@ -1,5 +1,5 @@
 import type { PlanContext } from "../../core/backend";
-import { type Change, NOT_KNOWN, showDifferences, showValue } from "../../core/plan/change";
+import { type Change, NOT_KNOWN, showDifferences, showValue } from "../../core/plan/worded";
 import { entriesOf, isUnknown, keysOf, mapValues, own, same, sum } from "../../core/values";
 import { CLUSTER_FIXED, type ClusterSpec, type GroupSpec, MASTERS, WORKERS } from "../spec";
 import { fixedDifferences, isKubeTag } from "./fixed";

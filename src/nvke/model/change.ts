@@ -1,4 +1,4 @@
-import { type Change, counted } from "../../core/plan/change";
+import { type Change, counted } from "../../core/plan/worded";
 import type { Pool } from "../spec";
 import { type Edit, isDoubtful, type Reach, showEdits } from "./fields";
 

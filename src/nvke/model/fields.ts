@@ -1,4 +1,4 @@
-import { showDifferences } from "../../core/plan/change";
+import { showDifferences } from "../../core/plan/worded";
 import { declaredPart, differences, type Fields, hasUnknown, isFields, isUnknown, own, same } from "../../core/values";
 import { DEFAULT_NETWORK } from "../spec";
 

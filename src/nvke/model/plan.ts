@@ -1,5 +1,5 @@
 import type { PlanContext } from "../../core/backend";
-import { counted, resizing, showValue } from "../../core/plan/change";
+import { counted, resizing, showValue } from "../../core/plan/worded";
 import { entriesOf, hasUnknown, isUnknown, own, sum } from "../../core/values";
 import type { ClusterSpec, NodeCounts } from "../spec";
 import { forNewNodes, IN_PLACE, leaving, lineFor, type NvkeChange, type Outcome } from "./change";

@@ -1,6 +1,6 @@
 import type { PlanContext } from "../../core/backend";
-import { NOT_KNOWN, showDifferences, showValue } from "../../core/plan/change";
-import { subjectOf, TAKEN_OVER } from "../../core/plan/render";
+import { NOT_KNOWN, showDifferences, showValue } from "../../core/plan/worded";
+import { subjectOf, TAKEN_OVER } from "../../core/plan/worded-line";
 import { hasUnknown, isUnknown, keysOf, own, sum } from "../../core/values";
 import type { ClusterSpec, NodeCounts, Pool } from "../spec";
 import { forNewNodes, IN_PLACE, leaving, lineFor, type NvkeChange, type Outcome } from "./change";

@@ -1,4 +1,4 @@
-import { counted } from "../../core/plan/change";
+import { counted } from "../../core/plan/worded";
 import { same } from "../../core/values";
 import type { Readiness } from "../../core/wait";
 import { controlPlaneCounts, controlPlaneSize, hasRoomToRoll, isReady, nodesOf, poolCounts } from "./counts";

@@ -1,5 +1,5 @@
 import type { Owner } from "../../core/backend";
-import type { Change } from "../../core/plan/change";
+import type { Change } from "../../core/plan/worded";
 import { Refusal } from "../../core/errors";
 import { threeWayMerge, copy, differences, entriesOf, keysOf, own } from "../../core/values";
 import { OWNER_ANNOTATION, writeAnnotation } from "../../kube/owner";

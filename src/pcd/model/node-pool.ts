@@ -1,5 +1,5 @@
 import type { Context, PlanContext, Identity, Observation } from "../../core/backend";
-import { NOT_KNOWN } from "../../core/plan/change";
+import { NOT_KNOWN } from "../../core/plan/worded";
 import { copy, isUnknown, keysOf, own } from "../../core/values";
 import { parseId } from "../id";
 import type { NodePoolSpec, Pool } from "../spec";

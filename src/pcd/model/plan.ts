@@ -1,5 +1,5 @@
 import type { PlanContext } from "../../core/backend";
-import { NOT_KNOWN, showDifferences, showValue } from "../../core/plan/change";
+import { NOT_KNOWN, showDifferences, showValue } from "../../core/plan/worded";
 import { compareVersions } from "../../core/version";
 import { entriesOf, hasUnknown, isUnknown, keysOf, own, same, sum } from "../../core/values";
 import { type ClusterSpec, type DeploymentUnit, FLAG_LISTS, isByoh, isMachineVariable, isTypedVariable } from "../spec";

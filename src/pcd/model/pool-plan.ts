@@ -1,4 +1,4 @@
-import { type Change, NOT_KNOWN, resizing, showDifferences, showValue } from "../../core/plan/change";
+import { type Change, NOT_KNOWN, resizing, showDifferences, showValue } from "../../core/plan/worded";
 import { threeWayMerge, differences, hasUnknown, isUnknown, same } from "../../core/values";
 import { atATime } from "../../kube/rollout";
 import type { Pool, RollingUpdate } from "../spec";

@@ -1,6 +1,6 @@
 import type { PlanContext } from "../../core/backend";
-import { NOT_KNOWN } from "../../core/plan/change";
-import { TAKEN_OVER } from "../../core/plan/render";
+import { NOT_KNOWN } from "../../core/plan/worded";
+import { TAKEN_OVER } from "../../core/plan/worded-line";
 import { hasUnknown, isUnknown, keysOf, own, same, sum } from "../../core/values";
 import type { ClusterSpec, Pool } from "../spec";
 import type { PcdChange } from "./edits";

@@ -4,7 +4,7 @@ import type { Informer } from "../../kube/informer";
 import { Tracker } from "../../kube/tracker";
 import { type Goal, judge, progressOf, showsProgress, type Unconfirmed } from "../model/readiness";
 import { CLUSTER_NAME_LABEL, type Deployment, deploymentsOf, type Live, type WireCluster } from "../model/wire";
-import type { Connection } from "../connect";
+import type { Connection } from "./site";
 
 export type PcdOperation = Omit<Operation<{ waitFor?: string }, Live>, "spec"> & { spec: { waitFor?: string } };
 

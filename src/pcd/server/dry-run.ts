@@ -1,11 +1,11 @@
-import { counted } from "../../core/plan/change";
+import { counted } from "../../core/plan/worded";
 import { Refusal } from "../../core/errors";
 import { hasStatus } from "../../core/http/error";
 import { sum } from "../../core/values";
 import { NO_DRY_RUN } from "../../kube/collection";
 import { applyEdits, editsOf, type PcdChange } from "../model/edits";
 import { infrastructureOf, type WireCluster } from "../model/wire";
-import type { Connection } from "../connect";
+import type { Connection } from "./site";
 import { patchCluster, type Writer } from "./writes";
 
 /** A BYOH pool without a free host waits for ever. The count runs on across the clusters of one preview. */

@@ -4,7 +4,7 @@ import { formatId, parseId } from "../id";
 import { outputsOf, refOf } from "../model/observe";
 import { type Live, poolsOf } from "../model/wire";
 import type { ClusterInfo } from "../program/lookups";
-import { type Address, openSite, readLive, type Connection } from "../connect";
+import { type Address, openSite, readLive, type Connection } from "./site";
 
 /** Every cluster of the site's region, by name. */
 export async function listLive(site: Connection): Promise<Live[]> {

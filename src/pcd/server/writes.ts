@@ -7,7 +7,7 @@ import { applyEdits, type Edit, type Editor, goesByApply } from "../model/edits"
 import { OWNS_ANNOTATION, ownsOf, setOwned, vanishedPools } from "../model/marks";
 import { API_VERSION, KEYED_LISTS, type WireCluster } from "../model/wire";
 import { explainRefusal } from "./refusals";
-import type { Connection } from "../connect";
+import type { Connection } from "./site";
 
 /** Who writes, and what proves their right to. */
 export interface Writer {
