@@ -1,13 +1,23 @@
-const project = (displayName, folders, more = {}) => ({
+/** `paths` are under test/: folders, or test files without their ending. */
+const project = (displayName, paths, globals = {}) => ({
   displayName,
   roots: ["<rootDir>/src", "<rootDir>/test"],
-  testMatch: folders.map((folder) => `<rootDir>/test/${folder}/**/*.test.ts`),
+  testMatch: paths.flatMap((path) => [`<rootDir>/test/${path}/**/*.test.ts`, `<rootDir>/test/${path}.test.ts`]),
   transform: { "\\.ts$": ["ts-jest", { tsconfig: { module: "commonjs", moduleResolution: "node10" } }] },
   // Lazy imports in src name the compiled file.
   moduleNameMapper: { "^(\\.{1,2}/.*)\\.js$": "$1" },
   testEnvironmentOptions: { globalsCleanup: "off" },
-  ...more,
+  globalSetup: "<rootDir>/test/servers/global-setup.ts",
+  globalTeardown: "<rootDir>/test/servers/global-teardown.ts",
+  globals,
 });
+
+/** On the real controllers, a usual run takes only `some` of the scenarios. FULL=1 or ALL_SCENARIOS=1 takes all. */
+function onRig(displayName, RIG, { always, some }) {
+  const all = process.env.FULL === "1" || process.env.ALL_SCENARIOS === "1";
+  const scenarios = all ? ["scenarios"] : some.map((name) => `scenarios/${name}`);
+  return project(displayName, [...always, ...scenarios], { REAL_SERVERS: true, RIG });
+}
 
 export default {
   testTimeout: 600_000,
@@ -15,10 +25,16 @@ export default {
     project("unit", ["unit"]),
     project("simulator", ["contract", "scenarios"]),
     project("e2e", ["e2e"]),
-    project("conformance", ["contract", "scenarios", "conformance"], {
-      globals: { REAL_SERVERS: true },
-      globalSetup: "<rootDir>/test/rig/global-setup.ts",
-      globalTeardown: "<rootDir>/test/rig/global-teardown.ts",
-    }),
+    onRig(
+      "conformance",
+      { release: "1.10" },
+      { always: ["contract", "conformance", "preview-check"], some: ["identity", "faults", "waiting"] },
+    ),
+    onRig("conformance-1.14", { release: "1.14" }, { always: [], some: ["behaviour"] }),
+    onRig(
+      "conformance-v1beta2",
+      { release: "1.14", served: ["v1beta2"] },
+      { always: ["preview-check"], some: ["pools", "drift", "preview"] },
+    ),
   ],
 };

@@ -4,31 +4,36 @@ import { existsSync, readFileSync, realpathSync, rmSync, symlinkSync } from "nod
 import { availableParallelism } from "node:os";
 import { delimiter, join } from "node:path";
 import { announce, checkout, exitWithMessage, run } from "./shell.mjs";
-import { installTools } from "./tools/index.mjs";
+import { installTools, toolNames } from "./tools/index.mjs";
 
-const [taskName, ...args] = process.argv.slice(2);
+const [taskName, ...given] = process.argv.slice(2);
+const args = given.filter((arg) => arg !== "--conformance");
+
+const SIMULATED = ["unit", "simulator", "e2e"];
+const CONFORMANCE = ["conformance", "conformance-1.14", "conformance-v1beta2"];
+const conformanceTools = toolNames.filter((name) => name !== "tofu");
 
 const tasks = {
   demo: { tools: ["pulumi"], command: [process.execPath, "scripts/demo.mjs", ...args] },
-  test: { tools: ["pulumi"], command: jest("unit", "simulator", "e2e") },
-  conformance: {
-    tools: ["pulumi", "old-pulumi", "pulumi-kubernetes", "kube", "cluster-api", "actionlint"],
-    command: jest("conformance"),
-  },
+  test: given.includes("--conformance")
+    ? { tools: conformanceTools, command: jest(...SIMULATED, ...CONFORMANCE) }
+    : { tools: ["pulumi"], command: jest(...SIMULATED) },
+  conformance: { tools: conformanceTools, command: jest(...CONFORMANCE) },
   bench: {
-    tools: ["pulumi", "pulumi-kubernetes", "kube", "cluster-api", "tofu"],
+    tools: ["pulumi", "pulumi-kubernetes", "kube", "cluster-api-1.10", "tofu"],
     command: ["tsx", "test/bench/main.ts", ...args],
   },
 };
 
 function jest(...projects) {
   const workersGiven = args.some((arg) => /^(-i|-w|--runInBand|--maxWorkers)/.test(arg));
-  // Each worker drives a CLI or servers, which need cores of their own.
-  const workers = workersGiven ? [] : [`--maxWorkers=${Math.max(2, Math.floor(availableParallelism() / 2))}`];
+  // Each worker drives a CLI or servers, which need cores of their own. With fewer than three, cores idle in waits.
+  const workers = workersGiven ? [] : [`--maxWorkers=${Math.max(3, Math.floor(availableParallelism() / 2))}`];
   // Without this flag, jest refuses a lazy import in one concurrent test once another has ended.
   const program = [process.execPath, "--experimental-vm-modules", "node_modules/jest/bin/jest.js"];
   // The project list goes last, or it would swallow a file filter.
-  return [...program, ...args, ...workers, "--selectProjects", ...projects];
+  const selection = args.includes("--selectProjects") ? [] : ["--selectProjects", ...projects];
+  return [...program, ...args, ...workers, ...selection];
 }
 
 function dependenciesAreCurrent() {
@@ -59,7 +64,11 @@ async function main() {
   run("npm", ["run", "--silent", "build"]);
   linkPackageToItself();
 
-  const PATH = [join(checkout, "node_modules/.bin"), ...(await installTools(tools)), process.env.PATH].join(delimiter);
+  await installTools(tools);
+  // Only the CLI goes on PATH. Tests look up the other tools by name, since some are releases of one program.
+  const PATH = [join(checkout, "node_modules/.bin"), ...(await installTools(["pulumi"])), process.env.PATH].join(
+    delimiter,
+  );
   // Ctrl-C reaches the task too: outlive it, so that it can clean up before the prompt returns.
   process.on("SIGINT", () => {});
   const { status, error } = spawnSync(command[0], command.slice(1), {

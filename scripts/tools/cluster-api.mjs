@@ -4,25 +4,31 @@ import { cached } from "./cache.mjs";
 import { buildWithGo, downloadGoModule } from "./go.mjs";
 
 const module = "sigs.k8s.io/cluster-api";
-const version = "v1.10.10";
 
-/** The manager in `bin`, with the manifests of the same release in `crds` and `webhooks` beside it. */
-export function clusterApi() {
+/**
+ * The manager in `bin`, with the manifests of the same release in `crds` and `webhooks` beside it.
+ * `folder` is where that release keeps the manager's `main.go` and `config`.
+ */
+export function clusterApi(version, folder) {
   return cached(`cluster-api-${version}`, async (prefix) => {
     const source = await downloadGoModule(module, version);
-    const read = (file) => readFileSync(join(source, file), "utf8");
+    const read = (...path) => readFileSync(join(source, ...path), "utf8");
+    const goMod = read("go.mod")
+      // A module path under the original's may import its internal packages.
+      .replace(module, `${module}/loopback`)
+      // Later releases keep their API types in a second module, which is not inside the download.
+      .replace("=> ./api", `=> ${module}/api ${version}`);
     await buildWithGo({
       output: join(prefix, "bin", "cluster-api"),
       files: {
-        // A module path under the original's may import its internal packages.
-        "go.mod": `${read("go.mod").replace(module, `${module}/loopback`)}\nrequire ${module} ${version}\n`,
+        "go.mod": `${goMod}\nrequire ${module} ${version}\n`,
         "go.sum": read("go.sum"),
         // The only change: upstream has no flag to keep the webhook server off other interfaces.
-        "main.go": read("main.go").replace("webhook.Options{", '$&\nHost: "127.0.0.1",'),
+        "main.go": read(folder, "main.go").replace("webhook.Options{", '$&\nHost: "127.0.0.1",'),
       },
     });
-    copyManifests(join(source, "config/crd/bases"), join(prefix, "crds"));
-    copyManifests(join(source, "config/webhook"), join(prefix, "webhooks"));
+    copyManifests(join(source, folder, "config/crd/bases"), join(prefix, "crds"));
+    copyManifests(join(source, folder, "config/webhook"), join(prefix, "webhooks"));
   });
 }
 

@@ -1,7 +1,7 @@
 import { cached } from "./cache.mjs";
 import { clusterApi } from "./cluster-api.mjs";
 import { installFromCondaForge } from "./conda.mjs";
-import { oldPulumi, pulumi } from "./pulumi.mjs";
+import { oldPulumi, pulumi, pulumiSdk } from "./pulumi.mjs";
 import { pulumiKubernetes } from "./pulumi-kubernetes.mjs";
 
 const fromCondaForge = (nameAndVersion, packages) => () =>
@@ -10,19 +10,25 @@ const fromCondaForge = (nameAndVersion, packages) => () =>
 const installers = {
   pulumi,
   "old-pulumi": oldPulumi,
+  "oldest-sdk": () => pulumiSdk("3.216.0"),
+  "newest-sdk": () => pulumiSdk("3.279.0"),
+  "node-24": fromCondaForge("node-24", ["nodejs=24"]),
   "pulumi-kubernetes": pulumiKubernetes,
-  "cluster-api": clusterApi,
+  "cluster-api-1.10": () => clusterApi("v1.10.10", "."),
+  "cluster-api-1.14": () => clusterApi("v1.14.2", "core"),
   kube: fromCondaForge("kube-1.34", ["kubernetes-server=1.34", "kubernetes-client=1.34", "etcd"]),
   tofu: fromCondaForge("tofu-kubernetes-3.1.0", ["opentofu", "terraform-provider-kubernetes=3.1.0"]),
   actionlint: fromCondaForge("actionlint-1", ["actionlint=1"]),
 };
+
+export const toolNames = Object.keys(installers);
 
 /** Installs those of the tools that are missing, and returns the folder of each one's programs. */
 export async function installTools(names) {
   const folders = [];
   for (const name of names) {
     if (!Object.hasOwn(installers, name)) {
-      throw new Error(`unknown tool "${name}": choose from ${Object.keys(installers).join(", ")}`);
+      throw new Error(`unknown tool "${name}": choose from ${toolNames.join(", ")}`);
     }
     folders.push(await installers[name]());
   }

@@ -1,7 +1,7 @@
-import { cpSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import { announce, findOnPath } from "../shell.mjs";
+import { announce, findOnPath, run } from "../shell.mjs";
 import { cached } from "./cache.mjs";
 import { installFromCondaForge } from "./conda.mjs";
 import { buildWithGo } from "./go.mjs";
@@ -38,6 +38,16 @@ export function oldPulumi() {
   return cached("pulumi-3.125", async (prefix) => {
     installFromCondaForge(prefix, ["pulumi-core=3.125"]);
     await addNodejsPrograms(prefix);
+  });
+}
+
+/** Another release of `@pulumi/pulumi`, in `node_modules` beside an empty `bin`. */
+export function pulumiSdk(version) {
+  return cached(`pulumi-sdk-${version}`, (prefix) => {
+    mkdirSync(join(prefix, "bin"), { recursive: true });
+    writeFileSync(join(prefix, "package.json"), "{}");
+    const flags = ["--ignore-scripts", "--no-audit", "--no-fund"];
+    run("npm", ["install", `@pulumi/pulumi@${version}`, ...flags], { cwd: prefix });
   });
 }
 

@@ -31,7 +31,7 @@ function setsOf(options: Options): Record<SetName, { workload: Workload; entrant
 
 /** PCD's defaults, for clusters only: the controller labels its own MachineDeployments. */
 async function installDefaults(api: ApiServer): Promise<void> {
-  keep(await startAdmission(api));
+  keep(await startAdmission(api, "v1beta1"));
   const path = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations";
   const [configuration] = await api.client.list(path);
   const [webhook] = configuration.webhooks;
@@ -49,7 +49,7 @@ async function installDefaults(api: ApiServer): Promise<void> {
 async function run(options: Options, commands: Commands): Promise<boolean> {
   const machine = describeMachine();
   const api = keep(await startApiServer());
-  await api.installCrds(clusterApiCrds());
+  await api.installCrds(clusterApiCrds("1.10"));
   await installDefaults(api);
   const bench = { api, meter: keep(await startMeter(api)), commands, options, keep };
 

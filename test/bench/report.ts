@@ -82,7 +82,7 @@ function versions(results: Result[]): string {
     versionOf("pulumi", "pulumi", "version"),
     versionOf("kube", "kube-apiserver", "--version"),
     versionOf("kube", "etcd", "--version"),
-    `the CRDs of ${/cluster-api-v[\d.]+/.exec(toolFolder("cluster-api"))?.[0]}`,
+    `the CRDs of ${/cluster-api-v[\d.]+/.exec(toolFolder("cluster-api-1.10"))?.[0]}`,
     ...results.flatMap(({ contender }) => peers[contender]?.() ?? []),
   ].join(", ");
 }

@@ -6,6 +6,21 @@ endToEnd("the real CLI takes a cluster through its life on the real controllers"
 
 endToEnd("so does a CLI that hands providers no stack config", lifecycle, { cli: "old-pulumi" });
 
+for (const [title, options, versions] of [
+  ["the oldest SDK of the peer range", { sdk: "oldest-sdk" }, /^3\.216\./],
+  ["the newest SDK, on Node.js 24", { sdk: "newest-sdk", node: "node-24" }, /^3\.279\.\d+ v24\./],
+] as const) {
+  endToEnd(
+    `so does ${title}`,
+    async (run) => {
+      const script = '`${require("@pulumi/pulumi/package.json").version} ${process.version}`';
+      expect((await run.project.start("node", ["--print", script]).done).output).toMatch(versions);
+      await lifecycle(run);
+    },
+    options,
+  );
+}
+
 endToEnd(
   "the kubernetes example deploys into its cluster, and a scale leaves the workload alone",
   async ({ project }) => {

@@ -1,6 +1,7 @@
-import { execFileSync } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
 import { cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import { poolsOf } from "../contract/api";
 import { endToEnd } from "../support/end-to-end";
 import { CHECKOUT, pack } from "../support/project";
@@ -32,13 +33,13 @@ const HEADS = {
   module: 'import { Cluster } from "pulumi-pcdk";\nimport { startSimulator } from "pulumi-pcdk/simulator";',
 };
 
-for (const [source, manager, type] of [
-  [pack, "npm", "module"],
-  [pack, "pnpm", "commonjs"],
-  [gitUrl, "npm", "commonjs"],
-  [gitUrl, "pnpm", "module"],
+for (const [define, source, manager, type] of [
+  [endToEnd, pack, "npm", "module"],
+  [endToEnd, gitUrl, "pnpm", "commonjs"],
+  [endToEnd.full, pack, "pnpm", "module"],
+  [endToEnd.full, gitUrl, "npm", "commonjs"],
 ] as const) {
-  function install(folder: string) {
+  async function install(folder: string) {
     const dependencies = {
       "@pulumi/pulumi": manifest.devDependencies["@pulumi/pulumi"],
       "pulumi-pcdk": source(folder),
@@ -46,10 +47,10 @@ for (const [source, manager, type] of [
     const pnpm = { onlyBuiltDependencies: [`pulumi-pcdk@${dependencies["pulumi-pcdk"]}`] };
     writeFileSync(join(folder, "package.json"), JSON.stringify({ main: "index.js", type, dependencies, pnpm }));
     const [command, ...args] = INSTALL[manager];
-    run(folder, command!, ...args);
+    await promisify(execFile)(command!, args, { cwd: folder });
   }
-  endToEnd(
-    `U3: the whole lifecycle, from ${source === pack ? "the tarball" : "a git URL"} under ${manager}, as ${type}`,
+  define(
+    `the whole lifecycle, from ${source === pack ? "the tarball" : "a git URL"} under ${manager}, as ${type}`,
     async ({ project, api }) => {
       for (const file of [".bin/pcdk", "pulumi-pcdk/dist/index.d.ts"])
         expect(existsSync(join(project.folder, "node_modules", file))).toBe(true);
@@ -67,7 +68,7 @@ for (const [source, manager, type] of [
   );
 }
 
-endToEnd("U2: a newer build is no diff, and its code is what runs", async ({ project, declare, tap }) => {
+endToEnd("a newer build is no diff, and its code is what runs", async ({ project, declare, tap }) => {
   declare('new pcd.Cluster("dev", base);');
   await project.up();
   const edit = (file: string, from: string, to: string) => {

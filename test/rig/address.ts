@@ -1,17 +1,21 @@
-import { readFileSync } from "node:fs";
+import { sharedServer } from "../servers/client";
 import type { ApiAddress } from "./client";
 import type { ProxyAddress } from "./proxy";
-
-/** Names the file that holds a running rig's address. */
-export const rigVariable = "PCDK_RIG";
+import type { ApiVersion, Release } from "./releases";
 
 export interface RigAddress {
-  api: ApiAddress;
+  /** The kube-apiserver itself, and the path of an administrator's kubeconfig for it. */
+  api: ApiAddress & { kubeconfig: string };
   proxy: ProxyAddress;
 }
 
-export function rigAddress(): RigAddress {
-  const file = process.env[rigVariable];
-  if (!file) throw new Error(`${rigVariable} is not set: run \`npm run test:conformance\`, or start test/rig/main.ts`);
-  return JSON.parse(readFileSync(file, "utf8"));
+export interface RigOptions {
+  release: Release;
+  /** The API versions that a tenant is served at first. Default: all that the release has. */
+  served?: ApiVersion[];
 }
+
+/** What the jest project asks for. */
+export const rigOptions: RigOptions = (globalThis as { RIG?: RigOptions }).RIG ?? { release: "1.10" };
+
+export const rigAddress = (release = rigOptions.release): Promise<RigAddress> => sharedServer(`cluster-api-${release}`);

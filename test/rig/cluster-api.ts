@@ -5,25 +5,29 @@ import { toolFolder } from "../support/tools";
 import type { ApiServer } from "./apiserver";
 import { KubeClient } from "./client";
 import { type Daemon, freePorts, loopback, startDaemon } from "./processes";
+import { type Release, RELEASES } from "./releases";
 
-export const clusterApiCrdFolder = () => join(toolFolder("cluster-api"), "../crds");
+const fileOf = (release: Release, path: string) => join(toolFolder(`cluster-api-${release}`), "..", path);
 
-/** Cluster API's own CustomResourceDefinitions: all, or those with the given plural names. */
-export function clusterApiCrds(...plurals: string[]): any[] {
-  const folder = clusterApiCrdFolder();
-  return readdirSync(folder)
-    .filter((file) => plurals.length === 0 || plurals.some((plural) => file.endsWith(`_${plural}.yaml`)))
-    .map((file) => parse(readFileSync(join(folder, file), "utf8")));
+/** Cluster API's own CustomResourceDefinitions. */
+export function clusterApiCrds(release: Release): any[] {
+  const folder = fileOf(release, "crds");
+  return readdirSync(folder).map((file) => parse(readFileSync(join(folder, file), "utf8")));
 }
 
-/** The real controllers and webhooks. Their CustomResourceDefinitions must be installed. */
-export async function startManager(api: ApiServer): Promise<Daemon> {
+/** The real controllers and webhooks, with their CustomResourceDefinitions. */
+export async function startClusterApi(api: ApiServer, release: Release): Promise<Daemon> {
   const [port] = await freePorts(1);
   const url = `https://${loopback}:${port}`;
+  const caBundle = readFileSync(api.caFile, "base64");
+  const webhook = { conversionReviewVersions: ["v1"], clientConfig: { url: `${url}/convert`, caBundle } };
+  const conversion = RELEASES[release].versions.length > 1 ? { strategy: "Webhook", webhook } : undefined;
+  await api.installCrds(clusterApiCrds(release).map((crd) => ({ ...crd, spec: { ...crd.spec, conversion } })));
+
   const { certFile, keyFile } = api.servingCertificate;
   const flags = {
     kubeconfig: api.kubeconfig,
-    "feature-gates": "ClusterTopology=true",
+    "feature-gates": RELEASES[release].gates.join(","),
     "webhook-port": port!,
     "webhook-cert-dir": dirname(certFile),
     "webhook-cert-name": basename(certFile),
@@ -36,11 +40,11 @@ export async function startManager(api: ApiServer): Promise<Daemon> {
     "clustercache-client-burst": 2000,
     "skip-crd-migration-phases": "StorageVersionMigration,CleanupManagedFields",
   };
-  const manager = startDaemon(join(toolFolder("cluster-api"), "cluster-api"), flags, api.folder);
+  const manager = startDaemon(fileOf(release, "bin/cluster-api"), flags, api.folder);
   const webhookServer = new KubeClient({ url, caFile: api.caFile, token: "" });
   try {
     await manager.ready(() => webhookServer.request("GET", "/"));
-    await registerWebhooks(api, url);
+    await registerWebhooks(api, release, url);
     return manager;
   } catch (error) {
     await manager.stop();
@@ -50,8 +54,8 @@ export async function startManager(api: ApiServer): Promise<Daemon> {
   }
 }
 
-async function registerWebhooks(api: ApiServer, url: string): Promise<void> {
-  const manifests = readFileSync(join(toolFolder("cluster-api"), "../webhooks/manifests.yaml"), "utf8");
+async function registerWebhooks(api: ApiServer, release: Release, url: string): Promise<void> {
+  const manifests = readFileSync(fileOf(release, "webhooks/manifests.yaml"), "utf8");
   const caBundle = readFileSync(api.caFile, "base64");
   for (const configuration of parseAllDocuments(manifests).map((document) => document.toJS())) {
     for (const webhook of configuration.webhooks) {

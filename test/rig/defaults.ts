@@ -15,7 +15,7 @@ const valueOf = (topology: any, name: string) => topology.variables?.find((each:
  * What PCD adds to a new cluster. Whether it does so again on an update is not published, so the rig does not:
  * a client that drops a system flag then loses it. The `v` of the version comes from Cluster API's own webhook.
  */
-export function defaultNewCluster({ metadata, spec }: any): void {
+export function defaultNewCluster({ apiVersion, metadata, spec }: any): void {
   const { topology } = spec;
   const infrastructure = valueOf(topology, "infrastructure")?.type === "byoh" ? "byoh" : "openstack";
   const unit = { ...deploymentUnitDefaults, ...valueOf(topology, "deploymentUnit") };
@@ -33,8 +33,9 @@ export function defaultNewCluster({ metadata, spec }: any): void {
     host: `${metadata.name}.${unit.keystoneDomain}-${unit.keystoneTenant}.k8s.${unit.name}.${unit.domain}`,
     port: 443,
   };
-  topology.class = `${infrastructure}-default-v1`;
-  topology.classNamespace = classNamespace;
+  const name = `${infrastructure}-default-v1`;
+  if (apiVersion.endsWith("/v1beta2")) topology.classRef = { name, namespace: classNamespace };
+  else Object.assign(topology, { class: name, classNamespace });
 
   topology.variables ??= [];
   mergeList(topology.variables, "apiServerFlags", systemFlags);

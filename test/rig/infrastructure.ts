@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import type { ApiServer } from "./apiserver";
 import { KubeClient } from "./client";
 import { holds, labels, pathOf, type Resource } from "./names";
+import type { ApiVersion } from "./releases";
 
 // Ready alone is not enough for a machine to count as available in the v1beta2 status.
 const healthyNode = [
@@ -10,7 +11,7 @@ const healthyNode = [
 ];
 
 /** Stands in for the providers behind Cluster API: it makes clusters, control planes and machines ready at once. */
-export class PretendInfrastructure {
+export class FakeInfrastructure {
   private readonly client: KubeClient;
   private readonly seen: Record<
     "clusters" | "controlPlanes" | "servers" | "machines" | "hosts" | "configMaps",
@@ -22,9 +23,12 @@ export class PretendInfrastructure {
   private readonly handled = new WeakSet<object>();
   private state: "idle" | "busy" | "stale" | "stopped" = "idle";
 
-  constructor(private readonly api: ApiServer) {
+  constructor(
+    private readonly api: ApiServer,
+    stored: ApiVersion,
+  ) {
     this.client = new KubeClient(api);
-    const mirror = (resource: Resource) => this.client.mirror(pathOf(resource), () => this.wake());
+    const mirror = (resource: Resource) => this.client.mirror(pathOf(resource, {}, stored), () => this.wake());
     this.seen = {
       clusters: mirror("pretendclusters"),
       controlPlanes: mirror("pretendcontrolplanes"),
@@ -107,7 +111,8 @@ export class PretendInfrastructure {
   /** Left alone, the manager takes a second to delete the infrastructure and another for the bootstrap config. */
   private async hurryDeletion(machine: any): Promise<void> {
     if (!machine.metadata.deletionTimestamp || this.handled.has(machine)) return;
-    await this.client.call("DELETE", pathOf("pretendconfigs", machine.spec.bootstrap.configRef), undefined, [404]);
+    const config = { namespace: machine.metadata.namespace, name: machine.spec.bootstrap.configRef.name };
+    await this.client.call("DELETE", pathOf("pretendconfigs", config), undefined, [404]);
     this.handled.add(machine);
   }
 

@@ -13,6 +13,8 @@ export const labels = {
 
 export const pausedAnnotation = "cluster.x-k8s.io/paused";
 export const classNamespace = "kaapi";
+/** A namespace that begins with this has plain Cluster API, without the defaults of PCD. */
+export const plainPrefix = "plain-";
 
 /** A tenant's ConfigMap through which a test tells the rig's process what to hold: a key is present while held. */
 export const holds = { name: "holds", machines: "machines", rollouts: (cluster: string) => `rollouts.${cluster}` };
@@ -37,6 +39,11 @@ const apiOf = {
 export type Resource = keyof typeof apiOf;
 
 /** The path of an object, of a namespace's collection, or of the whole collection. */
-export function pathOf(resource: Resource, { namespace, name }: { namespace?: string; name?: string } = {}): string {
-  return [apiOf[resource], namespace && `namespaces/${namespace}`, resource, name].filter(Boolean).join("/");
+export function pathOf(
+  resource: Resource,
+  { namespace, name }: { namespace?: string; name?: string } = {},
+  clusterApiVersion = "v1beta1",
+): string {
+  const api = apiOf[resource].replace(`/${groups.core}/v1beta1`, `/${groups.core}/${clusterApiVersion}`);
+  return [api, namespace && `namespaces/${namespace}`, resource, name].filter(Boolean).join("/");
 }

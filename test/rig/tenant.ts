@@ -1,18 +1,33 @@
 import { randomBytes } from "node:crypto";
 import type { Machine, Platform } from "../support/platform";
-import { rigAddress } from "./address";
+import { rigAddress, rigOptions } from "./address";
 import { KubeClient } from "./client";
-import { groups, holds, labels, pathOf, pausedAnnotation, type Resource } from "./names";
+import { groups, holds, labels, pathOf, pausedAnnotation, type Resource, plainPrefix } from "./names";
 import { waitUntil } from "./processes";
-import { defaultRegion, tokenOf } from "./proxy";
+import { defaultRegion, serveOnly, tokenOf, unrestricted } from "./proxy";
+import { type ApiVersion, RELEASES } from "./releases";
 
-/** A fresh namespace on the running rig, with a token that has rights there and nowhere else. */
-export async function openRigTenant(): Promise<Platform> {
-  const { api, proxy } = rigAddress();
+/**
+ * A fresh namespace on the rig, with a token that has rights there and nowhere else.
+ * A `plain` one gets none of PCD's defaults, and is meant to be reached through `kubeconfig`, an administrator's.
+ */
+export async function openRigTenant(
+  { release, served } = rigOptions,
+  { plain = false } = {},
+): Promise<Platform & { kubeconfig: string }> {
+  const { api, proxy } = await rigAddress(release);
+  const { versions } = RELEASES[release];
   const client = new KubeClient(api);
-  const namespace = `pcd-default-t${randomBytes(5).toString("hex")}`;
+  const namespace = `${plain ? plainPrefix : "pcd-default-"}t${randomBytes(5).toString("hex")}`;
   const path = (resource: Resource, name?: string) => pathOf(resource, { namespace, name });
   await createTenant(client, namespace);
+
+  async function serve(wanted: ApiVersion[]): Promise<void> {
+    const missing = wanted.find((version) => !versions.includes(version));
+    if (missing) throw new Error(`Cluster API ${release} cannot serve ${missing}`);
+    await serveOnly(proxy, namespace, wanted);
+  }
+  if (served) await serve(served);
 
   const hold = (key: string, held: boolean) =>
     client.call("PATCH", path("configmaps", holds.name), { data: { [key]: held ? "held" : null } });
@@ -29,6 +44,8 @@ export async function openRigTenant(): Promise<Platform> {
 
   async function setFailure(cluster: string, failureMessage: string | null): Promise<void> {
     await client.call("PATCH", `${path("clusters", cluster)}/status`, { status: { failureMessage } });
+    // Later releases keep the message, but have no phase `Failed`.
+    if (release !== "1.10") return;
     await waitUntil(`the phase of ${cluster} follows its failure`, async () => {
       const { status } = await client.call("GET", path("clusters", cluster));
       return (status.phase === "Failed") === (failureMessage !== null);
@@ -39,6 +56,10 @@ export async function openRigTenant(): Promise<Platform> {
     endpoint: proxy.endpoint,
     namespace,
     token: tokenOf(proxy, namespace),
+    unrestrictedToken: unrestricted(tokenOf(proxy, namespace)),
+    kubeconfig: api.kubeconfig,
+    versions,
+    serve,
 
     async machines(cluster) {
       const machines = await client.list(path("machines"), `${labels.cluster}=${cluster}`);

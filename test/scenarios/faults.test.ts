@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { pools as POOLS, poolsOf, variablesOf } from "../contract/api";
+import { FULL } from "../support/full";
 import { realServers } from "../support/platform";
 import { openScenario, type Scenario } from "../support/scenario";
 import { clusterInputs, expectDeclared } from "../support/specs";
@@ -7,7 +8,7 @@ import type { Program } from "../support/stack";
 import type { Fault, Rule } from "../support/wiretap";
 
 // FAULTS=10000 is the long run. SEED repeats a run's choices, though not its timing.
-const FAULTS = Number(process.env.FAULTS ?? (realServers ? 150 : 400));
+const FAULTS = Number(process.env.FAULTS ?? (realServers ? (FULL ? 150 : 30) : 400));
 const SEED = Number(process.env.SEED ?? 1);
 const LANES = 4;
 

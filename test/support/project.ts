@@ -1,27 +1,45 @@
 import { execFileSync, spawn } from "node:child_process";
-import { cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { toolPath } from "./tools";
+import { runFolder } from "../servers/client";
+import { toolFolder, toolPath } from "./tools";
 
 export const CHECKOUT = resolve(__dirname, "../..");
 
 export const scratchFolder = () => mkdtempSync(join(tmpdir(), "pcdk-test-"));
 
-/** The tarball that `npm pack` makes of the current build. */
-export function pack(into: string): string {
-  const args = ["pack", "--ignore-scripts", "--silent", "--pack-destination", into];
-  return join(into, execFileSync("npm", args, { cwd: CHECKOUT, encoding: "utf8" }).trim().split("\n").at(-1)!);
+/** The tarball that `npm pack` makes of the current build. A jest run makes it once. */
+export function pack(): string {
+  const tarball = join(runFolder(), "pulumi-pcdk.tgz");
+  if (!existsSync(tarball)) {
+    // Renamed when it is whole, since another worker may be looking for it.
+    const into = mkdtempSync(join(runFolder(), "pack-"));
+    execFileSync("npm", ["pack", "--ignore-scripts", "--silent", "--pack-destination", into], { cwd: CHECKOUT });
+    renameSync(join(into, readdirSync(into)[0]!), tarball);
+  }
+  return tarball;
 }
 
 /** Unpacks the tarball beside links to the checkout's dependencies: an install without the wait. */
-function installPacked(folder: string) {
+function installPacked(folder: string, sdk?: string) {
   const modules = join(folder, "node_modules");
   mkdirSync(join(modules, "pulumi-pcdk"), { recursive: true });
-  execFileSync("tar", ["-xzf", pack(folder), "--strip-components=1", "-C", join(modules, "pulumi-pcdk")]);
+  execFileSync("tar", ["-xzf", pack(), "--strip-components=1", "-C", join(modules, "pulumi-pcdk")]);
   for (const name of readdirSync(join(CHECKOUT, "node_modules"))) {
-    if (name !== "pulumi-pcdk" && !name.startsWith("."))
-      symlinkSync(join(CHECKOUT, "node_modules", name), join(modules, name));
+    if (name === "pulumi-pcdk" || name.startsWith(".")) continue;
+    const from = sdk && name === "@pulumi" ? join(toolFolder(sdk), "..") : CHECKOUT;
+    symlinkSync(join(from, "node_modules", name), join(modules, name));
   }
 }
 
@@ -38,6 +56,10 @@ export interface ProjectOptions {
   /** A folder of `examples/` to start from. */
   example?: string;
   cli?: "pulumi" | "old-pulumi";
+  /** Another release of `@pulumi/pulumi` than the checkout's. */
+  sdk?: "oldest-sdk" | "newest-sdk";
+  /** Another Node.js than the one that runs the tests. */
+  node?: "node-24";
   /** Installs the package in the folder. Default: from the packed tarball. */
   install?: (folder: string) => void | Promise<void>;
 }
@@ -48,14 +70,14 @@ export class Project {
   readonly env: Record<string, string | undefined>;
   private readonly root = scratchFolder();
 
-  private constructor({ env, cli = "pulumi" }: ProjectOptions) {
+  private constructor({ env, cli = "pulumi", node }: ProjectOptions) {
     this.folder = join(this.root, "project");
     const inherited = Object.entries(process.env).filter(
       ([name]) => !/^(PCD|OS_|PULUMI_|MAGNUM_|NVKE_|HYPERSHIFT_|KUBECONFIG)/.test(name),
     );
     this.env = {
       ...Object.fromEntries(inherited),
-      PATH: toolPath(cli),
+      PATH: node ? toolPath(cli, node) : toolPath(cli),
       PULUMI_HOME: join(this.root, "home"),
       PULUMI_BACKEND_URL: `file://${this.root}`,
       PULUMI_CONFIG_PASSPHRASE: "test",
@@ -72,7 +94,7 @@ export class Project {
     project.write("Pulumi.yaml", "name: infra\nruntime:\n  name: nodejs\n  options:\n    typescript: false\n");
     project.write("package.json", '{ "name": "infra", "private": true }');
     if (options.example) cpSync(join(CHECKOUT, "examples", options.example), project.folder, { recursive: true });
-    await (options.install ?? installPacked)(project.folder);
+    await (options.install ? options.install(project.folder) : installPacked(project.folder, options.sdk));
     await project.pulumi("stack", "init", "test");
     return project;
   }

@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { delimiter, join } from "node:path";
 
-export type Tool = "pulumi" | "old-pulumi" | "pulumi-kubernetes" | "kube" | "cluster-api" | "tofu" | "actionlint";
+/** A row of `scripts/tools/index.mjs`. */
+export type Tool = string;
 
 const installer = join(__dirname, "../../scripts/install-tools.mjs");
 const folders = new Map<Tool, string>();

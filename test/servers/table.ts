@@ -1,0 +1,13 @@
+export interface Running {
+  /** What tests need to reach it, as JSON. */
+  address: unknown;
+  stop(): Promise<void>;
+}
+
+/** The servers that test files share. Each starts in a process of its own, when the first test asks for it. */
+export const SERVERS = {
+  "cluster-api-1.10": async () => (await import("../rig/start")).startRig("1.10"),
+  "cluster-api-1.14": async () => (await import("../rig/start")).startRig("1.14"),
+} satisfies Record<string, () => Promise<Running>>;
+
+export type ServerName = keyof typeof SERVERS;
