@@ -11,7 +11,7 @@ import { clusterSchema } from "./model/schema";
 import { CLUSTERS, type Live, POOLS_BY_CLUSTER, type WireCluster, type WirePool } from "./model/wire";
 import { clusterJudge } from "./server/cluster-judge";
 import { remoteFor } from "./server/remote";
-import { openSite } from "./server/site";
+import { connectToManagementCluster } from "../kube/connect";
 
 export const worded: Backend<ClusterSpec, Live<WireCluster>, FieldChange> = {
   noun: "cluster",
@@ -23,7 +23,7 @@ export const worded: Backend<ClusterSpec, Live<WireCluster>, FieldChange> = {
   observe: observeCluster,
   address: (spec) => [spec.name, spec.namespace],
   async connect(spec, session) {
-    const http = await openSite(session, spec.connection);
+    const http = await connectToManagementCluster("hypershift", session, spec.connection);
     const poolsBeside = ({ metadata }: WireCluster): Collection<WirePool> =>
       Collection.of(http, POOLS_BY_CLUSTER, namespaceOf(metadata));
     return remoteFor<ClusterSpec, WireCluster>(http, namespaceOf(spec), {

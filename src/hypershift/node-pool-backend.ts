@@ -10,7 +10,7 @@ import { poolSchema } from "./model/schema";
 import { type Live, POOLS, type WirePool } from "./model/wire";
 import type { PoolSpec } from "./pool-spec";
 import { remoteFor } from "./server/remote";
-import { openSite } from "./server/site";
+import { connectToManagementCluster } from "../kube/connect";
 
 export const worded: Backend<PoolSpec, Live<WirePool>, FieldChange> = {
   noun: "pool",
@@ -22,10 +22,14 @@ export const worded: Backend<PoolSpec, Live<WirePool>, FieldChange> = {
   observe: observePool,
   address: (spec) => [spec.name, spec.namespace],
   connect: async (spec, session) =>
-    remoteFor<PoolSpec, WirePool>(await openSite(session, spec.connection), namespaceOf(spec), {
-      name: "NodePool",
-      kind: POOLS,
-      defaults: (inputs) => ({ ...poolDefaults(inputs), clusterName: inputs.cluster }),
-      judge: (_pool, _changes, operation) => ({ readiness: (pool) => judgePool(pool, operation.spec) }),
-    }),
+    remoteFor<PoolSpec, WirePool>(
+      await connectToManagementCluster("hypershift", session, spec.connection),
+      namespaceOf(spec),
+      {
+        name: "NodePool",
+        kind: POOLS,
+        defaults: (inputs) => ({ ...poolDefaults(inputs), clusterName: inputs.cluster }),
+        judge: (_pool, _changes, operation) => ({ readiness: (pool) => judgePool(pool, operation.spec) }),
+      },
+    ),
 };

@@ -72,6 +72,6 @@ export function getKubeconfig(
 ): pulumi.Output<string> {
   const [id, inherited] = cluster instanceof HostedCluster ? [cluster.id, cluster.declared.connection] : [cluster];
   return kubeconfigOutput<string | undefined>(id, args.connection ?? inherited, async (known, connection, session) =>
-    (await import("./server/site.js")).readKubeconfig(session, known, connection),
+    (await import("./server/lookups.js")).readKubeconfig(session, known, connection),
   );
 }
