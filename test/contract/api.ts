@@ -65,8 +65,7 @@ export async function eventually<T>(read: () => Promise<T>, check: (value: T) =>
 }
 
 /** The API over plain fetch, so that no code of the provider stands between a test and the server. */
-export function connect(platform: Pick<Platform, "endpoint" | "namespace" | "token" | "unrestrictedToken">) {
-  const { endpoint, namespace, unrestrictedToken: token = platform.token } = platform;
+export function connect({ endpoint, namespace, token }: Pick<Platform, "endpoint" | "namespace" | "token">) {
   const groups: Record<string, string> = {
     secrets: "api/v1",
     byohosts: "apis/infrastructure.cluster.x-k8s.io/v1beta1",

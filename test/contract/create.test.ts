@@ -113,6 +113,6 @@ contract("a body that names another namespace is 400", async (api) => {
 });
 
 contract("the proxy refuses a wrong token in plain text", async (_, platform) => {
-  const reply = await connect({ ...platform, token: "wrong", unrestrictedToken: undefined }).post(head);
+  const reply = await connect({ ...platform, token: "wrong" }).post(head);
   expect(reply).toMatchObject({ status: 401, body: expect.any(String) });
 });

@@ -21,9 +21,6 @@ export const defaultRegion = "r1";
 /** A token that acts as `user`, who has only the rights that RBAC gives. */
 export const tokenOf = (proxy: ProxyAddress, user: string) => `${proxy.token}.${user}`;
 
-/** The same user, who is served every API version whatever `serveOnly` has said. */
-export const unrestricted = (token: string) => `${token}.unrestricted`;
-
 /** From now on the proxy behaves towards `user` like a server that has only these versions of Cluster API. */
 export async function serveOnly(proxy: ProxyAddress, user: string, versions: string[]): Promise<void> {
   const url = new URL(`${controlPath}?${new URLSearchParams({ versions: versions.join() })}`, proxy.endpoint);
@@ -39,7 +36,7 @@ const regionalCollections = /\/v1beta[12](\/namespaces\/[^/]+)?\/(clusters|machi
 /** A fake of Platform9's OIDC proxy. Like the real one, it never touches the body of an object. */
 export async function startProxy(api: ApiAddress): Promise<ProxyAddress & { stop(): Promise<void> }> {
   const token = randomUUID();
-  const accepted = new RegExp(`^Bearer ${token}(?:\\.([\\w-]+))?(\\.unrestricted)?$`);
+  const accepted = new RegExp(`^Bearer ${token}(?:\\.([\\w-]+))?$`);
   const agent = new Agent({ ca: readFileSync(api.caFile), keepAlive: true });
   const servedTo = new Map<string | undefined, string[]>();
   const watches = new Map<ServerResponse, { user?: string; path: string; end(): void }>();
@@ -53,13 +50,15 @@ export async function startProxy(api: ApiAddress): Promise<ProxyAddress & { stop
   function forward(incoming: IncomingMessage, outgoing: ServerResponse): void {
     const login = accepted.exec(incoming.headers.authorization ?? "");
     if (!login) return refuse(outgoing, 401, "Unauthorized");
-    const [, user, isUnrestricted] = login;
+    const [, user] = login;
+    // Tests reach every API version, whatever the provider is served.
+    const isTestClient = "x-test-client" in incoming.headers;
     const url = new URL(`http://${loopback}${incoming.url}`);
     if (url.pathname === controlPath) {
       restrict(user, url.searchParams.get("versions")!.split(","));
       return void outgoing.writeHead(204).end();
     }
-    const served = isUnrestricted ? undefined : servedTo.get(user);
+    const served = isTestClient ? undefined : servedTo.get(user);
     const path = upstreamPath(incoming);
     if (!path || (served && isUnserved(path, served))) return refuse(outgoing, 404, "404 page not found");
 
@@ -80,7 +79,7 @@ export async function startProxy(api: ApiAddress): Promise<ProxyAddress & { stop
       // A quiet watch must still show that it has begun.
       outgoing.writeHead(reply.statusCode!, headers).flushHeaders();
       pipeline(reply, outgoing, () => watches.delete(outgoing));
-      if (url.searchParams.has("watch") && !isUnrestricted) {
+      if (url.searchParams.has("watch") && !isTestClient) {
         const end = () => (reply.unpipe(outgoing), outgoing.end(() => upstream.destroy()));
         // The version may have been dropped while the server was answering.
         if (servedTo.has(user) && isUnserved(path, servedTo.get(user)!)) end();

@@ -4,7 +4,7 @@ import { rigAddress, rigOptions } from "./address";
 import { KubeClient } from "./client";
 import { groups, holds, labels, pathOf, pausedAnnotation, type Resource, plainPrefix } from "./names";
 import { waitUntil } from "./processes";
-import { defaultRegion, serveOnly, tokenOf, unrestricted } from "./proxy";
+import { defaultRegion, serveOnly, tokenOf } from "./proxy";
 import { type ApiVersion, RELEASES } from "./releases";
 
 /**
@@ -56,7 +56,6 @@ export async function openRigTenant(
     endpoint: proxy.endpoint,
     namespace,
     token: tokenOf(proxy, namespace),
-    unrestrictedToken: unrestricted(tokenOf(proxy, namespace)),
     kubeconfig: api.kubeconfig,
     versions,
     serve,
