@@ -1,9 +1,16 @@
 import { loadProvider } from "./backends";
-import { startRun, withoutStack } from "./core/lifecycle/host";
+import { engineLog } from "./core/host/log";
+import { exitWithEngine, skipReportedErrors, withoutStack } from "./core/host/process";
 import type { Provider } from "./core/lifecycle/provider";
-import type { Run } from "./core/lifecycle/run";
+import { Run } from "./core/lifecycle/run";
 
 let run: Run | undefined;
+
+function startRun(config: (key: string) => unknown): Run {
+  skipReportedErrors();
+  exitWithEngine();
+  return new Run({ env: process.env, config }, engineLog());
+}
 
 /** The forwarder in every state calls this by name, so its name and arguments never change. It is not for programs. */
 export async function serve(

@@ -77,8 +77,8 @@ endToEnd("a newer build is no diff, and its code is what runs", async ({ project
     writeFileSync(path, readFileSync(path, "utf8").replace(from, to));
   };
   edit("http/client.js", '"user-agent": "pulumi-pcdk"', '"user-agent": "newer"');
-  // Even the text that Pulumi stores may differ.
-  edit("program/forwarder.js", "const load =", "const load  =");
+  // Even the text that Pulumi stores may differ, as after a change of compiler.
+  edit("program/forwarder.js", "const load =", "const load = undefined ??");
   tap.requests.length = 0;
   await project.pulumi("preview", "--expect-no-changes");
   await project.refresh("--expect-no-changes");

@@ -1,32 +1,36 @@
 import * as pulumi from "@pulumi/pulumi";
 
+type Entry = { serve(kind: string, method: string, args: unknown[], config: unknown): unknown };
+
 /**
- * Pulumi stores this text in every resource's state, and runs it on refresh and destroy. So it only loads the
- * installed package, whose entry point must stay as it is for ever.
+ * Pulumi stores this object's text in every resource's state, and runs that text on refresh and destroy. So it only
+ * loads the installed package, whose entry point must never change. It may capture no variable but `kind`.
  */
-const forwarderTo = (kind: string): string => `exports.handler = () => ({ configure({ config }) {
-  const load = require("module").createRequire(process.cwd() + "/");
-  for (const method of ["check", "diff", "create", "read", "update", "delete"])
-    this[method] = (...args) => load("pulumi-pcdk/provider").serve(${JSON.stringify(kind)}, method, args, config);
-} });`;
+const forwarderTo = (kind: string): unknown => ({
+  configure(this: Record<string, unknown>, request: { config: unknown }): void {
+    // eslint-disable-next-line @typescript-eslint/no-require-imports
+    const load = (require("module") as typeof import("module")).createRequire(process.cwd() + "/");
+    for (const method of ["check", "diff", "create", "read", "update", "delete"]) {
+      this[method] = (...args: unknown[]) =>
+        (load("pulumi-pcdk/provider") as Entry).serve(kind, method, args, request.config);
+    }
+  },
+});
+
+const forwarders = new Map<string, unknown>();
+
+/** One object for each kind, because Pulumi serializes an object only once. */
+function forwarder(kind: string): pulumi.dynamic.ResourceProvider {
+  if (!forwarders.has(kind)) forwarders.set(kind, forwarderTo(kind));
+  return forwarders.get(kind) as pulumi.dynamic.ResourceProvider;
+}
 
 export const typeToken = (type: string): string => `pulumi-nodejs:dynamic/${type}`;
 
-/**
- * A `pulumi.dynamic.Resource` whose provider is text already. That class's constructor only serializes a closure,
- * which takes a third of a second in every run.
- */
-export abstract class ForwardedResource extends pulumi.CustomResource {
+/** A dynamic resource that the installed package serves. `kind` and `type` are written "module:Type". */
+export abstract class ForwardedResource extends pulumi.dynamic.Resource {
   protected constructor(kind: string, name: string, inputs: object, opts: pulumi.CustomResourceOptions, type = kind) {
-    // For its report of leaked promises, the SDK records three source-mapped stacks for each property: 12 ms a cluster.
-    const { stackTraceLimit } = Error;
-    if (!process.env.PULUMI_DEBUG_PROMISE_LEAKS) Error.stackTraceLimit = 0;
-    try {
-      super(typeToken(type), name, { ...inputs, __provider: forwarderTo(kind) }, opts);
-    } finally {
-      Error.stackTraceLimit = stackTraceLimit;
-    }
+    const [module, typeName] = type.split(":");
+    super(forwarder(kind), name, { ...inputs }, opts, module, typeName);
   }
 }
-
-Object.setPrototypeOf(ForwardedResource.prototype, pulumi.dynamic.Resource.prototype);

@@ -1,0 +1,26 @@
+import type { Resource } from "@pulumi/pulumi";
+import * as log from "@pulumi/pulumi/log";
+import * as settings from "@pulumi/pulumi/runtime/settings";
+import type { Log } from "../lifecycle/run";
+
+const NO_ENGINE =
+  "warning: pulumi-pcdk did not find the Pulumi engine's address among its arguments. Plan lines and progress are " +
+  "printed as plain output, not beside their resources, so `pcdk review` cannot rely on this preview.";
+
+/** Pulumi's provider host is given the engine's address as an argument, but never connects the SDK to it. */
+function connectToEngine(): void {
+  const address = process.argv.slice(2).find((argument) => /^[\w.[\]:-]+:\d+$/.test(argument));
+  if (!address) return console.warn(NO_ENGINE);
+  const organization = process.env.PULUMI_NODEJS_ORGANIZATION ?? "organization";
+  settings.resetOptions(settings.getProject(), settings.getStack(), 0, address, "", settings.isDryRun(), organization);
+}
+
+/** Logs through the engine, so that each message is shown beside its resource and is part of `preview --json`. */
+export function engineLog(): Log {
+  if (!settings.hasEngine()) connectToEngine();
+  return (level, urn, message) => {
+    // The SDK asks for a resource and reads only its URN. A provider has the URN but no resource.
+    const resource = { urn: { promise: () => Promise.resolve(urn) } } as unknown as Resource;
+    return (level === "warning" ? log.warn : log.info)(message, resource, undefined, level === "status");
+  };
+}
