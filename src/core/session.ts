@@ -1,14 +1,28 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { redact } from "./secrets";
 import { type Clock, systemClock, TIMING, type Timing } from "./time";
 
 export interface Environment {
   env: Record<string, string | undefined>;
   /** Reads stack config by its full key, such as "pcd:token". */
   config?: (key: string) => unknown;
+  /** Shows a warning that belongs to no one resource. */
+  warn?: (message: string) => unknown;
+  /** Default: that of the process. */
+  workingFolder?: string;
   clock?: Clock;
   timing?: Partial<Timing>;
 }
 
-/** What one process shares among its resources: settings, logins, connections and watches. */
+/** Pulumi runs a program and its providers in the folder of `main`, which may be below that of Pulumi.yaml. */
+function findProject(folder: string): string | undefined {
+  if (["yaml", "yml", "json"].some((extension) => existsSync(join(folder, `Pulumi.${extension}`)))) return folder;
+  return dirname(folder) === folder ? undefined : findProject(dirname(folder));
+}
+
+/** What one run of one stack shares among its resources: settings, logins, connections and watches. */
 export class Session {
   readonly env: Environment["env"];
   readonly config: (key: string) => unknown;
@@ -16,14 +30,34 @@ export class Session {
   readonly timing: Timing;
   /** Tokens and passwords met so far, to be kept out of every message. */
   readonly credentials = new Set<string>();
+  readonly workingFolder: string;
+  private readonly showWarning: Environment["warn"];
   private readonly things = new Map<string, unknown>();
   private readonly cleanups: (() => unknown)[] = [];
 
-  constructor({ env, config = () => undefined, clock = systemClock, timing }: Environment) {
+  constructor({ env, config = () => undefined, warn, workingFolder, clock = systemClock, timing }: Environment) {
+    this.showWarning = warn;
+    this.workingFolder = workingFolder ?? process.cwd();
     this.env = env;
     this.config = config;
     this.clock = clock;
     this.timing = { ...TIMING, ...timing };
+  }
+
+  get projectFolder(): string {
+    return this.shared(["project folder"], () => findProject(this.workingFolder) ?? this.workingFolder);
+  }
+
+  /** The file that a setting names. A relative path starts at the project's folder, or else at the working folder. */
+  path(typed: string): string {
+    const path = typed.trim().replace(/^~(?=\/)/, () => this.env.HOME || homedir());
+    const inProject = resolve(this.projectFolder, path);
+    return [inProject, resolve(this.workingFolder, path)].find(existsSync) ?? inProject;
+  }
+
+  /** Shows each message once. */
+  warn(message: string): void {
+    this.shared(["warning", message], () => void this.showWarning?.(redact(message, this.credentials)));
   }
 
   /** Makes a thing once for each key. */

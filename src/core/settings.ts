@@ -1,5 +1,4 @@
 import { readFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { messageOf } from "./errors";
 import type { Session } from "./session";
 import { isFields, own } from "./values";
@@ -7,7 +6,7 @@ import { isFields, own } from "./values";
 /** Set by `pcdk simulate`, whose throwaway state must never hold a real cluster. */
 export const SIMULATING = "PCDK_SIMULATING";
 
-const shout = (key: string): string =>
+const toEnvCase = (key: string): string =>
   key
     .replace(/([a-z])([A-Z])/g, "$1_$2")
     .replaceAll("-", "_")
@@ -25,9 +24,10 @@ export function decodeText(bytes: Uint8Array): string {
   return new TextDecoder(mark === 0xfffe ? "utf-16le" : mark === 0xfeff ? "utf-16be" : "utf-8").decode(bytes);
 }
 
+/** `path` is from `Session.path`. */
 export function readSettingFile(path: string, setting: string): string {
   try {
-    return decodeText(readFileSync(path.trim().replace(/^~(?=\/)/, homedir())));
+    return decodeText(readFileSync(path));
   } catch (error) {
     throw new Error(`cannot read ${setting}: ${messageOf(error)}`);
   }
@@ -49,7 +49,7 @@ export class Settings {
   }
 
   envName(key: string): string {
-    return [this.product, this.connection, key].flatMap((part) => (part ? [shout(part)] : [])).join("_");
+    return [this.product, this.connection, key].flatMap((part) => (part ? [toEnvCase(part)] : [])).join("_");
   }
 
   configName(key: string): string {

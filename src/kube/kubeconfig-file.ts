@@ -1,11 +1,9 @@
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
-import { dirname, resolve } from "node:path";
-import { parse } from "yaml";
+import { dirname } from "node:path";
 import { z } from "zod";
 import { NoCredentials } from "../core/errors";
 import { verbatim, yesOrNo } from "../core/fields";
-import { readSettingFile } from "../core/settings";
+import { readYamlFile } from "../core/yaml";
 
 const optionalText = verbatim.nullish();
 
@@ -49,9 +47,9 @@ const fileSchema = z.object({
 });
 
 /** `folder` is that of the file that held the entry, which its paths are relative to. */
-type Placed<T> = T & { folder: string };
-export type ClusterEntry = Placed<z.infer<typeof clusterSchema>>;
-export type UserEntry = Placed<z.infer<typeof userSchema>>;
+type InFolder<T> = T & { folder: string };
+export type ClusterEntry = InFolder<z.infer<typeof clusterSchema>>;
+export type UserEntry = InFolder<z.infer<typeof userSchema>>;
 export type ExecEntry = z.infer<typeof execSchema>;
 
 export interface KubeContext {
@@ -60,26 +58,21 @@ export interface KubeContext {
   user: UserEntry;
 }
 
-function readFile(path: string): Placed<z.infer<typeof fileSchema>> {
-  const text = readSettingFile(path, "the kubeconfig");
-  let document: unknown;
-  try {
-    document = parse(text, { logLevel: "error", merge: true });
-  } catch (error) {
-    // The parser's own message quotes the line, which may hold a token.
-    const line = (error as { linePos?: { line: number }[] }).linePos?.[0]?.line;
-    throw new Error(`the kubeconfig ${path} is not valid YAML${line ? ` (line ${line})` : ""}`);
-  }
-  const { data, error } = fileSchema.safeParse(document ?? {});
+async function readFile(path: string): Promise<InFolder<z.infer<typeof fileSchema>>> {
+  const { data, error } = fileSchema.safeParse((await readYamlFile(path, "the kubeconfig")) ?? {});
   if (data) return { ...data, folder: dirname(path) };
   throw new Error(`${path} is not a kubeconfig: ${error.issues[0]!.path.join(".") || "its top level"} is malformed`);
 }
 
 /** Merges the files as kubectl does: a missing one is skipped, and the first to define a name wins. */
-export function readContext(paths: string[], wanted: string | undefined, contextSetting: string): KubeContext {
-  const present = paths.map((path) => resolve(path.replace(/^~(?=\/)/, homedir()))).filter((path) => existsSync(path));
+export async function readContext(
+  paths: string[],
+  wanted: string | undefined,
+  contextSetting: string,
+): Promise<KubeContext> {
+  const present = paths.filter(existsSync);
   if (present.length === 0) throw new NoCredentials(`there is no kubeconfig at ${paths.join(" or ")}. Set KUBECONFIG.`);
-  const files = present.map(readFile);
+  const files = await Promise.all(present.map(readFile));
   const contexts = files.flatMap((file) => file.contexts ?? []);
   const clusters = files.flatMap(({ clusters, folder }) => (clusters ?? []).map((entry) => ({ ...entry, folder })));
   const users = files.flatMap(({ users, folder }) => (users ?? []).map((entry) => ({ ...entry, folder })));

@@ -1,7 +1,7 @@
 import { delimiter, join, resolve } from "node:path";
 import { NoCredentials } from "../core/errors";
 import { Http } from "../core/http/client";
-import { type Grant, Token, type TokenSource } from "../core/http/token";
+import { type Grant, Token, tokenFileReader, type TokenSource } from "../core/http/token";
 import { parseEndpoint, type Trust } from "../core/http/transport";
 import type { Session } from "../core/session";
 import { readSettingFile, type Settings } from "../core/settings";
@@ -25,7 +25,7 @@ function pathsFor(settings: Settings): string[] {
     );
   }
   const listed = (own ?? env.KUBECONFIG ?? "").split(delimiter).flatMap((path) => path.trim() || []);
-  if (listed.length > 0) return listed;
+  if (listed.length > 0) return listed.map((path) => settings.session.path(path));
   if (home) return [join(home, ".kube", "config")];
   throw new NoCredentials("there are no credentials. Set KUBECONFIG.");
 }
@@ -72,15 +72,15 @@ function loginOf(context: KubeContext, ca: string | undefined, session: Session)
   if (!cert !== !key) throw new Error(`the context "${name}" needs both a client certificate and its key`);
   const { token, tokenFile, exec } = user;
   if (!token && !tokenFile) return exec && !cert ? pluginLogin(exec, context, ca, session) : { cert, key };
-  const obtain = (): Grant => ({
-    token: tokenFile ? readSettingFile(resolve(user.folder, tokenFile), "the kubeconfig's tokenFile") : token!,
-  });
+  const obtain = tokenFile
+    ? tokenFileReader(resolve(user.folder, tokenFile), "the kubeconfig's tokenFile")
+    : (): Grant => ({ token: token! });
   return { cert, key, source: { obtain, advice: `Log in again, so that the context "${name}" has a current token.` } };
 }
 
 async function open(settings: Settings): Promise<Http> {
   const { session } = settings;
-  const context = readContext(pathsFor(settings), settings.get("context"), settings.names("context"));
+  const context = await readContext(pathsFor(settings), settings.get("context"), settings.names("context"));
   const { cluster, name } = context;
   if (cluster["proxy-url"]) throw new Error(`the context "${name}" uses \`proxy-url\`. Set HTTPS_PROXY instead.`);
   const baseUrl = parseEndpoint(cluster.server ?? "", `the server of the context "${name}"`);

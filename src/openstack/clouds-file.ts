@@ -1,39 +1,94 @@
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import type { Session } from "../core/session";
-import { readSettingFile } from "../core/settings";
+import { settingText } from "../core/settings";
 import { type Fields, isFields, overlay, own } from "../core/values";
+import { AS_TYPED, readYamlFile } from "../core/yaml";
 
-function findFile(stem: string, override: string | undefined, env: Session["env"]): string | undefined {
-  const configHome = env.XDG_CONFIG_HOME || join(env.HOME || homedir(), ".config");
-  const folders = [".", join(configHome, "openstack"), "/etc/openstack"];
-  return (
-    override ||
-    folders.flatMap((folder) => ["yaml", "yml"].map((end) => join(folder, `${stem}.${end}`))).find(existsSync)
+/** Settings under openstacksdk's names, such as `auth_url`. */
+export type Options = Record<string, string | undefined>;
+
+interface CloudsFile {
+  path?: string;
+  entries: Fields;
+}
+
+const mapOf = (value: unknown): Fields => (isFields(value) ? value : {});
+
+function findFile(stem: string, session: Session, variable?: string): string | undefined {
+  const { env } = session;
+  const named = variable && env[variable]?.trim();
+  if (named) return session.path(named);
+  const configHome = env.XDG_CONFIG_HOME ? [join(env.XDG_CONFIG_HOME, "openstack")] : [];
+  return [
+    session.projectFolder,
+    session.workingFolder,
+    ...configHome,
+    session.path("~/.config/openstack"),
+    "/etc/openstack",
+  ]
+    .flatMap((folder) => ["yaml", "yml", "json"].map((extension) => join(folder, `${stem}.${extension}`)))
+    .find(existsSync);
+}
+
+async function readEntries(path: string | undefined, section: string): Promise<CloudsFile> {
+  if (!path) return { entries: {} };
+  return { path, entries: mapOf(mapOf(await readYamlFile(path, "the clouds file", AS_TYPED))[section]) };
+}
+
+/** Only `auth` is merged key by key. */
+const layered = (base: Fields, top: Fields): Fields => ({
+  ...base,
+  ...top,
+  auth: { ...mapOf(base.auth), ...mapOf(top.auth) },
+});
+
+/** Without a region of its own choice, a login is for the first that the cloud lists. */
+function inRegion(cloud: Fields, wanted: string | undefined): Fields {
+  const listed = cloud.regions ?? cloud.region_name;
+  const regions = (Array.isArray(listed) ? (listed as unknown[]) : (settingText(listed)?.split(",") ?? [])).map(
+    (region): Fields => (isFields(region) ? region : { name: region }),
   );
+  const region = wanted ? regions.find(({ name }) => name === wanted) : regions[0];
+  return { ...layered(cloud, mapOf(region?.values)), region_name: wanted ?? region?.name };
 }
 
-async function readClouds(path: string | undefined): Promise<Fields> {
-  if (!path) return {};
-  const { parseDocument } = await import("yaml");
-  // The failsafe schema keeps every scalar as typed, so the password 0123 is not the number 123.
-  const document = parseDocument(readSettingFile(path, "the clouds file"), { schema: "failsafe", merge: true });
-  // The parser's own message would quote the line, which may hold a password.
-  const [error] = document.errors;
-  if (error) throw new Error(`${path} is not valid YAML at line ${error.linePos?.[0].line} (${error.code})`);
-  const clouds = (document.toJS() as { clouds?: unknown } | null)?.clouds;
-  return isFields(clouds) ? clouds : {};
+function flatten(map: Fields): Options {
+  const entries = Object.entries(map).map(([key, value]) => [
+    key.replaceAll("-", "_"),
+    settingText(Array.isArray(value) ? value.join(",") : value),
+  ]);
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined)) as Options;
 }
 
-/** One cloud of clouds.yaml and secure.yaml, with its `auth` block flattened into it. */
-export async function readCloud(name: string, env: Session["env"]): Promise<Fields> {
-  const path = findFile("clouds", env.OS_CLIENT_CONFIG_FILE, env);
-  if (!path)
+/** Beside `auth`, these win over the same key inside it. The others give way. */
+const OUTER_WINS = /^((user_|project_)?domain|project|tenant)_(id|name)$|^token$/;
+
+/** One cloud of clouds.yaml and secure.yaml, over its profile from clouds-public.yaml, in one region. */
+export async function readCloud(name: string, region: string | undefined, session: Session): Promise<Options> {
+  const clouds = await readEntries(findFile("clouds", session, "OS_CLIENT_CONFIG_FILE"), "clouds");
+  const secure = await readEntries(findFile("secure", session, "OS_CLIENT_SECURE_FILE"), "clouds");
+  const path = clouds.path ?? secure.path;
+  if (!path) {
     throw new Error(`the cloud "${name}" is selected, but there is no clouds.yaml. Set OS_CLIENT_CONFIG_FILE.`);
-  const clouds = overlay(await readClouds(path), await readClouds(findFile("secure", env.OS_CLIENT_SECURE_FILE, env)));
-  const cloud = own(clouds, name);
-  if (!isFields(cloud))
-    throw new Error(`${path} has no cloud "${name}"; it has: ${Object.keys(clouds).join(", ") || "none"}`);
-  return { ...cloud, ...(isFields(cloud.auth) ? cloud.auth : {}) };
+  }
+  const all = overlay(clouds.entries, secure.entries);
+  const entry = own(all, name);
+  if (!isFields(entry)) {
+    throw new Error(`${path} has no cloud "${name}"; it has: ${Object.keys(all).join(", ") || "none"}`);
+  }
+
+  const profileName = settingText(entry.profile ?? entry.cloud);
+  const profiles = await readEntries(profileName && findFile("clouds-public", session), "public-clouds");
+  const profile = mapOf(own(profiles.entries, profileName ?? ""));
+  const hasOwnRegion = (entry.regions ?? entry.region_name) !== undefined;
+  const cloud = inRegion(layered(hasOwnRegion ? { ...profile, regions: undefined } : profile, entry), region);
+
+  const outer = flatten(cloud);
+  const winners = Object.fromEntries(Object.entries(outer).filter(([key]) => OUTER_WINS.test(key)));
+  const options: Options = { ...outer, ...flatten(mapOf(cloud.auth)), ...winners, profile: profileName };
+  for (const key of Object.keys(options).filter((key) => /^auth_url$|_endpoint(_override)?$/.test(key))) {
+    options[key] = options[key]?.replace(/\{(\w+)\}/g, (field, key: string) => own(outer, key) ?? field);
+  }
+  return options;
 }

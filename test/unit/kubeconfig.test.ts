@@ -87,7 +87,7 @@ describe("finding the context", () => {
 
   test("broken YAML is reported without its text", async () => {
     const message = await failure(connect({ KUBECONFIG: file("broken", "users:\n- token: hunter2: [\n") }));
-    expect(message).toMatch(/is not valid YAML \(line 2\)$/);
+    expect(message).toMatch(/is not valid YAML \(line 2: [a-z ]+\)$/);
   });
 
   test.each([

@@ -89,7 +89,7 @@ test("a login of another cloud is sent nowhere, and a tenant is never guessed", 
   expect(site.proxy.tunnels).toEqual([]);
 });
 
-test("F7: a token that is revoked during a wait is renewed once", async () => {
+test("a token that is revoked during a wait is renewed once", async () => {
   await site.platform.holdMachines(true);
   const stack = new Stack({ env: openrc() });
   const flight = inFlight(stack.up(dev({ pools: { general: { replicas: 1 } } })));
@@ -111,7 +111,7 @@ test("a token is renewed before it expires", async () => {
   expect([site.dex.issued, site.tap.requests.filter(({ status }) => status === 401)]).toEqual([2, []]);
 });
 
-test("F7: token A creates and is revoked, and B destroys", async () => {
+test("token A creates and is revoked, and B destroys", async () => {
   const stack = new Stack({ env: direct() });
   await stack.up(dev());
   site.dex.valid = new Set(["token-b"]);

@@ -5,6 +5,7 @@ import { formatBytes, LIMITS } from "../limits";
 import type { Session } from "../session";
 import { backoff } from "../time";
 import { hasStatus, HttpError, networkError, statusError } from "./error";
+import { proxyFor } from "./proxy";
 import { Throttle } from "./throttle";
 import type { Token } from "./token";
 import { isLoopback, openDispatcher, type Trust } from "./transport";
@@ -28,6 +29,8 @@ export interface Request {
   body?: unknown;
   /** Doing it twice is the same as once, so it may be repeated after a lost answer. Default: only GET. */
   repeatable?: boolean;
+  /** Ends the request and its retries. */
+  signal?: AbortSignal;
 }
 
 export interface Reply {
@@ -91,6 +94,7 @@ export class Http {
   /** Throws an `HttpError` for any answer but 2xx. */
   async request(request: Request): Promise<Reply> {
     const { clock, timing } = this.session;
+    const { signal } = request;
     const repeatable = request.repeatable ?? (request.method ?? "GET") === "GET";
     for (let attempt = 0; ; attempt++) {
       try {
@@ -98,7 +102,9 @@ export class Http {
       } catch (error) {
         const safe = error instanceof HttpError && error.transient && (repeatable || !error.ambiguous);
         if (!safe || attempt + 1 >= ATTEMPTS) throw error;
-        await clock.sleep(Math.max(backoff(timing, attempt), Math.min(error.retryAfter ?? 0, timing.longestRetry)));
+        const pause = Math.max(backoff(timing, attempt), Math.min(error.retryAfter ?? 0, timing.longestRetry));
+        await clock.sleep(pause, signal);
+        if (signal?.aborted) throw error;
       }
     }
   }
@@ -134,7 +140,7 @@ export class Http {
   }
 
   private async exchange<T>(
-    { method = "GET", path, query = {}, headers, body }: Request,
+    { method = "GET", path, query = {}, headers, body, signal: cancel }: Request,
     bearer: string | undefined,
     take: (response: Dispatcher.ResponseData) => Promise<T>,
     signal?: AbortSignal,
@@ -150,6 +156,9 @@ export class Http {
     void clock.sleep(timing.request, finished.signal).then(() => finished.signal.aborted || abort());
     if (signal?.aborted) abort();
     signal?.addEventListener("abort", abort, { once: true });
+    const stop = (): void => deadline.abort(new Error("gave up waiting"));
+    if (cancel?.aborted) stop();
+    cancel?.addEventListener("abort", stop, { signal: finished.signal });
     try {
       const response = await dispatcher.request({
         origin,
@@ -171,7 +180,8 @@ export class Http {
         this.throttle.pause(Math.min(error.retryAfter ?? timing.firstRetry, timing.longestRetry));
       throw error;
     } catch (error) {
-      throw error instanceof HttpError ? error : networkError(error, origin, this.endpoint.trust?.advice ?? "");
+      if (error instanceof HttpError) throw error;
+      throw networkError(error, origin, this.endpoint.trust?.advice ?? "", proxyFor(this.url, this.session.env));
     } finally {
       finished.abort();
     }

@@ -8,6 +8,8 @@ export interface Failure {
   /** The server may have acted on the request. */
   ambiguous: boolean;
   retryAfter?: number;
+  /** The step of connecting that failed, if it was one of these. */
+  layer?: "dns" | "proxy" | "tls";
 }
 
 export class HttpError extends Error {
@@ -16,6 +18,7 @@ export class HttpError extends Error {
   readonly transient: boolean;
   readonly ambiguous: boolean;
   readonly retryAfter?: number;
+  readonly layer?: Failure["layer"];
 
   constructor(message: string, failure: Failure) {
     super(message);
@@ -24,6 +27,7 @@ export class HttpError extends Error {
     this.transient = failure.transient;
     this.ambiguous = failure.ambiguous;
     this.retryAfter = failure.retryAfter;
+    this.layer = failure.layer;
   }
 }
 
@@ -34,20 +38,34 @@ export const isAmbiguous = (error: unknown): boolean => error instanceof HttpErr
 export const hasStatus = (error: unknown, ...statuses: number[]): boolean =>
   error instanceof HttpError && statuses.some((status) => status === error.status);
 
+const PASSING = [408, 429, 500, 502, 503, 504];
 const NEVER_SENT = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)$/;
 const UNTRUSTED = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|ERR_SSL|ERR_TLS|ERR_OSSL/;
 
-export function networkError(error: unknown, origin: string, trustHint: string): HttpError {
-  const { code, message } = error as { code?: unknown; message?: string };
+/** undici gives the status of a refused tunnel only in its message. */
+const TUNNEL_REFUSED = /^Proxy response \((\d+)\)/;
+
+export function networkError(error: unknown, origin: string, trustHint: string, proxy?: URL): HttpError {
+  const { code, message = "" } = error as { code?: unknown; message?: string };
   const cause = String(code);
   if (UNTRUSTED.test(cause)) {
-    return new HttpError(`no trusted connection to ${origin}: ${message}. ${trustHint}`, {
-      transient: false,
-      ambiguous: false,
-    });
+    const failure = { transient: false, ambiguous: false, layer: "tls" } as const;
+    return new HttpError(`no trusted connection to ${origin}: ${message}. ${trustHint}`, failure);
   }
-  const failure = { transient: true, ambiguous: !NEVER_SENT.test(cause) };
-  return new HttpError(`no answer from ${origin}: ${message || cause}`, failure);
+  const tunnel = Number(TUNNEL_REFUSED.exec(message)?.[1]);
+  const neverSent = NEVER_SENT.test(cause);
+  if (proxy && (tunnel || neverSent)) {
+    const what = tunnel ? `answered ${tunnel} when asked for` : `cannot be reached (${message || cause}) for`;
+    const advice = tunnel === 407 ? "Put its user and password in HTTPS_PROXY." : "Check HTTPS_PROXY and NO_PROXY.";
+    const failure = { transient: !tunnel || PASSING.includes(tunnel), ambiguous: false, layer: "proxy" } as const;
+    return new HttpError(`the proxy ${proxy.host} ${what} a tunnel to ${origin}. ${advice}`, failure);
+  }
+  const layer = ["ENOTFOUND", "EAI_AGAIN"].includes(cause) ? "dns" : undefined;
+  return new HttpError(`no answer from ${origin}: ${message || cause}`, {
+    transient: true,
+    ambiguous: !neverSent,
+    layer,
+  });
 }
 
 /** Kubernetes and NVKE, Keystone, Magnum and Dex each put their reason somewhere else. */
@@ -74,7 +92,7 @@ export function statusError(
   return new HttpError(`${origin} answered ${status}${reason ? `: ${reason}` : ""}`, {
     status,
     body: json,
-    transient: [408, 429, 500, 502, 503, 504].includes(status),
+    transient: PASSING.includes(status),
     ambiguous: status >= 500,
     retryAfter: Number.isNaN(retryAfter) ? undefined : retryAfter,
   });

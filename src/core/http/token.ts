@@ -1,6 +1,7 @@
+import { messageOf } from "../errors";
 import type { Session } from "../session";
 import { readSettingFile, type Settings } from "../settings";
-import { isTransient } from "./error";
+import { HttpError, isTransient } from "./error";
 
 export interface Grant {
   token: string;
@@ -52,7 +53,8 @@ export class Token {
 
   private async obtain(): Promise<Grant & { renewAt: number }> {
     try {
-      const grant = await this.source.obtain();
+      // A source that fails at once must do so after `current` is set, or its failure could not be forgotten.
+      const grant = await Promise.resolve().then(() => this.source.obtain());
       const token = grant.token.trim().replace(/^Bearer\s+/i, "");
       if (!/^[!-~]+$/.test(token)) throw new Error(`the token is empty or not one line of text. ${this.source.advice}`);
       this.session.credentials.add(token);
@@ -71,6 +73,23 @@ export const STORED_CONFIG_ADVICE =
   "It came from stack config, and refresh and destroy use the copy that Pulumi stored: " +
   "set it in the environment instead, or pass --run-program.";
 
+/** Another program keeps such a file current, and may be caught rewriting it. Then the request is tried again. */
+export function tokenFileReader(path: string, setting: string): TokenSource["obtain"] {
+  let wasRead = false;
+  return () => {
+    const passing = (message: string): Error => new HttpError(message, { transient: true, ambiguous: false });
+    let token: string;
+    try {
+      token = readSettingFile(path, setting);
+    } catch (error) {
+      throw wasRead ? passing(messageOf(error)) : error;
+    }
+    wasRead = true;
+    if (!token.trim()) throw passing(`${path} is empty. Put a token in it, or correct ${setting}.`);
+    return { token };
+  };
+}
+
 /** The `token` or `tokenFile` setting in the environment. The file is read again after a 401. */
 export function tokenFromEnv(settings: Settings): TokenSource | undefined {
   const [token, file] = [settings.fromEnv("token"), settings.fromEnv("tokenFile")];
@@ -78,8 +97,8 @@ export function tokenFromEnv(settings: Settings): TokenSource | undefined {
   if (token) return { obtain: () => ({ token }), advice: `Put a current token in ${name}.` };
   if (!file) return undefined;
   return {
-    obtain: () => ({ token: readSettingFile(file, name) }),
-    advice: `Put a current token in the file ${name} names.`,
+    obtain: tokenFileReader(settings.session.path(file), name),
+    advice: `Put a current token in the file that ${name} names.`,
   };
 }
 

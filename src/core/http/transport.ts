@@ -1,6 +1,7 @@
 import type { Dispatcher } from "undici";
 import type { Session } from "../session";
 import { isYes, readSettingFile, type Settings } from "../settings";
+import { proxyFor } from "./proxy";
 
 export interface Trust {
   /** PEM text, as are `cert` and `key`. Default: the system's authorities. */
@@ -13,14 +14,22 @@ export interface Trust {
   advice: string;
 }
 
-/** The `caFile` and `insecure` settings. `others` are what a login's own settings say. */
-export function trustFrom(settings: Settings, others: { caFile?: string; insecure?: string } = {}): Trust {
-  const caFile = settings.fromEnv("caFile") ?? others.caFile ?? settings.fromConfig("caFile");
-  const ca = caFile && readSettingFile(caFile, "the CA file");
-  if (ca !== undefined && !ca.includes("-----BEGIN")) throw new Error(`the CA file ${caFile} holds no PEM certificate`);
+/** The `caFile` and `insecure` settings. `login` is what a login's own settings say. */
+export function trustFrom(
+  settings: Settings,
+  login: { caFile?: string; certFile?: string; keyFile?: string; insecure?: string } = {},
+): Trust {
+  const { session } = settings;
+  const readPem = (file: string | undefined, what: string): string | undefined => {
+    const pem = file && session.shared(["PEM file", file], () => readSettingFile(session.path(file), what));
+    if (pem !== undefined && !pem.includes("-----BEGIN")) throw new Error(`${what} ${file} holds no PEM text`);
+    return pem;
+  };
   return {
-    ca,
-    insecure: isYes(settings.fromEnv("insecure") ?? others.insecure ?? settings.fromConfig("insecure")),
+    ca: readPem(settings.fromEnv("caFile") ?? login.caFile ?? settings.fromConfig("caFile"), "the CA file"),
+    cert: readPem(login.certFile, "the client certificate"),
+    key: readPem(login.certFile && (login.keyFile ?? login.certFile), "the client key"),
+    insecure: isYes(settings.fromEnv("insecure") ?? login.insecure ?? settings.fromConfig("insecure")),
     advice: `If a private CA signed it, set ${settings.names("caFile")}.`,
   };
 }
@@ -39,22 +48,14 @@ export function parseEndpoint(typed: string, setting: string): string {
 
 /** undici is loaded here, at the first request, because a preview without changes makes none. */
 export async function openDispatcher(url: URL, trust: Trust | undefined, session: Session): Promise<Dispatcher> {
-  const { Agent, EnvHttpProxyAgent } = await import("undici");
-  const { env } = session;
+  const { Agent, ProxyAgent } = await import("undici");
   const { ca, cert, key, servername, insecure } = trust ?? {};
-  const tls = { ca, cert, key, ...(servername && { servername }), rejectUnauthorized: !insecure };
+  // Like kubectl, trust every certificate in a CA file, though it may be an intermediate one.
+  const authorities = ca && { ca, allowPartialTrustChain: true };
+  const tls = { ...authorities, cert, key, ...(servername && { servername }), rejectUnauthorized: !insecure };
   const options = { connect: tls, keepAliveTimeout: 30_000, bodyTimeout: 0 };
-  // Plain HTTP never goes through a proxy, which could read it.
-  const proxy = url.protocol === "https:" && (env.https_proxy || env.HTTPS_PROXY);
-  const dispatcher = proxy
-    ? new EnvHttpProxyAgent({
-        ...options,
-        requestTls: tls,
-        httpProxy: "",
-        httpsProxy: proxy.includes("://") ? proxy : `http://${proxy}`,
-        noProxy: env.no_proxy || env.NO_PROXY || "",
-      })
-    : new Agent(options);
+  const proxy = proxyFor(url, session.env);
+  const dispatcher = proxy ? new ProxyAgent({ ...options, uri: proxy.href, requestTls: tls }) : new Agent(options);
   session.onClose(() => dispatcher.destroy());
   return dispatcher;
 }

@@ -31,7 +31,7 @@ export class Run {
     environment: Environment,
     readonly log: Log,
   ) {
-    this.session = new Session(environment);
+    this.session = new Session({ ...environment, warn: (message) => log("warning", "", message) });
     this.session.onClose(() => this.queued.forEach((started) => started.abort()));
   }
 

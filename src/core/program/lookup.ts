@@ -3,11 +3,27 @@ import { messageOf, NoCredentials } from "../errors";
 import { redact } from "../secrets";
 import { Session } from "../session";
 
-let session: Session | undefined;
+const NO_ENGINE = {};
+const sessions = new WeakMap<object, { settings: string; session: Session }>();
+
+/**
+ * The Automation API runs many stacks in one process, each with settings of its own, and none may use another's login.
+ * Each run has its own resource monitor.
+ */
+function currentSession(): Session {
+  const run = pulumi.runtime.getMonitor() ?? NO_ENGINE;
+  const [env, config] = [{ ...process.env }, pulumi.runtime.allConfig()];
+  const settings = JSON.stringify([env, config]);
+  const known = sessions.get(run);
+  if (known?.settings === settings) return known.session;
+  const session = new Session({ env, config: (key) => config[key], warn: pulumi.log.warn });
+  sessions.set(run, { settings, session });
+  return session;
+}
 
 /** Runs a read in the program's own process, and reports a failure without a stack trace. */
 export async function lookUp<T>(subject: string, read: (session: Session) => Promise<T>): Promise<T> {
-  session ??= new Session({ env: process.env, config: (key) => pulumi.runtime.allConfig()[key] });
+  const session = currentSession();
   try {
     return await read(session);
   } catch (error) {

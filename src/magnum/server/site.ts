@@ -1,13 +1,12 @@
 import { z } from "zod";
-import { NoCredentials } from "../../core/errors";
-import { Http, type Request } from "../../core/http/client";
+import type { Http, Request } from "../../core/http/client";
 import { isTransient } from "../../core/http/error";
-import { Token } from "../../core/http/token";
-import { parseEndpoint, trustFrom } from "../../core/http/transport";
+import { parseEndpoint } from "../../core/http/transport";
 import type { Session } from "../../core/session";
 import { Settings } from "../../core/settings";
-import { type Account, loginNames, readAccount } from "../../openstack/account";
-import { type KeystoneLogin, keystoneLogin } from "../../openstack/keystone";
+import { readAccount } from "../../openstack/account";
+import { type Cloud, openCloud } from "../../openstack/cloud";
+import { variableFor } from "../../openstack/sources";
 
 /** One project's Magnum. */
 export interface Connection {
@@ -30,19 +29,13 @@ export const versioned = ({ microversion }: Connection, request: Request): Reque
   headers: { "openstack-api-version": `container-infra 1.${microversion}` },
 });
 
-function urlInCatalog({ catalog = [] }: KeystoneLogin, account: Account, settings: Settings): string {
-  const kind = (account.interface ?? "public").replace(/URL$/, "");
-  const offered = catalog
-    .filter(({ type }) => SERVICE_TYPES.includes(type))
-    .flatMap(({ endpoints }) => endpoints.filter((endpoint) => endpoint.interface === kind))
-    .map(({ url, region, region_id }) => ({ url, region: region_id ?? region }));
-  const chosen = offered.filter(({ region }) => region === (account.regionName ?? region));
-  if (new Set(chosen.map(({ region }) => region)).size === 1) return chosen[0]!.url;
-  if (offered.length === 0) {
-    throw new Error(`the catalog has no ${kind} Magnum endpoint. Set ${settings.names("endpoint")}.`);
+function urlInCatalog(cloud: Cloud, settings: Settings): string {
+  const [url, regions] = [cloud.url(...SERVICE_TYPES), cloud.regions(...SERVICE_TYPES)];
+  if (url) return url;
+  if (regions.length === 0) {
+    throw new Error(`the catalog has no Magnum endpoint for the login's interface. Set ${settings.names("endpoint")}.`);
   }
-  const setting = settings.connection ? settings.envName("regionName") : "OS_REGION_NAME";
-  throw new Error(`set ${setting} to a region that has Magnum: ${offered.map(({ region }) => region).join(", ")}`);
+  throw new Error(`set ${variableFor(settings, "regionName")} to a region that has Magnum: ${regions.join(", ")}`);
 }
 
 const minor = z.string().transform((version) => Number(version.split(".")[1] ?? 0));
@@ -58,31 +51,13 @@ async function negotiate(http: Http): Promise<number> {
 }
 
 async function logIn(settings: Settings): Promise<Connection> {
-  const { session } = settings;
   const account = await readAccount(settings);
-  const byApplicationCredential = Boolean(account.applicationCredentialId && account.applicationCredentialSecret);
-  if (!byApplicationCredential && !(account.username && account.password)) {
-    throw new NoCredentials(`there is no OpenStack login. Set ${loginNames(settings)}.`);
-  }
-  const authSetting = settings.connection ? settings.envName("authUrl") : "OS_AUTH_URL";
-  if (!account.authUrl) throw new Error(`the login needs Keystone's URL. Set ${authSetting}.`);
-  const trust = trustFrom(settings, account);
-  const root = parseEndpoint(account.authUrl, authSetting).replace(/\/v3$/, "");
-  const keystone = new Http({ baseUrl: `${root}/v3`, trust }, session);
-
-  let login!: KeystoneLogin;
-  const obtain = async (): Promise<KeystoneLogin> => (login = await keystoneLogin(keystone, account));
-  const advice = "Check that this Magnum belongs to the Keystone of the login.";
-  const token = new Token({ obtain, advice, header: "x-auth-token" }, session);
-  await token.get();
-  if (!login.project) {
-    const setting = settings.connection ? settings.envName("projectName") : "OS_PROJECT_NAME";
-    throw new Error(`the login names no project. Set ${setting}.`);
-  }
-  const url = settings.get("endpoint") ?? urlInCatalog(login, account, settings);
+  const cloud = await openCloud(settings, account);
+  const url = settings.get("endpoint") ?? urlInCatalog(cloud, settings);
   const baseUrl = parseEndpoint(url, "Magnum's endpoint").replace(/\/v1$/, "");
-  const http = new Http({ baseUrl, trust, token }, session);
-  const projectId = login.project.id;
+  const http = cloud.client(baseUrl);
+  const projectId = cloud.project.id;
+  const byApplicationCredential = account.method === "applicationCredential";
   const place = `${baseUrl} (project ${projectId})`;
   return { http, place, projectId, microversion: await negotiate(http), byApplicationCredential };
 }
