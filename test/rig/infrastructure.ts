@@ -88,9 +88,20 @@ export class FakeInfrastructure {
   }
 
   private async runControlPlane(controlPlane: any): Promise<void> {
-    const { version } = controlPlane.spec;
-    if (controlPlane.status?.version === version || this.handled.has(controlPlane)) return;
-    await this.patch("pretendcontrolplanes", controlPlane, { status: { ready: true, initialized: true, version } });
+    const { version, replicas } = controlPlane.spec;
+    const { status } = controlPlane;
+    if ((status?.version === version && status.replicas === replicas) || this.handled.has(controlPlane)) return;
+    // It has no Machines, but reports as many as it is asked for.
+    const counts = replicas !== undefined && {
+      replicas,
+      readyReplicas: replicas,
+      updatedReplicas: replicas,
+      unavailableReplicas: 0,
+      v1beta2: { readyReplicas: replicas, availableReplicas: replicas, upToDateReplicas: replicas },
+    };
+    await this.patch("pretendcontrolplanes", controlPlane, {
+      status: { ready: true, initialized: true, version, ...counts },
+    });
   }
 
   private async boot(server: any): Promise<void> {
