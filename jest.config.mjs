@@ -22,19 +22,19 @@ function onRig(displayName, RIG, { always, some }) {
 export default {
   testTimeout: 600_000,
   projects: [
-    project("unit", ["unit"]),
-    project("simulator", ["contract", "scenarios"]),
+    project("unit", ["unit", "preview-check/oracle"]),
+    project("simulator", ["contract", "scenarios", "preview-check/pcd", "preview-check/broken-plan"]),
     project("e2e", ["e2e"]),
     onRig(
       "conformance",
       { release: "1.10" },
-      { always: ["contract", "conformance", "preview-check"], some: ["identity", "faults", "waiting"] },
+      { always: ["contract", "conformance", "preview-check/pcd"], some: ["identity", "faults", "waiting"] },
     ),
     onRig("conformance-1.14", { release: "1.14" }, { always: [], some: ["behaviour"] }),
     onRig(
       "conformance-v1beta2",
       { release: "1.14", served: ["v1beta2"] },
-      { always: ["preview-check"], some: ["pools", "drift", "preview"] },
+      { always: ["preview-check/pcd", "preview-check/capi"], some: ["pools", "drift", "preview"] },
     ),
   ],
 };

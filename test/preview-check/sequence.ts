@@ -1,0 +1,236 @@
+import { type Program, type Result, Stack } from "../support/stack";
+import { type Fault, faultsFor, recovery } from "./faults";
+import { falsehoods, type Line, moved } from "./oracle";
+import { Random } from "./random";
+import type { Draft, Event, Machine, OpenSubject, Subject } from "./subject";
+import type { Tally } from "./tally";
+import { Trace } from "./trace";
+import { RunningUp } from "./up";
+
+/** What became of an `up`. */
+interface Outcome {
+  result: Result;
+  error?: string;
+  struck: boolean;
+  /** The pools that another writer changed meanwhile. */
+  disturbed: string[];
+}
+
+const linesIn = ({ changes }: Result): Line[] =>
+  Object.entries(changes).flatMap(([resource, each]) => each.map((line) => ({ ...line, resource })));
+
+/** One stack's life: programs, each previewed, run and compared with the machines, with events in between. */
+export class Sequence {
+  readonly trace = new Trace();
+  private subject!: Subject;
+  private random!: Random;
+  private history: Machine[][] = [[]];
+  private lastMovement = 0;
+  private held = false;
+  private draft?: Draft;
+  /** By resource, the pools that it has ever declared. */
+  private readonly poolsOf = new Map<string, Set<string>>();
+  private last: "passed" | "failed" | "killed" | "refused" = "passed";
+  /** What has happened since the last refresh that state does not know. */
+  private unseen = { pools: new Set<string>(), drift: false, kill: false };
+
+  constructor(
+    readonly seed: number,
+    private readonly tally: Tally,
+  ) {}
+
+  /** Stops at the first step that breaks a promise, and returns how. */
+  async run(open: OpenSubject, steps: number): Promise<string[]> {
+    this.subject = await open(new Random(`${this.seed}`), (machines) => {
+      this.history.push(machines);
+      this.lastMovement = Date.now();
+    });
+    try {
+      for (let step = 1; step <= steps; step++) {
+        this.random = new Random(`${this.seed}.${step}`);
+        this.trace.heading(`step ${step}`);
+        this.tally.add("steps");
+        const broken = await this.step();
+        if (broken.length > 0) return broken;
+      }
+      return [];
+    } finally {
+      await this.subject.close();
+    }
+  }
+
+  private async step(): Promise<string[]> {
+    const { subject, random } = this;
+    const retrying = this.last === "refused";
+    const event = this.last === "passed" && this.draft && random.chance(0.25) && (await subject.interfere?.(random));
+    if (event) {
+      this.notice(event);
+      await subject.settle();
+    }
+    const behind = this.last !== "passed" || this.unseen.pools.size > 0 || this.unseen.drift;
+    if (retrying || random.chance(behind ? 0.4 : 0.05)) await this.refresh();
+    if (!retrying && (this.last === "passed" || random.chance(0.55))) {
+      this.draft = subject.next(random, { unfinished: this.last !== "passed" });
+      this.trace.add("edit", this.draft.edits);
+    }
+    const broken = await this.previewAndRun(this.draft!, Boolean(event && event.undo));
+    if (event && event.undo) {
+      await event.undo();
+      this.notice({ what: "that is undone", pools: await subject.livePools() });
+      await subject.settle();
+    }
+    return broken;
+  }
+
+  private async previewAndRun(draft: Draft, suspended: boolean): Promise<string[]> {
+    const { subject, random, unseen } = this;
+    const offline = Boolean(subject.offlineEnv) && random.chance(0.1);
+    const informed = !offline && !draft.withUnknowns;
+    const [staleState, stalePools] = [unseen.kill || suspended, [...unseen.pools]];
+    const mayDiffer = staleState || unseen.drift || draft.mayBeRefused;
+    this.history = [this.machines];
+    this.trace.machines(this.machines);
+
+    const refusal = await this.preview(draft.withUnknowns ?? draft.program, offline);
+    const preview = subject.stack.last;
+    if (refusal !== undefined) {
+      this.tally.add("previews refused");
+      // Otherwise the next step refreshes, after which the same program must pass.
+      if (draft.mayBeRefused) this.draft = subject.revert();
+      else this.last = "refused";
+      return mayDiffer ? [] : ["the preview refused a valid program"];
+    }
+    const lines = linesIn(preview);
+    this.tally.addLines(lines, informed);
+    for (const [resource, pools] of Object.entries(draft.pools))
+      this.poolsOf.set(resource, new Set([...(this.poolsOf.get(resource) ?? []), ...pools]));
+
+    const inFlight = this.booting();
+    const { result, error, struck, disturbed } = await this.up(draft.program, suspended);
+    const poolsWhere = (...steps: string[]) =>
+      [...this.poolsOf].flatMap(([resource, pools]) => (steps.includes(preview.steps[resource]!) ? [...pools] : []));
+    const isKept = (pool: string) => Object.values(draft.pools).flat().includes(pool);
+    const exempt = [
+      ...disturbed,
+      // Offline, only what state knew can be true.
+      ...(offline ? stalePools : []),
+      ...(offline && staleState ? [...this.history.flat(), ...lines].flatMap(({ pool }) => pool ?? []) : []),
+      // A killed run began this. A resource without a change asks the server nothing, so it cannot know.
+      ...inFlight.filter((pool) => unseen.kill && !poolsWhere("create", "update", "replace").includes(pool)),
+    ];
+    const dropped = poolsWhere("delete").filter((pool) => !isKept(pool));
+    const ordered = subject.growsFirst ? this.updatedTogether(preview, lines) : [];
+    const broken = falsehoods({ lines, history: this.history, finished: !error, exempt, dropped, ordered });
+
+    if (error && !struck && !(mayDiffer && !informed)) broken.push("the preview passed, and `up` failed");
+    if (!error) broken.push(...(await this.missingPools(draft, result)));
+    if (!error && !suspended && !unseen.drift && !unseen.kill) broken.push(...(await this.leftOver(draft.program)));
+    this.last = !error ? "passed" : error === "killed" ? "killed" : "failed";
+    if (error === "killed") unseen.kill = true;
+    if (!error) await this.hold(false);
+    if (error && draft.mayBeRefused && !struck) this.draft = subject.revert();
+    return broken;
+  }
+
+  private async preview(program: Program, offline: boolean): Promise<string | undefined> {
+    const { stack, offlineEnv } = this.subject;
+    const { environment } = stack;
+    if (offline) stack.environment = { ...environment, env: offlineEnv! };
+    const refusal = await stack.preview(program).then(
+      () => undefined,
+      (error: Error) => error.message,
+    );
+    stack.environment = environment;
+    if (offline) this.tally.add("previews offline");
+    this.trace.command(offline ? "offline" : "preview", stack.last, refusal);
+    return refusal;
+  }
+
+  private async up(program: Program, suspended: boolean): Promise<Outcome> {
+    const { subject, random } = this;
+    const outcome = { struck: false, disturbed: [] as string[] };
+    const choices = faultsFor(subject);
+    const fault: Fault = this.held ? recovery : suspended ? choices[0]![1] : random.weighted(choices);
+    let up!: RunningUp;
+    await fault({
+      subject,
+      random,
+      start: () => (up = new RunningUp(subject, program, () => this.lastMovement)),
+      hold: (held) => this.hold(held),
+      booting: () => this.booting(),
+      struck: (name, event) => {
+        outcome.struck = true;
+        outcome.disturbed.push(...(event?.pools ?? []));
+        this.tally.add(`faults: ${name}`);
+        this.trace.add("fault", [name]);
+        if (event) this.notice(event);
+      },
+    });
+    const error = await up.done;
+    await subject.tap?.drained();
+    if (subject.tap) Object.assign(subject.tap, { rules: [], requests: [] });
+    await subject.settle();
+    this.trace.command("up", { ...up.result, lines: [] }, error);
+    this.trace.movements(this.history);
+    for (const [movement, count] of Object.entries(moved(this.history))) this.tally.add(`machines ${movement}`, count);
+    return { ...outcome, result: up.result, error };
+  }
+
+  private updatedTogether({ steps }: Result, lines: Line[]): string[][] {
+    return Object.keys(steps)
+      .filter((resource) => steps[resource] === "update")
+      .map((resource) => [...new Set(lines.flatMap((line) => (line.resource === resource && line.pool) || []))]);
+  }
+
+  /** A resource without a change sends no request, so only the others can be held to this. */
+  private async missingPools({ pools }: Draft, { steps, warnings }: Result): Promise<string[]> {
+    const live = await this.subject.livePools();
+    return Object.entries(pools)
+      .flatMap(([resource, names]) => (steps[resource] === "same" ? [] : names))
+      .filter((pool) => !live.includes(pool) && !warnings.some((warning) => warning.includes(`"${pool}"`)))
+      .map((pool) => `\`up\` passed without a word about pool ${pool}, which is not there`);
+  }
+
+  /** On a copy of the state, so that most steps start from what `up` left. */
+  private async leftOver(program: Program): Promise<string[]> {
+    const { environment, name, state } = this.subject.stack;
+    const copy = Object.assign(new Stack(environment, name), { state: structuredClone(state) });
+    for (const [command, run] of Object.entries({
+      refresh: () => copy.refresh(),
+      preview: () => copy.preview(program),
+    })) {
+      const result = await run();
+      if (Object.values(result.steps).every((step) => step === "same")) continue;
+      this.trace.command(command, result);
+      return [`after \`up\`, a ${command} is not empty`];
+    }
+    return [];
+  }
+
+  private async refresh(): Promise<void> {
+    this.trace.command("refresh", await this.subject.stack.refresh());
+    this.tally.add("refreshes");
+    this.unseen = { pools: new Set(), drift: false, kill: false };
+  }
+
+  private notice({ what, pools = [], drift = false }: Event): void {
+    this.trace.add("event", [what]);
+    this.tally.add("events");
+    for (const pool of pools) this.unseen.pools.add(pool);
+    this.unseen.drift ||= drift;
+  }
+
+  private async hold(held: boolean): Promise<void> {
+    if (held === this.held) return;
+    await this.subject.holdMachines!((this.held = held));
+    if (!held) await this.subject.settle();
+  }
+
+  private get machines(): Machine[] {
+    return this.history.at(-1)!;
+  }
+
+  private booting(): string[] {
+    return [...new Set(this.machines.filter(({ ready }) => !ready).map(({ pool }) => pool))];
+  }
+}
