@@ -1,17 +1,25 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { proxy } from "./api/proxy";
+import { ServedVersions } from "./api/versions";
 import type { Simulator, SimulatorOptions } from "./options";
 import { Tenant } from "./tenant";
 
 const namespace = "pcd-default-service";
 const homeRegion = "r1";
 
-/** Starts a simulator, and also hands out the tenant behind its default namespace. */
-export async function launch(options: SimulatorOptions): Promise<{ simulator: Simulator; tenant: () => Tenant }> {
+/**
+ * Starts a simulator, and also hands out the tenant behind its default namespace. A request that `keepsV1beta1` picks
+ * is served that version even when it is switched off, so that tests can inspect any server in one way.
+ */
+export async function launch(
+  options: SimulatorOptions,
+  keepsV1beta1?: (request: IncomingMessage) => boolean,
+): Promise<{ simulator: Simulator; tenant: () => Tenant }> {
   const { documentedOnly = false, stepMs = 400, hosts = 10, port = 0, onRequest } = options;
+  const versions = new ServedVersions(options.apiVersions ?? ["v1beta1"]);
   const token = `simulated-${randomUUID()}`;
   const tenants = new Map<string, Tenant>();
   const tenantOf = (name: string, region: string): Tenant => {
@@ -20,7 +28,10 @@ export async function launch(options: SimulatorOptions): Promise<{ simulator: Si
     return tenant;
   };
 
-  const server = createServer({ keepAliveTimeout: 60_000 }, proxy({ token, documentedOnly, tenantOf, onRequest }));
+  const server = createServer(
+    { keepAliveTimeout: 60_000 },
+    proxy({ token, documentedOnly, tenantOf, onRequest, versions, keepsV1beta1 }),
+  );
   await once(server.listen(port, "127.0.0.1"), "listening");
   const endpoint = `http://127.0.0.1:${(server.address() as AddressInfo).port}/oidc-proxy/service/${homeRegion}`;
 
@@ -32,6 +43,10 @@ export async function launch(options: SimulatorOptions): Promise<{ simulator: Si
     tenants.clear();
   }
 
+  const serve: Simulator["serve"] = (apiVersions) => versions.set(apiVersions);
   const env = { PCD_ENDPOINT: endpoint, PCD_NAMESPACE: namespace, PCD_TOKEN: token };
-  return { simulator: { endpoint, namespace, token, env, close }, tenant: () => tenantOf(namespace, homeRegion) };
+  return {
+    simulator: { endpoint, namespace, token, env, serve, close },
+    tenant: () => tenantOf(namespace, homeRegion),
+  };
 }

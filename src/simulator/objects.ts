@@ -1,4 +1,7 @@
-export const clusterApi = "cluster.x-k8s.io/v1beta1";
+export const clusterGroup = "cluster.x-k8s.io";
+/** The version in which objects are stored, whichever is served. */
+export const clusterApi = `${clusterGroup}/v1beta1`;
+export const infrastructureApi = "infrastructure.cluster.x-k8s.io/v1beta1";
 export const clusterFinalizer = "cluster.cluster.x-k8s.io";
 export const regionLabel = "pcd-kaapi.pf9.io/region";
 export const clusterLabel = "cluster.x-k8s.io/cluster-name";
@@ -33,13 +36,27 @@ export interface Variable {
   value: unknown;
 }
 
+export interface Strategy {
+  type?: string;
+  rollingUpdate?: { maxSurge?: number | string; maxUnavailable?: number | string; deletePolicy?: string };
+  remediation?: Fields;
+}
+
 export interface Pool {
   name: string;
   class: string;
   replicas?: number;
   failureDomain?: string;
   metadata?: Pick<Metadata, "labels" | "annotations">;
-  strategy?: { type?: string; rollingUpdate?: { maxSurge?: number | string; maxUnavailable?: number | string } };
+  strategy?: Strategy;
+  rollout?: { after?: string };
+  minReadySeconds?: number;
+  nodeDrainTimeout?: string;
+  nodeVolumeDetachTimeout?: string;
+  nodeDeletionTimeout?: string;
+  machineHealthCheck?: { enable?: boolean; nodeStartupTimeout?: string; maxUnhealthy?: number | string };
+  readinessGates?: Fields[];
+  taints?: { key: string }[];
   variables?: { overrides?: Variable[] };
 }
 
@@ -80,6 +97,10 @@ export function isFields(value: unknown): value is Fields {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+export function isEmpty(value: unknown): boolean {
+  return typeof value === "object" && value !== null && Object.keys(value).length === 0;
+}
+
 export function poolsOf(cluster: Cluster): Pool[] {
   return cluster.spec.topology.workers?.machineDeployments ?? [];
 }
@@ -100,8 +121,8 @@ export function isByoh(cluster: Cluster): boolean {
 }
 
 /** Kubernetes keeps whole seconds, so two events can carry the same time. */
-export function timestamp(): string {
-  return new Date().toISOString().replace(/\.\d+/, "");
+export function timestamp(time = Date.now()): string {
+  return new Date(time).toISOString().replace(/\.\d+/, "");
 }
 
 /** JSON with keys sorted, as the API server writes it. Equal values give equal text. */

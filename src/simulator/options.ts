@@ -1,4 +1,11 @@
+export type ApiVersion = "v1beta1" | "v1beta2";
+
 export interface SimulatorOptions {
+  /**
+   * The versions of `cluster.x-k8s.io` to serve. With `v1beta1` alone the simulator acts as Cluster API 1.10, and with
+   * `v1beta2` as 1.14. Default: `["v1beta1"]`.
+   */
+  apiVersions?: readonly ApiVersion[];
   /**
    * Shows only what Platform9's API reference documents: five calls, no watch, no machine counts, and the phase
    * `Provisioning` until the workers are up. Default: `false`.
@@ -33,6 +40,8 @@ export interface Simulator {
   readonly token: string;
   /** The environment that points a Pulumi program at this simulator. */
   readonly env: { PCD_ENDPOINT: string; PCD_NAMESPACE: string; PCD_TOKEN: string };
+  /** Changes `apiVersions`, as an upgrade of the server would. Watches of a version that is dropped end. */
+  serve(apiVersions: readonly ApiVersion[]): void;
   /** Ends open requests and forgets every cluster. */
   close(): Promise<void>;
 }

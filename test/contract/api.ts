@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { openPlatform, type Platform } from "../support/platform";
+import { rigOptions } from "../rig/address";
+import { openPlatform, realServers, testClientHeader, type Platform } from "../support/platform";
 
 export const pools = "/spec/topology/workers/machineDeployments";
 export const network = {
@@ -64,17 +65,35 @@ export async function eventually<T>(read: () => Promise<T>, check: (value: T) =>
   }
 }
 
-/** The API over plain fetch, so that no code of the provider stands between a test and the server. */
-export function connect({ endpoint, namespace, token }: Pick<Platform, "endpoint" | "namespace" | "token">) {
+export const conversionData = "cluster.x-k8s.io/conversion-data";
+
+/** Leaves out the copy of itself that an object carries when it is converted to v1beta1. */
+function withoutConversionData(key: string, value: any) {
+  if (key !== "annotations" || !value?.[conversionData]) return value;
+  const { [conversionData]: _, ...others } = value;
+  return Object.keys(others).length ? others : undefined;
+}
+
+/**
+ * The API over plain fetch, so that no code of the provider stands between a test and the server. Without a `version`
+ * it speaks v1beta1 whatever is served. With one, it gets exactly what the provider would.
+ */
+export function connect(
+  { endpoint, namespace, token }: Pick<Platform, "endpoint" | "namespace" | "token">,
+  version?: "v1beta1" | "v1beta2",
+) {
+  const parse = (text: string) => JSON.parse(text, version ? undefined : withoutConversionData);
   const groups: Record<string, string> = {
     secrets: "api/v1",
+    openstackmachines: "apis/infrastructure.cluster.x-k8s.io/v1beta1",
+    openstackservers: "apis/infrastructure.cluster.x-k8s.io/v1alpha1",
     byohosts: "apis/infrastructure.cluster.x-k8s.io/v1beta1",
   };
   function open(method: string, path: string, body?: unknown, type = "application/json") {
-    const group = groups[path.split(/[/?]/)[0]!] ?? "apis/cluster.x-k8s.io/v1beta1";
+    const group = groups[path.split(/[/?]/)[0]!] ?? `apis/cluster.x-k8s.io/${version ?? "v1beta1"}`;
     return fetch(`${endpoint}/${group}/namespaces/${namespace}/${path}`, {
       method,
-      headers: { authorization: `Bearer ${token}`, "content-type": type },
+      headers: { authorization: `Bearer ${token}`, "content-type": type, ...(!version && { [testClientHeader]: "1" }) },
       body: typeof body === "string" ? body : JSON.stringify(body),
     });
   }
@@ -82,7 +101,7 @@ export function connect({ endpoint, namespace, token }: Pick<Platform, "endpoint
     const response = await open(...request);
     const { status, headers } = response;
     const text = await response.text();
-    return { status, headers, body: headers.get("content-type")?.includes("json") ? JSON.parse(text) : text };
+    return { status, headers, body: headers.get("content-type")?.includes("json") ? parse(text) : text };
   }
   const get = async (path = "clusters/dev") => (await send("GET", path)).body;
   const until = (check: (cluster: any) => void) => eventually(get, check);
@@ -105,6 +124,7 @@ export function connect({ endpoint, namespace, token }: Pick<Platform, "endpoint
     apply(variables: object, { query = "fieldManager=test&force=true", metadata = {} } = {}) {
       const body = {
         ...head,
+        apiVersion: `cluster.x-k8s.io/${version ?? "v1beta1"}`,
         metadata: { name: "dev", ...metadata },
         spec: { topology: { variables: named(variables) } },
       };
@@ -145,7 +165,7 @@ export function connect({ endpoint, namespace, token }: Pick<Platform, "endpoint
       for await (const chunk of response.body!) {
         const lines = (rest + Buffer.from(chunk).toString()).split("\n");
         rest = lines.pop()!;
-        for (const line of lines) yield JSON.parse(line);
+        for (const line of lines) yield parse(line);
       }
     },
   };
@@ -162,5 +182,14 @@ export function contract(name: string, run: (api: Api, platform: Platform) => Pr
     } finally {
       await platform.close();
     }
+  });
+}
+
+/** A test of one release of Cluster API. The simulator can act as either, and a rig runs only its own release's tests. */
+export function contractOn(release: "1.10" | "1.14", name: string, run: Parameters<typeof contract>[1]) {
+  if (realServers && release !== rigOptions.release) return;
+  contract(`${release}: ${name}`, async (api, platform) => {
+    await platform.serve(release === "1.10" ? ["v1beta1"] : ["v1beta1", "v1beta2"]);
+    await run(api, platform);
   });
 }

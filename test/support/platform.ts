@@ -12,6 +12,8 @@ export interface Platform {
   /** No other test uses it. */
   namespace: string;
   token: string;
+  /** Changes the versions of Cluster API that the provider is served. Watches of a dropped version end. */
+  serve(versions: ("v1beta1" | "v1beta2")[]): Promise<void>;
   /** The worker machines that exist now. A replaced machine has a new name. */
   machines(cluster: string): Promise<Machine[]>;
   /** While held, no new worker machine becomes ready. Control planes still do. */
@@ -31,6 +33,9 @@ export interface Platform {
   /** Removes what the test left behind. */
   close(): Promise<void>;
 }
+
+/** A request with this header is served v1beta1 whatever `serve` said, so that tests inspect every server in one way. */
+export const testClientHeader = "x-test-client";
 
 export const realServers = "REAL_SERVERS" in globalThis;
 

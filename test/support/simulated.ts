@@ -1,9 +1,12 @@
 import type { SimulatorOptions } from "../../src/simulator";
 import { launch } from "../../src/simulator/launch";
-import type { Platform } from "./platform";
+import { testClientHeader, type Platform } from "./platform";
 
 export async function openSimulated(options: SimulatorOptions = {}): Promise<Platform> {
-  const { simulator, tenant } = await launch({ stepMs: 10, hosts: 0, ...options });
+  const { simulator, tenant } = await launch(
+    { stepMs: 10, hosts: 0, ...options },
+    ({ headers }) => testClientHeader in headers,
+  );
   const { endpoint, namespace, token, close } = simulator;
 
   /** The cluster's controller, woken so that it acts on what the caller does to it. */
@@ -19,6 +22,9 @@ export async function openSimulated(options: SimulatorOptions = {}): Promise<Pla
     namespace,
     token,
     close,
+    async serve(versions) {
+      simulator.serve(versions);
+    },
     async machines(cluster) {
       return [...(tenant().controllers.get(cluster)?.deployments ?? [])].flatMap(([pool, { machines }]) =>
         machines.map(({ name, ready, imageName }) => ({ name, pool, ready, imageName })),

@@ -5,6 +5,7 @@ import { type SimulatedRequest, startSimulator } from "../../simulator";
 import { type Command, type Invocation, UsageError } from "../command";
 import { Supervisor } from "./child";
 import { throwawayEnvironment } from "./environment";
+import { readApiVersions } from "./options";
 import { createStack } from "./stack";
 
 /** A write as --verbose prints it, and nothing for a read or a dry run. */
@@ -19,14 +20,16 @@ export function showWrite({ method, path, body, status }: SimulatedRequest): str
   return [`simulator: ${method} ${target} -> ${status}`, ...lines].join("\n  ") + "\n";
 }
 
-async function simulate({ switches, operands: [program, ...args], terminal }: Invocation): Promise<number> {
+async function simulate({ switches, values, operands: [program, ...args], terminal }: Invocation): Promise<number> {
   if (!program) throw new UsageError("name a command to run, as in `pcdk simulate -- pulumi up`.");
+  const apiVersions = readApiVersions(values["api-versions"]);
   const supervisor = new Supervisor(terminal.stderr);
   const cleanups: (() => unknown)[] = [() => supervisor.close()];
   try {
     const scratch = mkdtempSync(join(tmpdir(), "pcdk-simulate-"));
     cleanups.unshift(() => rmSync(scratch, { recursive: true, force: true, maxRetries: 3 }));
     const simulator = await startSimulator({
+      apiVersions,
       documentedOnly: switches.has("documented-only"),
       onRequest: switches.has("verbose") ? (request) => void terminal.stderr.write(showWrite(request)) : undefined,
     });
@@ -40,7 +43,7 @@ async function simulate({ switches, operands: [program, ...args], terminal }: In
 }
 
 export const command: Command = {
-  usage: "[--documented-only] [--verbose] -- COMMAND...",
+  usage: "[OPTIONS] -- COMMAND...",
   about: `Starts a simulated PCD-K on loopback and runs COMMAND against it, with a throwaway
 state backend, a stack named "simulated", and none of your credential variables.
 Other providers in the program are not simulated. Exits as COMMAND does.
@@ -48,6 +51,7 @@ Other providers in the program are not simulated. Exits as COMMAND does.
   pcdk simulate -- pulumi up
   pcdk simulate -- sh -c 'pulumi up --yes && pulumi destroy --yes'`,
   options: {
+    "api-versions": { value: "LIST", help: "Serve v1beta1 (the default), v1beta2, or v1beta1,v1beta2" },
     "documented-only": { help: "Serve only what Platform9's API reference documents" },
     verbose: { help: "Print each write, with its body, to standard error" },
   },

@@ -1,10 +1,12 @@
-import { canonical, clusterApi, isFields, type Cluster } from "../objects";
+import { canonical, clusterApi, isEmpty, isFields, type Cluster } from "../objects";
 import type { Call, Reply } from "./call";
+import { toV1beta1, toV1beta2 } from "./conversion";
+import { decodeCluster } from "./decode";
 import { applyDefaults } from "./defaults";
 import { alreadyExists, ApiError, badRequest, conflict, invalid, invalidValue } from "./errors";
 import type { Ownership } from "./ownership";
-import { decodeCluster } from "./schema";
 import { validate } from "./validation";
+import { conversionData } from "./versions";
 
 /** The path of every create and patch: decode, default, validate, store. */
 export function admit(call: Call, body: unknown, old: Cluster | undefined, ownership: Ownership): Reply {
@@ -12,13 +14,15 @@ export function admit(call: Call, body: unknown, old: Cluster | undefined, owner
   if (old) checkIdentity(cluster, old);
   applyDefaults(cluster, !old);
   const { name } = cluster.metadata;
-  const causes = validate(cluster, old);
+  const causes = validate(cluster, old, call.versions.hasV1beta2);
   if (causes.length) throw invalid(name, causes);
 
   const { clusters } = call.tenant;
   const namesake = old ? undefined : clusters.get(name);
   if (namesake) throw alreadyExists(name, namesake.metadata.deletionTimestamp !== undefined);
-  const specChanged = canonical(cluster.spec) !== canonical(old?.spec);
+  const specOf = (each: Cluster): string => canonical((call.versions.hasV1beta2 ? toV1beta2(each) : each).spec);
+  const specChanged = !old || specOf(cluster) !== specOf(old);
+  if (!specChanged) cluster.spec = old.spec;
   cluster.metadata.generation = (old?.metadata.generation ?? 0) + Number(specChanged);
   cluster.metadata.deletionTimestamp = old?.metadata.deletionTimestamp;
   cluster.status = old?.status;
@@ -31,11 +35,12 @@ export function admit(call: Call, body: unknown, old: Cluster | undefined, owner
   return { status, warnings, body: stored };
 }
 
-function decode({ query, name, tenant }: Call, body: unknown): { cluster: Cluster; warnings: string[] } {
-  if (!isFields(body) || body.apiVersion !== clusterApi || body.kind !== "Cluster") {
-    throw badRequest(`the object must be a Cluster of ${clusterApi}`);
+function decode(call: Call, body: unknown): { cluster: Cluster; warnings: string[] } {
+  const { query, name, tenant, apiVersion } = call;
+  if (!isFields(body) || body.apiVersion !== apiVersion || body.kind !== "Cluster") {
+    throw badRequest(`the object must be a Cluster of ${apiVersion}`);
   }
-  const { cluster, unknownFields, wrongTypes, causes } = decodeCluster(body);
+  const { cluster, unknownFields, wrongTypes, causes } = decodeCluster(body, call);
   const warnings = unknownFields.map((path) => `unknown field "${path}"`);
   const fieldValidation = query.get("fieldValidation");
   if (warnings.length && fieldValidation === "Strict") {
@@ -57,7 +62,10 @@ function decode({ query, name, tenant }: Call, body: unknown): { cluster: Cluste
   if (metadata.namespace && metadata.namespace !== tenant.namespace) {
     throw badRequest("the namespace of the provided object does not match the namespace sent on the request");
   }
-  return { cluster, warnings: fieldValidation === "Ignore" ? [] : warnings };
+  delete metadata.annotations?.[conversionData];
+  if (isEmpty(metadata.annotations)) delete metadata.annotations;
+  const stored = apiVersion === clusterApi ? cluster : toV1beta1(cluster, tenant.namespace);
+  return { cluster: stored as Cluster, warnings: fieldValidation === "Ignore" ? [] : warnings };
 }
 
 function checkIdentity({ metadata }: Cluster, old: Cluster): void {

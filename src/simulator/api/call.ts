@@ -4,6 +4,9 @@ import type { Tenant } from "../tenant";
 export interface Call {
   tenant: Tenant;
   region: string;
+  /** The group and version in the path. */
+  apiVersion: string;
+  versions: { readonly hasV1beta2: boolean };
   /** Empty for the collection. */
   name: string;
   query: URLSearchParams;
@@ -19,9 +22,11 @@ export interface Reply {
   /** Text is sent as it is, anything else as JSON. */
   body?: unknown;
   warnings?: string[];
-  /** Starts a watch, and returns what stops it. */
-  stream?: (send: (event: unknown) => void, end: () => void) => () => void;
+  stream?: Stream;
 }
+
+/** Starts a watch, and returns what stops it. */
+export type Stream = (send: (event: { type: string; object: unknown }) => void, end: () => void) => () => void;
 
 export function isSet(query: URLSearchParams, flag: string): boolean {
   return !["false", "0", undefined].includes(query.get(flag)?.toLowerCase());

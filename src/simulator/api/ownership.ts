@@ -13,7 +13,7 @@ const branch = Symbol("branch");
 export function recordUpdate(ownership: Ownership, manager: string, before: unknown, after: unknown): Ownership {
   const [old, now] = [flatten(before), flatten(after)];
   const changed = new Set([...now.keys()].filter((path) => old.get(path) !== now.get(path)));
-  const key = `"${manager}" using cluster.x-k8s.io/v1beta1`;
+  const key = `"${manager}" using ${String(isFields(after) && after.apiVersion)}`;
   const result = filtered(ownership, (path) => now.has(path) && !changed.has(path));
   return result.set(key, new Set([...(result.get(key) ?? []), ...changed]));
 }

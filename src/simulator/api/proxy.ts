@@ -1,20 +1,24 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
 import { parse as parseYaml } from "yaml";
-import { canonical } from "../objects";
+import { canonical, clusterApi, clusterGroup } from "../objects";
 import type { SimulatorOptions } from "../options";
 import type { Tenant } from "../tenant";
-import { unparsable, type Reply } from "./call";
+import { unparsable, type Call, type Reply, type Stream } from "./call";
 import { routeDocumented } from "./documented";
 import { ApiError } from "./errors";
-import { route } from "./routes";
+import { kindOf, noAccess, pageNotFound, route } from "./routes";
+import { discovery, inRequestedVersion, type ServedVersions } from "./versions";
 
 interface Settings extends Pick<SimulatorOptions, "documentedOnly" | "onRequest"> {
   token: string;
+  versions: ServedVersions;
+  keepsV1beta1?: (request: IncomingMessage) => boolean;
   tenantOf: (namespace: string, region: string) => Tenant;
 }
 
 const address =
   /^\/oidc-proxy\/[^/]+\/([^/]+)\/(?:api\/(v1)|apis\/([^/]+\/[^/]+))\/namespaces\/([^/]+)\/([^/]+)\/?([^/]*)$/;
+const groupAddress = /^\/oidc-proxy\/[^/]+\/[^/]+\/apis\/cluster\.x-k8s\.io\/?$/;
 /** The proxy turns this name into the collection, for DELETE too. */
 const collectionAlias = "all-clusters-in-pf9-tenant-namespace";
 const maxBodyBytes = 3 * 1024 * 1024;
@@ -45,27 +49,64 @@ export function proxy(settings: Settings): RequestListener {
   };
 }
 
-function answer(settings: Settings, { method = "GET", url = "/", headers }: IncomingMessage, body: unknown): Reply {
+function answer(settings: Settings, request: IncomingMessage, body: unknown): Reply {
+  const { method = "GET", url = "/", headers } = request;
   if (headers.authorization !== `Bearer ${settings.token}`) return { status: 401, body: "Unauthorized\n" };
+  const { versions, documentedOnly } = settings;
+  let warnings: string[] = [];
   try {
     const { pathname, searchParams: query } = new URL(url, "http://127.0.0.1");
+    if (method === "GET" && groupAddress.test(pathname)) {
+      return documentedOnly ? refusal(noAccess(`/apis/${clusterGroup}`)) : discovery(versions.list);
+    }
     const parts = address.exec(pathname)?.map((part = "") => decodeURIComponent(part));
-    if (!parts) return { status: 404, body: "404 page not found\n" };
+    if (!parts) return pageNotFound;
     const [, region = "", coreVersion, groupVersion = "", namespace = "", resource = "", name = ""] = parts;
-    return (settings.documentedOnly ? routeDocumented : route)(
-      { method, apiVersion: coreVersion || groupVersion, resource },
-      {
-        tenant: settings.tenantOf(namespace, region),
-        name: name === collectionAlias ? "" : name,
-        mediaType: headers["content-type"]?.split(";")[0]?.trim() ?? "application/json",
-        region,
-        query,
-        body,
-      },
-    );
+    const apiVersion = coreVersion || groupVersion;
+    const isClusterApi = apiVersion.startsWith(`${clusterGroup}/`);
+    const isServed = (): boolean =>
+      !isClusterApi ||
+      versions.list.some((version) => apiVersion === `${clusterGroup}/${version}`) ||
+      (apiVersion === clusterApi && settings.keepsV1beta1?.(request) === true);
+    if (!isServed()) return pageNotFound;
+
+    const call: Call = {
+      tenant: settings.tenantOf(namespace, region),
+      name: name === collectionAlias ? "" : name,
+      mediaType: headers["content-type"]?.split(";")[0]?.trim() ?? "application/json",
+      ...{ region, apiVersion, versions, query, body },
+    };
+    const target = { method, apiVersion: isClusterApi ? clusterApi : apiVersion, resource };
+    const kind = kindOf(target, call.tenant);
+    if (kind && apiVersion === clusterApi && versions.hasV1beta2) {
+      warnings = [`${clusterApi} ${kind} is deprecated; use ${clusterGroup}/v1beta2 ${kind}`];
+    }
+    const reply = inRequestedVersion((documentedOnly ? routeDocumented : route)(target, call), call);
+    const stream = reply.stream && whileServed(reply.stream, versions, isServed);
+    return { ...reply, stream, warnings: [...warnings, ...(reply.warnings ?? [])] };
   } catch (error) {
-    return refusal(error instanceof ApiError ? error : new ApiError(500, "InternalError", String(error)));
+    return {
+      ...refusal(error instanceof ApiError ? error : new ApiError(500, "InternalError", String(error))),
+      warnings,
+    };
   }
+}
+
+/** Ends a watch when its version is dropped. */
+function whileServed(stream: Stream, { listeners }: ServedVersions, isServed: () => boolean): Stream {
+  return (send, end) => {
+    const stopWatching = stream(send, end);
+    const check = (): void => {
+      if (isServed()) return;
+      stopWatching();
+      end();
+    };
+    listeners.add(check);
+    return () => {
+      listeners.delete(check);
+      stopWatching();
+    };
+  };
 }
 
 function parse(text: string, contentType = ""): unknown {

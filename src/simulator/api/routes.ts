@@ -20,10 +20,17 @@ export interface Target {
   resource: string;
 }
 
+/** What an unknown path or an unserved version gets. Unlike a missing object, it is not a `Status`. */
+export const pageNotFound: Reply = { status: 404, body: "404 page not found\n" };
+
+export function kindOf({ resource }: Target, tenant: Tenant): string | undefined {
+  return collectionsOf(tenant).get(resource)?.kind;
+}
+
 /** The API server: clusters can be written, the rest only read. */
 export function route({ method, apiVersion, resource }: Target, call: Call): Reply {
   const collection = collectionsOf(call.tenant).get(resource);
-  if (collection?.apiVersion !== apiVersion) return { status: 404, body: "404 page not found\n" };
+  if (collection?.apiVersion !== apiVersion) return pageNotFound;
   if (method === "GET" && !call.name) return (isSet(call.query, "watch") ? watch : list)(call, collection);
   if (method === "GET") {
     const body = collection.store.get(call.name);

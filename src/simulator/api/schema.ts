@@ -1,144 +1,124 @@
-import { isFields, type Cluster } from "../objects";
-import { required, unsupported, type Cause } from "./errors";
-
-type Shape =
+export type Shape =
   | "string"
   | "integer"
+  | "count"
   | "boolean"
+  | "duration"
+  | "time"
   | "any"
   | { oneOf: string[] }
+  | { pattern: RegExp }
   | { listOf: Shape }
   | { mapOf: Shape }
-  | { fields: Record<string, Shape>; required?: string[] };
+  | { fields: Shapes; required?: string[] };
 
-const anyOf = (...names: string[]): Record<string, Shape> => Object.fromEntries(names.map((name) => [name, "any"]));
-const tags: Record<string, Shape> = { labels: { mapOf: "string" }, annotations: { mapOf: "string" } };
-const variables: Shape = { listOf: { fields: { name: "string", value: "any" }, required: ["name", "value"] } };
+type Shapes = Record<string, Shape>;
 
-const pool: Shape = {
-  required: ["class", "name"],
-  fields: {
+const all = (shape: Shape, ...names: string[]): Shapes => Object.fromEntries(names.map((name) => [name, shape]));
+const object = (fields: Shapes, ...required: string[]): Shape => ({ fields, required });
+const listOf = (fields: Shapes, ...required: string[]): Shape => ({ listOf: { fields, required } });
+
+const tags = all({ mapOf: "string" }, "labels", "annotations");
+const variables = listOf({ name: "string", value: "any" }, "name", "value");
+const subdomain: Shape = { pattern: /^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/ };
+const range: Shape = { pattern: /^\[[0-9]+-[0-9]+\]$/ };
+const strategyType: Shape = { oneOf: ["RollingUpdate", "OnDelete"] };
+const deletePolicy: Shape = { oneOf: ["Random", "Newest", "Oldest"] };
+const surge = all("any", "maxSurge", "maxUnavailable");
+const timeouts = ["nodeDrainTimeout", "nodeVolumeDetachTimeout", "nodeDeletionTimeout"];
+const unhealthy = (timeout: string, shape: Shape): Shape =>
+  listOf({ type: "string", status: "string", [timeout]: shape }, "type", "status", timeout);
+const taints = listOf(
+  {
+    key: { pattern: /^([a-z0-9]([-a-z0-9.]*[a-z0-9])?\/)?([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9]$/ },
+    value: { pattern: /^([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9]$/ },
+    effect: { oneOf: ["NoSchedule", "PreferNoSchedule", "NoExecute"] },
+    propagation: { oneOf: ["Always", "OnInitialization"] },
+  },
+  ...["key", "effect", "propagation"],
+);
+
+const anyPool: Shapes = {
+  ...all("string", "name", "class", "failureDomain"),
+  replicas: "integer",
+  metadata: object(tags),
+  variables: object({ overrides: variables }),
+  readinessGates: listOf(all("string", "conditionType", "polarity"), "conditionType"),
+};
+
+const v1beta1HealthCheck: Shapes = {
+  enable: "boolean",
+  nodeStartupTimeout: "duration",
+  unhealthyConditions: unhealthy("timeout", "duration"),
+  unhealthyRange: range,
+  ...all("any", "maxUnhealthy", "remediationTemplate"),
+};
+
+const v1beta1Pool: Shapes = {
+  ...anyPool,
+  ...all("duration", ...timeouts),
+  minReadySeconds: "integer",
+  machineHealthCheck: object(v1beta1HealthCheck),
+  strategy: object({
+    type: strategyType,
+    rollingUpdate: object({ ...surge, deletePolicy }),
+    remediation: object({ maxInFlight: "any" }),
+  }),
+};
+
+const convertedV1beta1Pool: Shapes = {
+  ...v1beta1Pool,
+  taints,
+  rollout: object({ after: "time" }),
+  machineHealthCheck: object({ ...v1beta1HealthCheck, unhealthyMachineConditions: unhealthy("timeout", "duration") }),
+};
+
+const v1beta2Pool: Shapes = {
+  ...anyPool,
+  name: subdomain,
+  minReadySeconds: "count",
+  taints,
+  rollout: object({ after: "time", strategy: object({ type: strategyType, rollingUpdate: object(surge) }, "type") }),
+  deletion: object({ order: deletePolicy, ...all("count", ...timeouts.map((name) => `${name}Seconds`)) }),
+  healthCheck: object({
+    enabled: "boolean",
+    checks: object({
+      nodeStartupTimeoutSeconds: "count",
+      ...all(unhealthy("timeoutSeconds", "count"), "unhealthyNodeConditions", "unhealthyMachineConditions"),
+    }),
+    remediation: object({
+      ...all("any", "maxInFlight", "templateRef"),
+      triggerIf: object({ unhealthyLessThanOrEqualTo: "any", unhealthyInRange: range }),
+    }),
+  }),
+};
+
+/** The class is not required, since PCD's webhook picks it. */
+function cluster(pool: Shapes, classFields: Shapes): Shape {
+  const workers = object({ machineDeployments: listOf(pool, "class", "name"), machinePools: "any" });
+  const metadata: Shapes = {
     name: "string",
-    class: "string",
-    replicas: "integer",
-    failureDomain: "string",
-    metadata: { fields: tags },
-    variables: { fields: { overrides: variables } },
-    strategy: {
-      fields: {
-        type: { oneOf: ["RollingUpdate", "OnDelete"] },
-        rollingUpdate: { fields: anyOf("maxSurge", "maxUnavailable", "deletePolicy") },
-        remediation: "any",
-      },
-    },
-    ...anyOf("machineHealthCheck", "minReadySeconds", "readinessGates"),
-    ...anyOf("nodeDrainTimeout", "nodeVolumeDetachTimeout", "nodeDeletionTimeout"),
-  },
+    finalizers: { listOf: "string" },
+    ...tags,
+    ...all("any", "namespace", "uid", "resourceVersion", "generation", "ownerReferences", "managedFields"),
+    ...all("any", "creationTimestamp", "deletionTimestamp"),
+  };
+  const spec: Shapes = {
+    topology: object({ version: "string", variables, workers, controlPlane: "any", ...classFields }, "version"),
+    paused: "boolean",
+    controlPlaneEndpoint: object({ host: "string", port: "integer" }),
+    ...all("any", "clusterNetwork", "controlPlaneRef", "infrastructureRef", "availabilityGates"),
+  };
+  const others = all("any", "apiVersion", "kind", "status");
+  return object({ ...others, metadata: object(metadata, "name"), spec: object(spec, "topology") }, "metadata", "spec");
+}
+
+const v1beta1Class = { ...all("string", "class", "classNamespace"), ...all("any", "rolloutAfter") };
+
+export const clusterShapes = {
+  /** In Cluster API 1.10. */
+  v1beta1: cluster(v1beta1Pool, v1beta1Class),
+  /** In 1.14, where it has gained the newer fields. */
+  convertedV1beta1: cluster(convertedV1beta1Pool, v1beta1Class),
+  v1beta2: cluster(v1beta2Pool, { classRef: object(all("string", "name", "namespace"), "name") }),
 };
-
-const topology: Shape = {
-  required: ["version"],
-  fields: {
-    version: "string",
-    class: "string",
-    classNamespace: "string",
-    variables,
-    workers: { fields: { machineDeployments: { listOf: pool }, machinePools: "any" } },
-    ...anyOf("controlPlane", "rolloutAfter"),
-  },
-};
-
-const cluster: Shape = {
-  required: ["metadata", "spec"],
-  fields: {
-    ...anyOf("apiVersion", "kind", "status"),
-    metadata: {
-      required: ["name"],
-      fields: {
-        name: "string",
-        finalizers: { listOf: "string" },
-        ...tags,
-        ...anyOf("namespace", "uid", "resourceVersion", "generation", "ownerReferences", "managedFields"),
-        ...anyOf("creationTimestamp", "deletionTimestamp"),
-      },
-    },
-    spec: {
-      required: ["topology"],
-      fields: {
-        topology,
-        paused: "boolean",
-        controlPlaneEndpoint: { fields: { host: "string", port: "integer" } },
-        ...anyOf("clusterNetwork", "controlPlaneRef", "infrastructureRef", "availabilityGates"),
-      },
-    },
-  },
-};
-
-export interface Decoded {
-  /** A copy without unknown fields, nulls and empty lists or maps. It has this type only if nothing was wrong. */
-  cluster: Cluster;
-  unknownFields: string[];
-  /** A sentence for each value of the wrong JSON type. */
-  wrongTypes: string[];
-  causes: Cause[];
-}
-
-export function decodeCluster(body: unknown): Decoded {
-  const findings: Omit<Decoded, "cluster"> = { unknownFields: [], wrongTypes: [], causes: [] };
-  return { cluster: decode(body, cluster, "", findings) as Cluster, ...findings };
-}
-
-function decode(value: unknown, shape: Shape, path: string, findings: Omit<Decoded, "cluster">): unknown {
-  if (shape === "any") return structuredClone(value);
-  const [actual, expected] = [typeOf(value), typeFor(shape)];
-  if (actual !== expected) {
-    findings.wrongTypes.push(`cannot unmarshal ${actual} into field ${path} of type ${expected}`);
-    return value;
-  }
-  if (typeof shape === "string") return value;
-  if ("oneOf" in shape) {
-    if (!shape.oneOf.includes(value as string)) findings.causes.push(unsupported(path, value, shape.oneOf));
-    return value;
-  }
-  if ("listOf" in shape) {
-    const items = (value as unknown[]).map((item, at) => decode(item, shape.listOf, `${path}[${at}]`, findings));
-    findings.causes.push(...duplicates(items, path));
-    return items.length ? items : undefined;
-  }
-
-  const pathTo = (key: string): string => (path ? `${path}.${key}` : key);
-  const entries = Object.entries(value as object).flatMap(([key, field]): [string, unknown][] => {
-    const inner = "mapOf" in shape ? shape.mapOf : Object.hasOwn(shape.fields, key) ? shape.fields[key] : undefined;
-    if (!inner) findings.unknownFields.push(pathTo(key));
-    const decoded =
-      inner && field !== null && field !== undefined ? decode(field, inner, pathTo(key), findings) : undefined;
-    return decoded === undefined ? [] : [[key, decoded]];
-  });
-  const fields = Object.fromEntries(entries);
-  if ("mapOf" in shape) return entries.length ? fields : undefined;
-  for (const key of shape.required ?? []) if (!(key in fields)) findings.causes.push(required(pathTo(key)));
-  return fields;
-}
-
-function duplicates(items: unknown[], path: string): Cause[] {
-  const names = items.map((item) => (isFields(item) ? item.name : undefined));
-  return names.flatMap((name, at) =>
-    name === undefined || names.indexOf(name) === at
-      ? []
-      : {
-          field: `${path}[${at}]`,
-          reason: "FieldValueDuplicate",
-          message: `Duplicate value: ${JSON.stringify({ name })}`,
-        },
-  );
-}
-
-function typeOf(value: unknown): string {
-  if (value === null) return "null";
-  return Array.isArray(value) ? "array" : Number.isInteger(value) ? "integer" : typeof value;
-}
-
-function typeFor(shape: Shape): string {
-  if (typeof shape === "string") return shape;
-  return "oneOf" in shape ? "string" : "listOf" in shape ? "array" : "object";
-}

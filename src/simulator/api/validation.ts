@@ -1,6 +1,7 @@
 import { isByoh, isFields, maxSizeAnnotation, minSizeAnnotation, poolsOf, valueOf } from "../objects";
 import type { Cluster, Metadata, Pool, Variable } from "../objects";
 import { forbidden, invalidValue, required, type Cause } from "./errors";
+import { poolSettingCauses } from "./pool-settings";
 
 const subdomain = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
 const labelValue = /^([A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?)?$/;
@@ -17,7 +18,7 @@ const requiredFields = new Map([
 const stringLists = ["apiServerFlags", "controllerManagerFlags", "schedulerFlags", "allowedAddressPairs"];
 
 /** What the API server's metadata checks and the validating webhooks refuse. */
-export function validate(cluster: Cluster, old: Cluster | undefined): Cause[] {
+export function validate(cluster: Cluster, old: Cluster | undefined, hasV1beta2: boolean): Cause[] {
   const { variables = [] } = cluster.spec.topology;
   const needed = isByoh(cluster) ? ["deploymentUnit"] : ["deploymentUnit", "network"];
   return [
@@ -29,6 +30,7 @@ export function validate(cluster: Cluster, old: Cluster | undefined): Cause[] {
       .map((name) => required("spec.topology.variables", `required variable "${name}" must be set`)),
     ...variables.flatMap((variable) => variableCauses(variable, "spec.topology.variables")),
     ...poolsOf(cluster).flatMap((pool, at) => poolCauses(pool, at, isByoh(cluster) ? "byoh-md" : "ost-md")),
+    ...poolsOf(cluster).flatMap((pool) => poolSettingCauses(pool, hasV1beta2)),
   ];
 }
 

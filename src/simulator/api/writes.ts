@@ -3,9 +3,10 @@ import { admit } from "./admission";
 import { isSet, unparsable, type Call, type Reply } from "./call";
 import { ApiError, badRequest, conflict, forbidden, invalid, notFound, required, unsupported } from "./errors";
 import type { Cause } from "./errors";
+import { decodeCluster } from "./decode";
 import { jsonPatched } from "./json-patch";
 import { apply, recordUpdate, type Ownership } from "./ownership";
-import { decodeCluster } from "./schema";
+import { asRequested } from "./versions";
 
 const jsonPatchType = "application/json-patch+json";
 const applyType = "application/apply-patch+yaml";
@@ -28,8 +29,9 @@ export function patch(call: Call): Reply {
   const ownership: Ownership = call.tenant.ownership.get(call.name) ?? new Map();
   if (applying) return serverSideApply(call, old, ownership);
   if (!old) throw notFound(call.name);
-  const patched = jsonPatched(old, call.body);
-  return admit(call, patched, old, recordUpdate(ownership, managerOf(call), old, patched));
+  const live = asRequested(old, call);
+  const patched = jsonPatched(live, call.body);
+  return admit(call, patched, old, recordUpdate(ownership, managerOf(call), live, patched));
 }
 
 export function remove({ tenant: { clusters }, name, query, body }: Call): Reply {
@@ -57,7 +59,8 @@ function serverSideApply(call: Call, old: Cluster | undefined, before: Ownership
   const intent = call.body;
   if (!isFields(intent)) throw badRequest("error decoding YAML");
   if (!intent.apiVersion || !intent.kind) throw badRequest("invalid object type: apiVersion and kind must be set");
-  const { unknownFields, wrongTypes } = decodeCluster(intent);
+  if (intent.apiVersion !== call.apiVersion) throw badRequest(`the object must be a Cluster of ${call.apiVersion}`);
+  const { unknownFields, wrongTypes } = decodeCluster(intent, call);
   const [flaw] = [...unknownFields.map((path) => `.${path}: field not declared in schema`), ...wrongTypes];
   if (flaw) throw new ApiError(500, undefined, `failed to create typed patch object: ${flaw}`);
   const uid = isFields(intent.metadata) && intent.metadata.uid;
@@ -67,7 +70,7 @@ function serverSideApply(call: Call, old: Cluster | undefined, before: Ownership
       `uid mismatch: the provided object specified UID ${uid}, and no existing object was found`,
     );
   }
-  const { merged, ownership } = apply(old, before, {
+  const { merged, ownership } = apply(old && asRequested(old, call), before, {
     intent,
     manager: managerOf(call),
     force: isSet(call.query, "force"),

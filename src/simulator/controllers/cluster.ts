@@ -1,4 +1,4 @@
-import { clusterFinalizer, clusterLabel, poolsOf, type Cluster } from "../objects";
+import { clusterFinalizer, clusterLabel, infrastructureApi, isByoh, poolsOf, type Cluster } from "../objects";
 import type { Tenant } from "../tenant";
 import { Deployment } from "./deployment";
 import { kubeconfigSecret } from "./kubeconfig";
@@ -113,6 +113,20 @@ function claimed(cluster: Cluster): Cluster {
       labels: { ...cluster.metadata.labels, [clusterLabel]: name, "topology.cluster.x-k8s.io/owned": "" },
       finalizers: [...new Set([...finalizers, clusterFinalizer])],
     },
-    spec: { ...cluster.spec, controlPlaneRef: { name, namespace }, infrastructureRef: { name, namespace } },
+    spec: {
+      ...cluster.spec,
+      controlPlaneRef: {
+        apiVersion: "controlplane.cluster.x-k8s.io/v1beta1",
+        kind: "HostedControlPlane",
+        name,
+        namespace,
+      },
+      infrastructureRef: {
+        apiVersion: infrastructureApi,
+        kind: isByoh(cluster) ? "ByoCluster" : "OpenStackCluster",
+        name,
+        namespace,
+      },
+    },
   };
 }
