@@ -4,7 +4,7 @@ import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { proxy } from "./api/proxy";
 import { ServedVersions } from "./api/versions";
-import type { Simulator, SimulatorOptions } from "./options";
+import { stallCauses, type Simulator, type SimulatorOptions, type Stall } from "./options";
 import { Tenant } from "./tenant";
 
 const namespace = "pcd-default-service";
@@ -18,12 +18,15 @@ export async function launch(
   options: SimulatorOptions,
   keepsV1beta1?: (request: IncomingMessage) => boolean,
 ): Promise<{ simulator: Simulator; tenant: () => Tenant }> {
-  const { documentedOnly = false, stepMs = 400, hosts = 10, port = 0, onRequest } = options;
+  const { documentedOnly = false, stepMs = 400, hosts = 10, port = 0, poolClassStrategy, onRequest } = options;
   const versions = new ServedVersions(options.apiVersions ?? ["v1beta1"]);
+  let stalls = checked(options.stalls ?? []);
   const token = `simulated-${randomUUID()}`;
   const tenants = new Map<string, Tenant>();
   const tenantOf = (name: string, region: string): Tenant => {
-    const tenant = tenants.get(name) ?? new Tenant(name, { region, stepMs, hosts });
+    const tenant =
+      tenants.get(name) ??
+      new Tenant(name, { region, stepMs, hosts, versions, poolClassStrategy, stalls: () => stalls });
     tenants.set(name, tenant);
     return tenant;
   };
@@ -43,10 +46,25 @@ export async function launch(
     tenants.clear();
   }
 
+  const wakeAll = (): void => tenants.forEach((tenant) => tenant.wakeAll());
+  versions.listeners.add(wakeAll);
   const serve: Simulator["serve"] = (apiVersions) => versions.set(apiVersions);
+  const stall: Simulator["stall"] = (list) => {
+    stalls = checked(list);
+    wakeAll();
+  };
   const env = { PCD_ENDPOINT: endpoint, PCD_NAMESPACE: namespace, PCD_TOKEN: token };
   return {
-    simulator: { endpoint, namespace, token, env, serve, close },
+    simulator: { endpoint, namespace, token, env, serve, stall, close },
     tenant: () => tenantOf(namespace, homeRegion),
   };
+}
+
+function checked(stalls: readonly Stall[]): Stall[] {
+  return stalls.map((stall, index) => {
+    if (stallCauses.includes(stall.cause)) return { ...stall };
+    throw new Error(
+      `stalls[${index}].cause must be one of ${stallCauses.join(", ")}, but is ${JSON.stringify(stall.cause)}.`,
+    );
+  });
 }

@@ -2,6 +2,8 @@ export const clusterGroup = "cluster.x-k8s.io";
 /** The version in which objects are stored, whichever is served. */
 export const clusterApi = `${clusterGroup}/v1beta1`;
 export const infrastructureApi = "infrastructure.cluster.x-k8s.io/v1beta1";
+export const openStackServerApi = "infrastructure.cluster.x-k8s.io/v1alpha1";
+export const pausedAnnotation = "cluster.x-k8s.io/paused";
 export const clusterFinalizer = "cluster.cluster.x-k8s.io";
 export const regionLabel = "pcd-kaapi.pf9.io/region";
 export const clusterLabel = "cluster.x-k8s.io/cluster-name";
@@ -78,14 +80,14 @@ export interface Condition {
 }
 
 export interface ClusterStatus {
-  phase: string;
+  phase?: string;
   observedGeneration?: number;
   infrastructureReady?: boolean;
   controlPlaneReady?: boolean;
   failureMessage?: string;
   failureDomains?: Fields;
   conditions: Condition[];
-  v1beta2?: { conditions: Condition[]; controlPlane: Fields; workers: Fields };
+  v1beta2?: { conditions: Condition[]; controlPlane?: Fields; workers?: Fields };
 }
 
 export interface Cluster extends KubeObject {

@@ -1,32 +1,36 @@
 import type { Ownership } from "./api/ownership";
 import { ClusterController } from "./controllers/cluster";
 import { Hosts } from "./controllers/hosts";
-import type { Cluster } from "./objects";
+import type { Settings, World } from "./controllers/world";
+import { clusterLabel, type Cluster } from "./objects";
 import { Store } from "./store";
 
-interface Settings {
-  region: string;
-  stepMs: number;
-  hosts: number;
-}
+/** Well within what a timer can hold. A controller that wakes too early asks again. */
+const longestSleepMs = 24 * 3600 * 1000;
 
 /** One namespace: its objects, and a controller for each cluster that runs only while it has work. */
-export class Tenant {
+export class Tenant implements World {
   readonly clusters: Store<Cluster>;
   readonly machineDeployments: Store;
+  readonly machines: Store;
+  readonly openStackMachines: Store;
+  readonly openStackServers: Store;
   readonly secrets: Store;
   readonly hosts: Hosts;
   readonly ownership = new Map<string, Ownership>();
   readonly controllers = new Map<string, ClusterController>();
   machinesHeld = false;
-  private readonly timers = new Map<string, NodeJS.Timeout>();
+  private readonly timers = new Map<string, { due: number; timer: NodeJS.Timeout }>();
 
   constructor(
     readonly namespace: string,
-    private readonly settings: Settings,
+    readonly settings: Settings & { region: string; stepMs: number; hosts: number },
   ) {
     this.clusters = new Store(namespace);
     this.machineDeployments = new Store(namespace);
+    this.machines = new Store(namespace);
+    this.openStackMachines = new Store(namespace);
+    this.openStackServers = new Store(namespace);
     this.secrets = new Store(namespace);
     this.hosts = new Hosts(new Store(namespace), settings.region, () => this.wakeAll());
     this.hosts.add(settings.hosts);
@@ -35,15 +39,21 @@ export class Tenant {
       if (type === "DELETED") this.forget(metadata.name);
       else this.wake(metadata.name);
     });
+    this.machines.watchers.add(({ type, object: { metadata } }) => {
+      if (type === "MODIFIED" && metadata.deletionTimestamp) this.wake(metadata.labels?.[clusterLabel] ?? "");
+    });
   }
 
-  wake(name: string): void {
-    if (this.timers.has(name)) return;
+  wake(name: string, time = 0): void {
+    const delay = Math.max(this.settings.stepMs, Math.min(time - Date.now(), longestSleepMs));
+    const [due, scheduled] = [Date.now() + delay, this.timers.get(name)];
+    if (scheduled && scheduled.due <= due) return;
+    clearTimeout(scheduled?.timer);
     const step = (): void => {
       this.timers.delete(name);
       if (this.controllers.get(name)?.step()) this.wake(name);
     };
-    this.timers.set(name, setTimeout(step, this.settings.stepMs));
+    this.timers.set(name, { due, timer: setTimeout(step, delay) });
   }
 
   wakeAll(): void {
@@ -52,14 +62,14 @@ export class Tenant {
 
   stop(): void {
     this.controllers.clear();
-    for (const timer of this.timers.values()) clearTimeout(timer);
+    for (const { timer } of this.timers.values()) clearTimeout(timer);
   }
 
   private forget(name: string): void {
     this.controllers.get(name)?.removeDependents();
     this.controllers.delete(name);
     this.ownership.delete(name);
-    clearTimeout(this.timers.get(name));
+    clearTimeout(this.timers.get(name)?.timer);
     this.timers.delete(name);
   }
 }

@@ -1,3 +1,5 @@
+import type { Stall } from "../../src/simulator";
+
 export interface Machine {
   name: string;
   pool: string;
@@ -20,7 +22,9 @@ export interface Platform {
   holdMachines(held: boolean): Promise<void>;
   /** While held, a change reaches the pools and `TopologyReconciled`, but no machine or count moves. */
   holdRollouts(cluster: string, held: boolean): Promise<void>;
-  /** Turns the cluster `Failed` with this reason. */
+  /** Replaces the list of what goes wrong. Only the simulator has this lever. */
+  stall?(stalls: Stall[]): Promise<void>;
+  /** Gives the cluster this failure message. On 1.10 its phase turns `Failed`; on 1.14 it does not. */
   fail(cluster: string, reason: string): Promise<void>;
   /** Undoes `fail`. */
   repair(cluster: string): Promise<void>;

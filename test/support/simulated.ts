@@ -2,9 +2,12 @@ import type { SimulatorOptions } from "../../src/simulator";
 import { launch } from "../../src/simulator/launch";
 import { testClientHeader, type Platform } from "./platform";
 
+/** `API_VERSIONS=v1beta2 jest ...` runs any test on a simulator that serves those versions. */
+const apiVersions = process.env.API_VERSIONS?.split(",") as SimulatorOptions["apiVersions"];
+
 export async function openSimulated(options: SimulatorOptions = {}): Promise<Platform> {
   const { simulator, tenant } = await launch(
-    { stepMs: 10, hosts: 0, ...options },
+    { stepMs: 10, hosts: 0, apiVersions, ...options },
     ({ headers }) => testClientHeader in headers,
   );
   const { endpoint, namespace, token, close } = simulator;
@@ -25,9 +28,12 @@ export async function openSimulated(options: SimulatorOptions = {}): Promise<Pla
     async serve(versions) {
       simulator.serve(versions);
     },
+    async stall(stalls) {
+      simulator.stall(stalls);
+    },
     async machines(cluster) {
       return [...(tenant().controllers.get(cluster)?.deployments ?? [])].flatMap(([pool, { machines }]) =>
-        machines.map(({ name, ready, imageName }) => ({ name, pool, ready, imageName })),
+        machines.map(({ name, healthy, set }) => ({ name, pool, ready: healthy, imageName: set.server?.imageName })),
       );
     },
     async holdMachines(held) {

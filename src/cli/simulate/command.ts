@@ -5,7 +5,7 @@ import { type SimulatedRequest, startSimulator } from "../../simulator";
 import { type Command, type Invocation, UsageError } from "../command";
 import { Supervisor } from "./child";
 import { throwawayEnvironment } from "./environment";
-import { readApiVersions } from "./options";
+import { readApiVersions, readStall } from "./options";
 import { createStack } from "./stack";
 
 /** A write as --verbose prints it, and nothing for a read or a dry run. */
@@ -23,6 +23,7 @@ export function showWrite({ method, path, body, status }: SimulatedRequest): str
 async function simulate({ switches, values, operands: [program, ...args], terminal }: Invocation): Promise<number> {
   if (!program) throw new UsageError("name a command to run, as in `pcdk simulate -- pulumi up`.");
   const apiVersions = readApiVersions(values["api-versions"]);
+  const stalls = values.stall?.map(readStall);
   const supervisor = new Supervisor(terminal.stderr);
   const cleanups: (() => unknown)[] = [() => supervisor.close()];
   try {
@@ -30,6 +31,7 @@ async function simulate({ switches, values, operands: [program, ...args], termin
     cleanups.unshift(() => rmSync(scratch, { recursive: true, force: true, maxRetries: 3 }));
     const simulator = await startSimulator({
       apiVersions,
+      stalls,
       documentedOnly: switches.has("documented-only"),
       onRequest: switches.has("verbose") ? (request) => void terminal.stderr.write(showWrite(request)) : undefined,
     });
@@ -53,6 +55,7 @@ Other providers in the program are not simulated. Exits as COMMAND does.
   options: {
     "api-versions": { value: "LIST", help: "Serve v1beta1 (the default), v1beta2, or v1beta1,v1beta2" },
     "documented-only": { help: "Serve only what Platform9's API reference documents" },
+    stall: { value: "CAUSE", help: "Rehearse a stall, as in refused or neverBoots,pool=gpu; may be repeated" },
     verbose: { help: "Print each write, with its body, to standard error" },
   },
   wraps: true,

@@ -3,7 +3,7 @@ import type { Call, Reply } from "./call";
 import { toV1beta1, toV1beta2 } from "./conversion";
 import { decodeCluster } from "./decode";
 import { applyDefaults } from "./defaults";
-import { alreadyExists, ApiError, badRequest, conflict, invalid, invalidValue } from "./errors";
+import { alreadyExists, ApiError, badRequest, conflict, invalid, invalidValue, type Cause } from "./errors";
 import type { Ownership } from "./ownership";
 import { validate } from "./validation";
 import { conversionData } from "./versions";
@@ -15,6 +15,7 @@ export function admit(call: Call, body: unknown, old: Cluster | undefined, owner
   applyDefaults(cluster, !old);
   const { name } = cluster.metadata;
   const causes = validate(cluster, old, call.versions.hasV1beta2);
+  if (old && !causes.length) causes.push(...overtakenUpgrade(call, cluster, old));
   if (causes.length) throw invalid(name, causes);
 
   const { clusters } = call.tenant;
@@ -66,6 +67,15 @@ function decode(call: Call, body: unknown): { cluster: Cluster; warnings: string
   if (isEmpty(metadata.annotations)) delete metadata.annotations;
   const stored = apiVersion === clusterApi ? cluster : toV1beta1(cluster, tenant.namespace);
   return { cluster: stored as Cluster, warnings: fieldValidation === "Ignore" ? [] : warnings };
+}
+
+/** A new version is refused until the control plane and every pool have reached the last one. */
+function overtakenUpgrade({ tenant, name }: Call, cluster: Cluster, old: Cluster): Cause[] {
+  const [from, to] = [old.spec.topology.version, cluster.spec.topology.version];
+  const unchecked = cluster.metadata.annotations?.["unsafe.topology.cluster.x-k8s.io/disable-update-version-check"];
+  if (from === to || unchecked !== undefined || !tenant.controllers.get(name)?.isUpgradingTo(from)) return [];
+  const why = "version cannot be changed: there are still MachineDeployments completing a previous upgrade";
+  return [invalidValue("spec.topology.version", to, why)];
 }
 
 function checkIdentity({ metadata }: Cluster, old: Cluster): void {

@@ -7,17 +7,19 @@ export interface Collection {
   apiVersion: string;
   kind: string;
   store: Store;
+  /** The proxy puts the region in place of the caller's `labelSelector`. */
+  regional: boolean;
 }
 
 const bookmarkMs = 60_000;
 const longestWatchSeconds = 3600;
 
-export function list(call: Call, { apiVersion, kind, store }: Collection): Reply {
+export function list(call: Call, { apiVersion, kind, store, regional }: Collection): Reply {
   const token = call.query.get("continue");
   const { resourceVersion, after } = token ? readToken(token) : { resourceVersion: String(store.revision), after: "" };
   const rest = store
     .list()
-    .filter(selector(call))
+    .filter(selector(call, regional))
     .filter(({ metadata }) => metadata.name > after);
   const items = rest.slice(0, Math.max(0, Number(call.query.get("limit"))) || undefined);
   const next = { resourceVersion, after: items.at(-1)?.metadata.name };
@@ -28,8 +30,8 @@ export function list(call: Call, { apiVersion, kind, store }: Collection): Reply
   };
 }
 
-export function watch(call: Call, { apiVersion, kind, store }: Collection): Reply {
-  const selects = selector(call);
+export function watch(call: Call, { apiVersion, kind, store, regional }: Collection): Reply {
+  const selects = selector(call, regional);
   const from = Number(call.query.get("resourceVersion"));
   if (!Number.isInteger(from)) throw badRequest("invalid resource version");
   const seconds = Math.min(Number(call.query.get("timeoutSeconds")) || Infinity, longestWatchSeconds);
@@ -67,12 +69,20 @@ export function watch(call: Call, { apiVersion, kind, store }: Collection): Repl
   return { status: 200, stream };
 }
 
-/** The proxy puts the region in place of the caller's `labelSelector`. */
-function selector({ query, region }: Call): (object: KubeObject) => boolean {
+function selector({ query, region }: Call, regional: boolean): (object: KubeObject) => boolean {
   const fieldSelector = query.get("fieldSelector");
   const name = fieldSelector ? /^metadata\.name==?([^,]*)$/.exec(fieldSelector)?.[1] : null;
   if (name === undefined) throw badRequest(`field label not supported: ${fieldSelector}`);
-  return ({ metadata }) => metadata.labels?.[regionLabel] === region && (name === null || metadata.name === name);
+  const terms = regional
+    ? [`${regionLabel}=${region}`]
+    : (query.get("labelSelector")?.split(",").filter(Boolean) ?? []);
+  const labels = terms.map((term) => {
+    const [, key, value] = /^([^!=]+)==?([^=]*)$/.exec(term) ?? [];
+    if (!key) throw badRequest(`the simulator selects labels only by key=value, not by ${term}`);
+    return { key, value };
+  });
+  return ({ metadata }) =>
+    labels.every(({ key, value }) => metadata.labels?.[key] === value) && (name === null || metadata.name === name);
 }
 
 function readToken(token: string): { resourceVersion: string; after: string } {

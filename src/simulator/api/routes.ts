@@ -1,4 +1,5 @@
-import { clusterApi } from "../objects";
+import { clusterApi, infrastructureApi, openStackServerApi } from "../objects";
+import type { Store } from "../store";
 import type { Tenant } from "../tenant";
 import { isSet, type Call, type Reply } from "./call";
 import { ApiError, notAllowed, notFound } from "./errors";
@@ -6,11 +7,18 @@ import { list, watch, type Collection } from "./reads";
 import { create, patch, remove } from "./writes";
 
 function collectionsOf(tenant: Tenant): Map<string, Collection> {
+  const collection = (apiVersion: string, kind: string, store: Store, regional = false): [string, Collection] => [
+    `${kind.toLowerCase()}s`,
+    { apiVersion, kind, store, regional },
+  ];
   return new Map([
-    ["clusters", { apiVersion: clusterApi, kind: "Cluster", store: tenant.clusters }],
-    ["machinedeployments", { apiVersion: clusterApi, kind: "MachineDeployment", store: tenant.machineDeployments }],
-    ["byohosts", { apiVersion: "infrastructure.cluster.x-k8s.io/v1beta1", kind: "ByoHost", store: tenant.hosts.store }],
-    ["secrets", { apiVersion: "v1", kind: "Secret", store: tenant.secrets }],
+    collection(clusterApi, "Cluster", tenant.clusters, true),
+    collection(clusterApi, "MachineDeployment", tenant.machineDeployments, true),
+    collection(clusterApi, "Machine", tenant.machines, true),
+    collection(infrastructureApi, "ByoHost", tenant.hosts.store, true),
+    collection(infrastructureApi, "OpenStackMachine", tenant.openStackMachines),
+    collection(openStackServerApi, "OpenStackServer", tenant.openStackServers),
+    collection("v1", "Secret", tenant.secrets),
   ]);
 }
 
@@ -27,7 +35,7 @@ export function kindOf({ resource }: Target, tenant: Tenant): string | undefined
   return collectionsOf(tenant).get(resource)?.kind;
 }
 
-/** The API server: clusters can be written, the rest only read. */
+/** The API server: clusters can be written, Machines deleted, and the rest only read. */
 export function route({ method, apiVersion, resource }: Target, call: Call): Reply {
   const collection = collectionsOf(call.tenant).get(resource);
   if (collection?.apiVersion !== apiVersion) return pageNotFound;
@@ -37,6 +45,7 @@ export function route({ method, apiVersion, resource }: Target, call: Call): Rep
     if (!body) throw notFound(call.name, resource, apiVersion.replace(/\/?[^/]+$/, ""));
     return { status: 200, body };
   }
+  if (resource === "machines" && method === "DELETE" && call.name) return remove(call, resource);
   if (resource !== "clusters") throw noAccess(resource);
   if (method === "POST" && !call.name) return create(call);
   if (method === "PATCH" && call.name) return patch(call);

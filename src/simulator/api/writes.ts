@@ -1,4 +1,5 @@
-import { isFields, timestamp, type Cluster, type Fields } from "../objects";
+import { isFields, timestamp, type Cluster, type Fields, type KubeObject } from "../objects";
+import type { Store } from "../store";
 import { admit } from "./admission";
 import { isSet, unparsable, type Call, type Reply } from "./call";
 import { ApiError, badRequest, conflict, forbidden, invalid, notFound, required, unsupported } from "./errors";
@@ -34,25 +35,26 @@ export function patch(call: Call): Reply {
   return admit(call, patched, old, recordUpdate(ownership, managerOf(call), live, patched));
 }
 
-export function remove({ tenant: { clusters }, name, query, body }: Call): Reply {
+export function remove({ tenant, name, query, body }: Call, resource: "clusters" | "machines" = "clusters"): Reply {
+  const store: Store = tenant[resource];
   if (body === unparsable) throw badRequest("the body is not a DeleteOptions");
   // Options come from the body or from the query, never from both.
   const options: Fields = isFields(body) ? body : { dryRun: query.getAll("dryRun") };
   const dryRun = [options.dryRun ?? []].flat();
   checkOptions("DeleteOptions", dryRun);
-  const old = clusters.get(name);
-  if (!old) throw notFound(name);
+  const old = store.get(name);
+  if (!old) throw notFound(name, resource);
   checkPreconditions(old, isFields(options.preconditions) ? options.preconditions : {});
 
   const { uid, finalizers, deletionTimestamp, generation = 0 } = old.metadata;
   if (!finalizers) {
-    if (!dryRun.length) clusters.delete(name);
+    if (!dryRun.length) store.delete(name);
     const details = { name, group: "cluster.x-k8s.io", kind: "clusters", uid };
     return { status: 200, body: { kind: "Status", apiVersion: "v1", metadata: {}, status: "Success", details } };
   }
   if (deletionTimestamp) return { status: 200, body: old };
   const marked = { ...old, metadata: { ...old.metadata, deletionTimestamp: timestamp(), generation: generation + 1 } };
-  return { status: 200, body: dryRun.length ? marked : clusters.put(marked) };
+  return { status: 200, body: dryRun.length ? marked : store.put(marked) };
 }
 
 function serverSideApply(call: Call, old: Cluster | undefined, before: Ownership): Reply {
@@ -78,7 +80,7 @@ function serverSideApply(call: Call, old: Cluster | undefined, before: Ownership
   return admit(call, merged, old, ownership);
 }
 
-function checkPreconditions({ metadata }: Cluster, preconditions: Fields): void {
+function checkPreconditions({ metadata }: KubeObject, preconditions: Fields): void {
   for (const [field, label] of [
     ["uid", "UID"],
     ["resourceVersion", "ResourceVersion"],

@@ -1,4 +1,4 @@
-import { clusterLabel, regionLabel } from "../objects";
+import { clusterLabel, infrastructureApi, regionLabel } from "../objects";
 import type { Store } from "../store";
 
 /** A tenant's BYOH hosts. */
@@ -29,7 +29,7 @@ export class Hosts {
 
   private label(name: string, labels: Record<string, string>): void {
     this.store.put({
-      apiVersion: "infrastructure.cluster.x-k8s.io/v1beta1",
+      apiVersion: infrastructureApi,
       kind: "ByoHost",
       metadata: { name, labels: { [regionLabel]: this.region, ...labels } },
     });

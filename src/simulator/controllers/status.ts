@@ -1,5 +1,6 @@
-import { isByoh, poolsOf, timestamp, type Cluster, type ClusterStatus, type Condition } from "../objects";
-import type { Counts } from "./deployment";
+import { isByoh, poolsOf, type Cluster, type ClusterStatus, type Condition } from "../objects";
+import { activity, condition, setConditions, type Pending } from "./conditions";
+import type { Counts } from "./deployment-status";
 
 export enum Stage {
   New,
@@ -11,31 +12,39 @@ export enum Stage {
 interface Progress {
   stage: Stage;
   failure?: string;
-  topologyError?: string;
+  pending?: Pending;
+  hasV1beta2?: boolean;
   pools: { replicas: number; counts: Counts }[];
 }
 
 export function statusOf(cluster: Cluster, progress: Progress): ClusterStatus {
-  const { stage, failure, topologyError, pools } = progress;
+  const { stage, failure, pending, hasV1beta2, pools } = progress;
+  const reason = pending?.reason ?? "";
   const { generation: observedGeneration, deletionTimestamp } = cluster.metadata;
   const deleting = deletionTimestamp !== undefined;
   const infrastructureReady = stage >= Stage.InfrastructureReady;
   const controlPlaneReady = stage >= Stage.ControlPlaneReady;
-  const workersReady = pools.every(({ replicas, counts }) => counts.readyReplicas >= replicas);
+  const workersReady = pools.every(
+    ({ replicas, counts }) => (counts.availableReplicas ?? counts.readyReplicas) >= replicas,
+  );
   const rolling = pools.some(({ counts }) => counts.upToDateReplicas < counts.replicas);
   const growing = pools.some(({ replicas, counts }) => counts.replicas < replicas);
   const shrinking = pools.some(({ replicas, counts }) => counts.replicas > replicas);
-  const sum = (count: keyof Counts): number => pools.reduce((total, pool) => total + pool.counts[count], 0);
+  const sum = (count: keyof Counts): number =>
+    pools.reduce((total, pool) => total + (pool.counts[count] ?? pool.counts.readyReplicas), 0);
 
   const conditions = [
     condition("Ready", controlPlaneReady, undefined, "WaitingForControlPlane"),
     condition("ControlPlaneInitialized", controlPlaneReady, undefined, "WaitingForControlPlaneProviderInitialized"),
     condition("ControlPlaneReady", controlPlaneReady, undefined, "WaitingForControlPlane"),
     condition("InfrastructureReady", infrastructureReady, undefined, "WaitingForInfrastructure"),
-    {
-      ...condition("TopologyReconciled", !topologyError, undefined, "TopologyReconcileFailed"),
-      message: topologyError,
-    },
+    condition(
+      "TopologyReconciled",
+      !pending,
+      undefined,
+      reason.replace("ReconcileFailed", "TopologyReconcileFailed"),
+      pending?.message,
+    ),
   ];
   const newConditions = [
     condition("Available", controlPlaneReady && workersReady && !deleting, "Available", "NotAvailable"),
@@ -45,42 +54,42 @@ export function statusOf(cluster: Cluster, progress: Progress): ClusterStatus {
     condition("WorkersAvailable", workersReady, "Available", "NotAvailable"),
     condition("WorkerMachinesReady", sum("readyReplicas") === sum("replicas"), "Ready", "NotReady"),
     condition("WorkerMachinesUpToDate", !rolling, "UpToDate", "NotUpToDate"),
-    {
-      ...condition("TopologyReconciled", !topologyError, "ReconcileSucceeded", "ReconcileFailed"),
-      message: topologyError,
-    },
-    condition("RollingOut", rolling, "RollingOut", "NotRollingOut"),
-    condition("ScalingUp", growing, "ScalingUp", "NotScalingUp"),
-    condition("ScalingDown", shrinking, "ScalingDown", "NotScalingDown"),
-    condition("Deleting", deleting, "WaitingForWorkersDeletion", "NotDeleting"),
-  ].map((each) => ({ ...each, message: each.message ?? "", observedGeneration }));
+    condition("TopologyReconciled", !pending, "ReconcileSucceeded", reason, pending?.message),
+    activity("RollingOut", rolling),
+    activity("ScalingUp", growing),
+    activity("ScalingDown", shrinking),
+    activity("Paused", false),
+    activity("Deleting", deleting, undefined, "WaitingForWorkersDeletion"),
+  ];
 
   const desiredWorkers = pools.reduce((total, pool) => total + pool.replicas, 0);
+  // From 1.11 the phase is never Failed.
+  const failed = failure !== undefined && !hasV1beta2;
   return {
-    phase: deleting ? "Deleting" : failure ? "Failed" : infrastructureReady ? "Provisioned" : "Provisioning",
+    phase: deleting ? "Deleting" : failed ? "Failed" : infrastructureReady ? "Provisioned" : "Provisioning",
     observedGeneration,
     infrastructureReady,
     controlPlaneReady,
     failureMessage: failure,
     failureDomains: infrastructureReady && !isByoh(cluster) ? failureDomainsOf(cluster) : undefined,
-    conditions: timed(conditions, cluster.status?.conditions),
+    conditions: setConditions(cluster.status?.conditions, conditions),
     v1beta2: {
-      conditions: timed(newConditions, cluster.status?.v1beta2?.conditions),
+      conditions: setConditions(cluster.status?.v1beta2?.conditions, newConditions, observedGeneration ?? 0),
       controlPlane: replicaCounts(1, () => Number(controlPlaneReady)),
       workers: replicaCounts(desiredWorkers, sum),
     },
   };
 }
 
-function condition(type: string, holds: boolean, ifTrue: string | undefined, ifFalse: string): Condition {
-  return { type, status: holds ? "True" : "False", reason: holds ? ifTrue : ifFalse };
-}
-
-function timed(conditions: Condition[], before: Condition[] = []): Condition[] {
-  return conditions.map((now) => {
-    const unchanged = before.find(({ type, status }) => type === now.type && status === now.status);
-    return { ...now, lastTransitionTime: unchanged?.lastTransitionTime ?? timestamp() };
-  });
+/** A paused cluster's status stays as it was, but for saying so. */
+export function pausedStatus({ status, metadata }: Cluster, paused: Condition): ClusterStatus {
+  const topology = condition("TopologyReconciled", false, undefined, "Paused", paused.message);
+  const conditions = setConditions(status?.v1beta2?.conditions, [topology, paused], metadata.generation);
+  return {
+    ...status,
+    conditions: setConditions(status?.conditions, [topology]),
+    v1beta2: { ...status?.v1beta2, conditions },
+  };
 }
 
 function replicaCounts(desiredReplicas: number, count: (name: keyof Counts) => number): Record<string, number> {
@@ -89,7 +98,7 @@ function replicaCounts(desiredReplicas: number, count: (name: keyof Counts) => n
     replicas: count("replicas"),
     upToDateReplicas: count("upToDateReplicas"),
     readyReplicas: count("readyReplicas"),
-    availableReplicas: count("readyReplicas"),
+    availableReplicas: count("availableReplicas"),
   };
 }
 
