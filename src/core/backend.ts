@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import type { Change } from "./plan/change";
 import type { CommonSpec, Named, PoolStatus } from "./common";
+import type { Hints } from "./hints";
 import type { Problem } from "./inputs";
 import type { Session } from "./session";
 import type { Fields, Path } from "./values";
@@ -8,6 +9,8 @@ import type { ReadinessCheck } from "./wait";
 
 /** The Pulumi resource that is asking. */
 export interface Requester {
+  /** Absent in what the first release wrote, which matches any organization. */
+  organization?: string;
   project: string;
   stack: string;
   name: string;
@@ -34,6 +37,13 @@ export interface Outputs extends Fields {
   poolStatus: Record<string, PoolStatus>;
 }
 
+/** A cluster of a wave with a soak was found unhealthy. Times are in milliseconds since 1970. */
+export interface Relapse {
+  at: number;
+  /** When it was first found healthy again. Its soak starts anew from then. */
+  recoveredAt?: number;
+}
+
 export interface Observation<Spec> {
   /** `declared`, with the live value of everything that is ours. */
   spec: Spec;
@@ -42,14 +52,18 @@ export interface Observation<Spec> {
   settled: boolean;
   /** Why the object is not usable now, if it is not. A later wave waits for this. */
   notReady?: string;
-  /** The inputs in `spec` that the server's marks call ours and `declared` lacks, as after a killed update. */
+  /** What `Remote.setRelapse` stored. */
+  relapse?: Relapse;
+  /** What could not be read. A refresh prints these. */
+  warnings?: string[];
+  /** The inputs in `spec` that the server's annotations call ours and `declared` lacks, as after a killed update. */
   unrecorded?: Path[];
 }
 
 /** Who asks, with what the program knows and the inputs do not say. A hint is never a diff. */
 export interface Context {
   requester: Requester;
-  hints: Fields;
+  hints: Hints;
 }
 
 export interface PlanContext<Live> extends Context {
@@ -67,16 +81,23 @@ export interface Operation<Spec, Live> extends Context {
   owner: Owner;
   /** An earlier operation may have left machines on their way. */
   resuming: boolean;
-  /** Keeps the latest sight of the object, for the outputs, which a failure needs too. */
+  /** Keeps the latest observed state, for the outputs, which a failure needs too. */
   onObserved(live: Live): void;
   /** Looks until ready, and throws on failure or at the deadline. Without `subscribe` it polls. */
   until(look: ReadinessCheck, subscribe?: (wake: () => void) => () => void): Promise<void>;
   warn(message: string): Promise<void>;
 }
 
-export interface PreflightContext<Spec> extends Context {
+export interface PreflightContext<Spec, Live = unknown> extends Context {
+  /** In a preview, any value in it may be unknown. */
   spec: Spec;
   preview: boolean;
+  /** The same for every call about one resource. */
+  key: string;
+  /** For a create: the object that is deleted first to make way for it. */
+  replacing?: Live;
+  /** Resolves when the resource's create or update has ended, well or badly. In a preview it never does. */
+  finished: Promise<void>;
   warn(message: string): Promise<void>;
 }
 
@@ -95,19 +116,26 @@ export interface Remote<Spec, Live, C extends Change = Change> {
   get(id: string, freshness: Freshness): Promise<Live | undefined>;
   /** One attempt, recording `owner` on the object if the API has room for it. */
   create(spec: Spec, owner: Owner): Promise<Live>;
-  /** Rewrites the owner and, when adopting, marks what `adopted` declares as ours. Omit it if the API cannot. */
+  /** Rewrites the owner and, when adopting, records what `adopted` declares as ours. Omit it if the API cannot. */
   setOwner?(live: Live, owner: Owner, adopted?: Spec): Promise<Live>;
   /** Makes the changes (there may be none), then waits as `spec.waitFor` says. It also follows every create. */
   reconcile(live: Live, changes: C[], operation: Operation<Spec, Live>): Promise<void>;
   /** Deletes, and waits until the object is gone. */
   remove(live: Live, operation: Operation<Spec, Live>): Promise<void>;
-  /** In a preview, has the server judge the create or the changes without writing. Throws a `Refusal`; returns warnings. */
+  /** A fresh read with all that `Observation.notReady` needs. Default: `get(id, "fresh")`. */
+  inspect?(id: string): Promise<Live | undefined>;
+  /** Stores this on the object, since Pulumi saves nothing for a resource that has no change. */
+  setRelapse?(live: Live, owner: Owner, relapse: Relapse): Promise<unknown>;
+  /**
+   * Has the server validate the create or the changes without writing. Throws a `Refusal`; returns warnings. Before a
+   * delete-first replacement the name is still taken, under `owner`'s claim: a 409 then means that the create is valid.
+   */
   dryRun?(live: Live | undefined, changes: C[], spec: Spec, owner: Owner): Promise<string[]>;
   /**
    * Asks whether the cloud can carry out the create or the changes: in a preview, and again before the first write.
-   * Throws a `Refusal` if that must stop the command.
+   * Throws a `Refusal` if that must stop the command. What it returns goes into the plan's record.
    */
-  preflight?(live: Live | undefined, changes: C[], context: PreflightContext<Spec>): Promise<void>;
+  preflight?(live: Live | undefined, changes: Change[], context: PreflightContext<Spec, Live>): Promise<Fields | void>;
 }
 
 /** One kind of resource. Everything but `connect` is pure. */

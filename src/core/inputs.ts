@@ -60,8 +60,12 @@ function overLimit(value: unknown): string | undefined {
  *
  * Objects, records and arrays are walked; checks on them belong in the backend's `rules`.
  */
-export function parseInputs<T>(schema: z.ZodType, inputs: unknown): { spec: T; problems: Problem[] } {
+export function parseInputs<T>(
+  schema: z.ZodType,
+  inputs: unknown,
+): { spec: T; problems: Problem[]; warnings: Problem[] } {
   const problems: Problem[] = [];
+  const warnings: Problem[] = [];
   const bad = (path: Path, message: string): string => {
     problems.push({ path, message });
     return UNKNOWN;
@@ -77,6 +81,7 @@ export function parseInputs<T>(schema: z.ZodType, inputs: unknown): { spec: T; p
       const meant = nearest(key, others ? unused : Object.keys(shape));
       // Where other keys pass through, only a near-certain slip is refused.
       if (others && (!meant || editDistance(key.toLowerCase(), meant.toLowerCase()) > 1)) {
+        if (meant) warnings.push({ path: [...path, key], message: `is passed on as it is; did you mean "${meant}"?` });
         return parse(others, value[key], [...path, key]);
       }
       bad(
@@ -117,5 +122,5 @@ export function parseInputs<T>(schema: z.ZodType, inputs: unknown): { spec: T; p
     return result.success ? result.data : bad(path, result.error.issues[0]!.message);
   }
 
-  return { spec: parse(schema, inputs, []) as T, problems };
+  return { spec: parse(schema, inputs, []) as T, problems, warnings };
 }

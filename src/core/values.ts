@@ -29,6 +29,18 @@ export const sum = (numbers: number[]): number => numbers.reduce((total, number)
 /** A deep copy without `undefined`, which Pulumi cannot store. */
 export const copy = <T>(value: T): T => (value === undefined ? value : (JSON.parse(JSON.stringify(value)) as T));
 
+/** `undefined` if the text is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export const valueAt = (value: unknown, path: Path): unknown =>
+  path.reduce((inner, key) => (Array.isArray(inner) ? inner[key as number] : own(inner as Fields, String(key))), value);
+
 export function leavesOf(value: unknown, path: Path = []): [Path, unknown][] {
   if (Array.isArray(value)) return value.flatMap((item, index) => leavesOf(item, [...path, index]));
   if (isFields(value)) return Object.entries(value).flatMap(([key, item]) => leavesOf(item, [...path, key]));

@@ -1,6 +1,7 @@
 import { loadProvider } from "../../src/backends";
 import type { Provider } from "../../src/core/lifecycle/provider";
 import { Run } from "../../src/core/lifecycle/run";
+import { type ChangeRecord, parseRecord, type PlanRecord } from "../../src/core/plan/record";
 import type { Environment } from "../../src/core/session";
 import { systemClock } from "../../src/core/time";
 import { copy, hasUnknown, UNKNOWN } from "../../src/core/values";
@@ -11,7 +12,8 @@ export interface Resource {
   /** A function gets the ids of the resources before it, and runs after them. */
   inputs: Record<string, any> | ((ids: Record<string, string>) => Record<string, any>);
   secrets?: (string | number)[][];
-  hints?: Record<string, unknown>;
+  /** With `wave`, it runs after the resources of earlier waves. */
+  hints?: Record<string, any>;
   deleteBeforeReplace?: boolean;
 }
 
@@ -29,9 +31,14 @@ export interface Result {
   /** By resource: "same", "create", "update", "replace" or "delete". */
   steps: Record<string, string>;
   lines: string[];
+  /** The plan as data, each change with the name of its resource in the program. */
+  changes: (ChangeRecord & { resource: string; wave?: PlanRecord["wave"] })[];
+  records: (PlanRecord & { resource: string })[];
   warnings: string[];
   statuses: string[];
 }
+
+const emptyResult = (): Result => ({ steps: {}, lines: [], changes: [], records: [], warnings: [], statuses: [] });
 
 export const FAST = {
   firstRetry: 5,
@@ -49,12 +56,13 @@ export const FAST = {
 export class Stack {
   state: Record<string, Entry> = {};
   /** Of the latest command, also while it runs and if it failed. */
-  last: Result = { steps: {}, lines: [], warnings: [], statuses: [] };
+  last = emptyResult();
   private killCurrent?: () => void;
 
   constructor(
     public environment: Environment,
-    readonly name = "test",
+    public name = "test",
+    readonly organization?: string,
   ) {}
 
   preview(program: Program): Promise<Result> {
@@ -91,7 +99,7 @@ export class Stack {
   }
 
   private async command(work: (run: Run) => Promise<void>): Promise<Result> {
-    const result: Result = (this.last = { steps: {}, lines: [], warnings: [], statuses: [] });
+    const result = (this.last = emptyResult());
     const over = new AbortController();
     const forever = new Promise<never>(() => undefined);
     const clock = {
@@ -102,8 +110,13 @@ export class Stack {
       },
     };
     const timing = { ...FAST, ...this.environment.timing };
-    const run = new Run({ clock, ...this.environment, timing }, async (level, _urn, message) => {
-      if (level === "info") result.lines.push(...message.split("\n"));
+    const env = { PCDK_PLAN: "json", ...this.environment.env };
+    const run = new Run({ clock, ...this.environment, env, timing }, async (level, urn, message) => {
+      const [record, resource] = [parseRecord(message), urn.replace(/^urn:/, "")];
+      if (record) {
+        result.records.push({ ...record, resource });
+        result.changes.push(...(record.changes ?? []).map((change) => ({ ...change, resource, wave: record.wave })));
+      } else if (level === "info") result.lines.push(...message.split("\n"));
       else result[level === "status" ? "statuses" : "warnings"].push(message);
     });
     const killed = new Promise<never>((_resolve, reject) => {
@@ -135,6 +148,7 @@ export class Stack {
     ) => {
       const provider: Provider = await loadProvider(kind, run);
       const __pcdk = {
+        organization: this.organization,
         project: "infra",
         stack: this.name,
         name,
@@ -147,7 +161,7 @@ export class Stack {
       const check = async (olds: any) => {
         const checked = await provider.check(
           olds,
-          copy({ name, ...given, __pcdk: { ...__pcdk, occasion: { preview } } }),
+          copy({ name, ...given, __pcdk: { ...__pcdk, options: { preview } } }),
         );
         if (checked.failures?.length) throw new Error(checked.failures.map(({ reason }) => reason).join("\n"));
         return stored(checked.inputs);
@@ -185,7 +199,11 @@ export class Stack {
       const resources = Object.entries(program).filter(
         ([, { inputs }]) => (typeof inputs === "function") === dependent,
       );
-      await settle(resources.map(([name, resource]) => step(name, resource)));
+      const waveOf = ([, { hints }]: [string, Resource]): number => hints?.wave?.index ?? 0;
+      for (const wave of [...new Set(resources.map(waveOf))].sort((a, b) => a - b)) {
+        const members = resources.filter((resource) => waveOf(resource) === wave);
+        await settle(members.map(([name, resource]) => step(name, resource)));
+      }
     }
     await settle(replaced.reverse().map(remove));
     for (const pools of [true, false]) {

@@ -1,20 +1,28 @@
 import type { Backend, Context, Operation, Owner, Remote } from "../backend";
 import type { CommonSpec, Named } from "../common";
-import { type Change, RefusedChanges, worstFirst } from "../plan/change";
 import { messageOf } from "../errors";
-import { planLine, subjectOf } from "../plan/render";
+import { type Change, RefusedChanges, worstFirst } from "../plan/change";
+import { maskChange } from "../plan/mask";
+import { formatRecord, type PlanRecord, recordOf, type WarningKind } from "../plan/record";
+import { planLine, subjectOf, WARNING_PREFIXES } from "../plan/render";
 import { redact, secretValues } from "../secrets";
+import { withoutRunnerCommands } from "../text";
 import { parseDuration } from "../time";
 import { isUnknown, type Path } from "../values";
 import { waitUntil } from "../wait";
+import type { Subject } from "./delete-guard";
 import type { Run } from "./run";
 import type { Caller, State } from "./state";
 
 const DEFAULT_TIMEOUTS = { create: "45m", update: "60m", delete: "20m" };
 const LONGEST_MESSAGE = 8_000;
 
-/** One call from the engine, about one resource. Everything it says passes through here, and loses its secrets. */
-export class ProviderCall<Spec extends Named<CommonSpec>, Live> {
+/** Without anything that a terminal, a CI runner or Pulumi's colouring would act on. */
+const inert = (text: string): string =>
+  withoutRunnerCommands(text.replace(/[^\P{Cc}\n]|[\u2028\u2029]/gu, " ").replaceAll("<{%", "<{ %"));
+
+/** One call from the engine, about one resource. All its output passes through here, where secrets are masked. */
+export class ProviderCall<Spec extends Named<CommonSpec>, Live> implements Subject {
   readonly context: Context;
   readonly secretPaths: Path[];
   readonly secrets: string[];
@@ -27,14 +35,21 @@ export class ProviderCall<Spec extends Named<CommonSpec>, Live> {
     public spec: Spec,
     state?: State<Spec>,
   ) {
-    const { project, stack, name, hints } = caller;
-    this.context = { requester: { project, stack, name }, hints };
+    const { organization, project, stack, name, hints } = caller;
+    this.context = { requester: { ...(organization && { organization }), project, stack, name }, hints };
     const paths = [...caller.secrets, ...(state?.caller.secrets ?? [])];
     this.secretPaths = [...new Map(paths.map((path) => [JSON.stringify(path), path])).values()];
     this.secrets = [spec, state?.spec, state?.attempted].flatMap((inputs) => secretValues(inputs, paths));
   }
 
-  /** Stands for the object that a create by this name would take. */
+  get urn(): string {
+    return this.caller.urn;
+  }
+
+  get noun(): string {
+    return this.backend.noun;
+  }
+
   get resourceKey(): string {
     return `${this.kind} ${this.spec.name}`;
   }
@@ -42,6 +57,11 @@ export class ProviderCall<Spec extends Named<CommonSpec>, Live> {
   get name(): string {
     const { name } = this.spec;
     return this.safe(typeof name === "string" && !isUnknown(name) ? name : this.caller.name);
+  }
+
+  /** The `pool` of a change to the resource as a whole. */
+  get pool(): string | undefined {
+    return this.backend.noun === "pool" ? this.spec.name : undefined;
   }
 
   /** The same call, about other inputs. */
@@ -59,35 +79,58 @@ export class ProviderCall<Spec extends Named<CommonSpec>, Live> {
     return this.backend.connect(this.spec, this.run.session, this.context);
   }
 
-  /** Without secrets, and without anything that a terminal or Pulumi's colouring would act on. */
   safe(text: string): string {
-    return redact(text, [...this.secrets, ...this.run.session.credentials])
-      .slice(0, LONGEST_MESSAGE)
-      .replace(/[^\P{Cc}\n]|[\u2028\u2029]/gu, " ")
-      .replaceAll("<{%", "<{ %");
+    return inert(redact(text, [...this.secrets, ...this.run.session.credentials]).slice(0, LONGEST_MESSAGE));
+  }
+
+  mask(change: Change): Change {
+    const values = [...this.secrets, ...this.run.session.credentials];
+    return maskChange(change, { paths: this.secretPaths, values });
+  }
+
+  subjectOf(change: Change): string {
+    return subjectOf(this.mask(change));
+  }
+
+  messageOf(error: unknown): string {
+    if (!(error instanceof RefusedChanges)) return messageOf(error);
+    return error.changes.map((change) => this.subjectOf(change)).join("\n");
   }
 
   explain(error: unknown): string {
-    const message = error instanceof RefusedChanges ? error.changes.map(subjectOf).join("\n") : messageOf(error);
-    return `${this.backend.noun} "${this.name}": ${this.safe(message)}`;
+    return `${this.noun} "${this.name}": ${this.safe(this.messageOf(error))}`;
   }
 
-  async warn(message: string): Promise<void> {
-    await this.run.log("warning", this.caller.urn, this.explain(message));
+  async warn(message: string, kind?: WarningKind): Promise<void> {
+    const text = kind ? `${WARNING_PREFIXES[kind]}: ${message}` : message;
+    await this.run.log("warning", this.urn, this.explain(text));
+    if (kind) await this.record({ warning: { kind, text: this.safe(text) } });
+  }
+
+  report(status: string): void {
+    void this.run.log("status", this.urn, this.safe(status).replace(/\s+/g, " "));
+  }
+
+  async record(parts: Omit<PlanRecord, "version" | "name" | "wave">): Promise<void> {
+    if (this.run.session.env.PCDK_PLAN?.trim().toLowerCase() !== "json") return;
+    await this.run.log("info", this.urn, formatRecord({ name: this.name, wave: this.caller.hints.wave, ...parts }));
   }
 
   async announce(changes: Change[]): Promise<void> {
-    const lines = worstFirst(changes).map((change) => this.safe(planLine(this.name.replace(/\s/g, "_"), change)));
+    if (changes.length === 0) return;
+    const masked = worstFirst(changes).map((change) => this.mask(change));
+    const lines = masked.map((change) => inert(planLine(this.name.replace(/\s/g, "_"), change)));
     const level = changes.some(({ effect }) => effect === "replaces") ? "warning" : "info";
-    if (lines.length > 0) await this.run.log(level, this.caller.urn, lines.join("\n"));
-    for (const warning of new Set(changes.flatMap(({ warnings = [] }) => warnings))) await this.warn(warning);
+    await this.run.log(level, this.urn, lines.join("\n"));
+    await this.record({ changes: masked.map(recordOf) });
+    for (const warning of new Set(masked.flatMap(({ warnings = [] }) => warnings))) await this.warn(warning);
   }
 
   operation(facts: Pick<Operation<Spec, Live>, "action" | "owner" | "resuming" | "onObserved">): Operation<Spec, Live> {
     const { clock, timing } = this.run.session;
     const allowed = this.spec.timeouts?.[facts.action] ?? DEFAULT_TIMEOUTS[facts.action];
     const deadline = clock.now() + parseDuration(allowed)!;
-    const report = (status: string): void => void this.run.log("status", this.caller.urn, this.safe(status));
+    const report = (status: string): void => this.report(status);
     return {
       ...facts,
       ...this.context,

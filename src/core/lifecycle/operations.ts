@@ -1,34 +1,38 @@
 import { randomUUID } from "node:crypto";
 import type { dynamic } from "@pulumi/pulumi";
-import type { Operation, Outputs, Owner, Remote } from "../backend";
+import type { Operation, Owner, Remote } from "../backend";
 import type { CommonSpec, Named } from "../common";
-import type { Change } from "../plan/change";
-import { messageOf } from "../errors";
+import { Refusal } from "../errors";
 import { hasStatus, isAmbiguous } from "../http/error";
-import { exposesSecret } from "../secrets";
+import { isRequester } from "../owner";
+import { type Change, refuseImpossible } from "../plan/change";
 import { backoff } from "../time";
-import { copy, type Fields, same } from "../values";
-import { locate, locateOurs, lostOwnership, refuseMissingAdoptee, takeover, otherOwner } from "./ownership";
-import { everDeclared, planFrom, refuseImpossible } from "./planning";
-import { sealState, settingsOf, type State } from "./state";
+import type { Fields } from "../values";
 import type { ProviderCall } from "./call";
+import { preflight } from "./consult";
+import { assertEarlierWavesHealthy, joinWave } from "./fleet";
+import { locateOurs, refuseMissingAdoptee, takeover } from "./ownership";
+import { planFrom } from "./planning";
+import { sealState, settingsOf, type StoredState } from "./state";
 
 const CREATE_ATTEMPTS = 5;
 
 /** The object exists, so Pulumi must record it although the operation failed. */
 export class Unfinished extends Error {
   constructor(
-    cause: unknown,
+    message: string,
     readonly id: string,
     readonly outputs: Fields,
   ) {
-    super(messageOf(cause));
+    super(message);
   }
 }
 
 interface Work<Spec, Live> extends Pick<Operation<Spec, Live>, "action" | "owner" | "resuming"> {
   live: Live;
   olds: Spec;
+  /** Set if the operation has nothing to change or to wait for, so that a soak goes on. */
+  readyAt?: number;
   /** Called inside the protected part: once the object is ours, no error may lose it. */
   changes(): Change[];
 }
@@ -42,7 +46,7 @@ async function reconcile<Spec extends Named<CommonSpec>, Live>(
   const { action, owner, resuming } = work;
   let { live } = work;
   const { id, uid } = backend.identify(live, context);
-  call.run.kept.set(uid, owner.claim);
+  call.run.guard.keeps(uid, owner.claim);
   const operation = call.operation({ action, owner, resuming, onObserved: (latest) => (live = latest) });
   let failure: { cause: unknown } | undefined;
   try {
@@ -50,14 +54,19 @@ async function reconcile<Spec extends Named<CommonSpec>, Live>(
   } catch (cause) {
     failure = { cause };
   }
-  const marked = backend.identify(live, context).owner;
-  if (marked?.pending && marked.claim === owner.claim) {
+  const recorded = backend.identify(live, context).owner;
+  // The stack or the resource may have been renamed.
+  if (recorded?.claim === owner.claim && (recorded.pending || !isRequester(recorded, context.requester))) {
     // Pulumi is about to record the object either way. If this fails, the next update does it.
-    call.run.afterwards(() => remote.setOwner?.(live, owner));
+    call.run.slots.defer(() => remote.setOwner?.(live, owner));
   }
   const { outputs } = backend.observe(live, spec);
   const state = { spec, uid, claim: owner.claim, place: remote.place, caller };
-  if (!failure) return { id, outs: sealState(state, outputs) };
+  if (!failure) {
+    const readyAt = context.hints.wave && (work.readyAt ?? call.run.session.clock.now());
+    joinWave(call, id, { ...state, readyAt });
+    return { id, outs: sealState({ ...state, readyAt }, outputs) };
+  }
   const unfinished = {
     ...state,
     spec: { ...work.olds, ...settingsOf(spec) },
@@ -65,7 +74,24 @@ async function reconcile<Spec extends Named<CommonSpec>, Live>(
     unfinished: true,
     attempted: spec,
   };
-  throw new Unfinished(failure.cause, id, sealState(unfinished, outputs));
+  throw new Unfinished(call.messageOf(failure.cause), id, sealState(unfinished, outputs));
+}
+
+/** If the cloud has no room, that may be because a killed run has created the object. Then it is returned. */
+async function preflightCreate<Spec extends Named<CommonSpec>, Live>(
+  call: ProviderCall<Spec, Live>,
+  remote: Remote<Spec, Live>,
+): Promise<Live | undefined> {
+  // A delete-first replacement was asked about before the delete. To stop now would leave nothing.
+  if (call.run.wasPreflighted(call.urn)) return undefined;
+  try {
+    await preflight(call, remote, undefined, call.backend.creation(call.spec), { preview: false });
+    return undefined;
+  } catch (error) {
+    const existing = error instanceof Refusal ? await remote.find(call.spec, "fresh") : undefined;
+    if (!existing) throw error;
+    return existing;
+  }
 }
 
 /** Creates the object, or returns the one that has its name: someone else's, or ours from a lost answer. */
@@ -79,6 +105,8 @@ async function createOrFind<Spec extends Named<CommonSpec>, Live>(
   const existing = spec.adopt || remote.acceptsDuplicateNames ? await remote.find(spec, "fresh") : undefined;
   if (existing) return { live: existing, created: false };
   refuseMissingAdoptee(spec);
+  const leftOver = await preflightCreate(call, remote);
+  if (leftOver) return { live: leftOver, created: false };
   let doubt: unknown;
   for (let attempt = 0; attempt < CREATE_ATTEMPTS; attempt++) {
     let refusal: Error | undefined;
@@ -94,7 +122,7 @@ async function createOrFind<Spec extends Named<CommonSpec>, Live>(
     if (refusal && !doubt) throw refusal;
   }
   throw new Error(
-    `${messageOf(doubt)}\nThe ${backend.noun} may have been created. Run \`pulumi up\` again, which finds it if so.`,
+    `${call.messageOf(doubt)}\nThe ${backend.noun} may have been created. Run \`pulumi up\` again, which finds it if so.`,
   );
 }
 
@@ -102,15 +130,18 @@ export async function create<Spec extends Named<CommonSpec>, Live>(
   call: ProviderCall<Spec, Live>,
 ): Promise<dynamic.CreateResult> {
   const { backend, spec, run, caller, context } = call;
-  run.wanted.set(caller.urn, call.resourceKey);
+  run.guard.wants(call);
+  // With `deleteBeforeReplace`, `check` did this before anything was deleted.
+  if (!caller.deleteBeforeReplace) await assertEarlierWavesHealthy(call);
   const remote = await call.connect();
   const owner = call.ownerWith(randomUUID());
   const pending = { ...owner, pending: true };
-  run.claims.add(owner.claim);
+  run.noteClaim(owner.claim);
   const { created, live: found } = await createOrFind(call, remote, pending);
   const terms = created ? undefined : takeover(call, found);
+  if (terms) await preflight(call, remote, found, terms.changes, { preview: false });
   const live = (terms && (await remote.setOwner?.(found, pending, terms.adopting ? spec : undefined))) ?? found;
-  run.wanted.delete(caller.urn);
+  run.guard.obtained(call);
   // An API may need further calls for what its create does not take.
   const remaining = (): Change[] => {
     const olds = backend.observe(live, spec);
@@ -123,12 +154,14 @@ export async function create<Spec extends Named<CommonSpec>, Live>(
 export async function update<Spec extends Named<CommonSpec>, Live>(
   call: ProviderCall<Spec, Live>,
   id: string,
-  state: State<Spec> & { outputs: Outputs },
+  state: StoredState<Spec>,
 ): Promise<dynamic.UpdateResult> {
   const remote = await call.connect();
   const live = await locateOurs(call, remote, id, state, "fresh");
   const { olds, changes } = planFrom(call, state, live);
   refuseImpossible(changes);
+  if (changes.length > 0) await assertEarlierWavesHealthy(call);
+  await preflight(call, remote, live, changes, { preview: false });
   const [owner, resuming] = [call.ownerWith(state.claim), state.unfinished === true];
   const { outs } = await reconcile(call, remote, {
     action: "update",
@@ -136,40 +169,8 @@ export async function update<Spec extends Named<CommonSpec>, Live>(
     resuming,
     live,
     olds,
+    readyAt: changes.length > 0 || resuming ? undefined : (state.readyAt ?? 0),
     changes: () => changes,
   });
   return { outs };
-}
-
-export async function read<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  id: string,
-  { outputs: _old, attempted, ...state }: State<Spec> & { outputs: Outputs },
-): Promise<dynamic.ReadResult> {
-  const remote = await call.connect();
-  const live = await locate(call, remote, id, state, "shared");
-  if (!live) return { id: "", props: {} };
-  const other = otherOwner(call, remote, live, state.claim);
-  if (other) await call.warn(lostOwnership(other).message);
-  const observed = call.backend.observe(live, everDeclared({ ...state, attempted }), false, !!attempted);
-  const spec = other ? state.spec : observed.spec;
-  // A killed update leaves no mark in state: all that shows is a new spec with machines still on their way.
-  const differs = (): boolean =>
-    !same(spec, state.spec) &&
-    call.backend.plan(spec, state.spec, { ...call.context, outputs: observed.outputs }).length > 0;
-  const underWay = !observed.settled && differs();
-  // It also took along the knowledge of which of its additions were secret, so all of them count as that.
-  const unrecorded = other || attempted ? [] : (observed.unrecorded ?? []);
-  const caller = { ...state.caller, secrets: [...state.caller.secrets, ...unrecorded] };
-  const { deleting } = call.backend.identify(live, call.context);
-  const unfinished = state.unfinished || underWay || unrecorded.length > 0 || deleting || undefined;
-  // The engine encrypts these inputs only where the old ones were secret, and a failed update kept the older ones.
-  const { secrets } = caller;
-  const risky =
-    secrets.length > 0 && (state.unfinished || unrecorded.length > 0 || exposesSecret(spec, secrets, call.secrets));
-  return {
-    id,
-    props: sealState({ ...state, spec, caller, place: remote.place, unfinished }, observed.outputs),
-    ...(!risky && { inputs: copy({ ...spec, __pcdk: state.caller }) }),
-  };
 }

@@ -1,18 +1,13 @@
-import type { Freshness, Owner, Remote, Requester } from "../backend";
+import type { Freshness, Owner, Remote } from "../backend";
 import type { CommonSpec, Named } from "../common";
-import { type Change, isKnown } from "../plan/change";
 import { Refusal } from "../errors";
-import { subjectOf } from "../plan/render";
+import { describeOwner, isRequester, lostOwnership } from "../owner";
+import { type Change, isKnown, refuseImpossible } from "../plan/change";
 import { hasUnknown } from "../values";
-import { refuseImpossible } from "./planning";
-import type { State } from "./state";
 import type { ProviderCall } from "./call";
+import type { State } from "./state";
 
-export const describeOwner = (owner: Requester | undefined): string =>
-  owner ? `the resource "${owner.name}" of the stack ${owner.project}/${owner.stack}` : "no Pulumi stack";
-
-export const isRequester = (owner: Owner | undefined, { project, stack, name }: Requester): owner is Owner =>
-  owner?.project === project && owner.stack === stack && owner.name === name;
+export { describeOwner, isRequester, lostOwnership };
 
 /** The object that state speaks of, or `undefined` if it is surely gone. */
 export async function locate<Spec extends Named<CommonSpec>, Live>(
@@ -33,7 +28,7 @@ export async function locate<Spec extends Named<CommonSpec>, Live>(
   );
 }
 
-/** Who has the object in our stead: another resource, "nobody", or `undefined` while it is ours. */
+/** Who owns the object instead of us: another resource, "nobody", or `undefined` while it is ours. */
 export function otherOwner<Spec extends Named<CommonSpec>, Live>(
   call: ProviderCall<Spec, Live>,
   remote: Remote<Spec, Live>,
@@ -45,12 +40,6 @@ export function otherOwner<Spec extends Named<CommonSpec>, Live>(
   const { owner } = call.backend.identify(live, call.context);
   return owner?.claim === claim ? undefined : (owner ?? "nobody");
 }
-
-export const lostOwnership = (to: Owner | "nobody"): Refusal =>
-  new Refusal(
-    `${to === "nobody" ? "its owner annotation was removed" : `it now belongs to ${describeOwner(to)}`}, ` +
-      "so it is left alone. Take it out of this stack with `pulumi state delete`; to have it back, then set `adopt`.",
-  );
 
 /** The live object, which must exist and be ours, for a change to it. */
 export async function locateOurs<Spec extends Named<CommonSpec>, Live>(
@@ -86,7 +75,7 @@ export function takeover<Spec extends Named<CommonSpec>, Live>(
   const { backend, spec, context } = call;
   const { uid, owner, deleting } = backend.identify(live, context);
   if (deleting) throw new Refusal("one of this name is still being deleted. Run `pulumi up` again when it is gone.");
-  const abandoned = isRequester(owner, context.requester) && owner.pending && !call.run.claims.has(owner.claim);
+  const abandoned = isRequester(owner, context.requester) && owner.pending && !call.run.hasClaim(owner.claim);
   if (!abandoned && !spec.adopt) {
     throw new Refusal(
       `one of this name exists already, owned by ${describeOwner(owner)}. ` +
@@ -96,16 +85,17 @@ export function takeover<Spec extends Named<CommonSpec>, Live>(
   if (typeof spec.adopt === "string" && !hasUnknown(spec.adopt) && spec.adopt !== uid) {
     throw new Refusal(`\`adopt\` names the uid ${spec.adopt}, but the one of this name has the uid ${uid}.`);
   }
-  const seen = backend.observe(live, spec, !abandoned);
-  const changes = backend.plan(seen.spec, spec, { ...context, outputs: seen.outputs, live });
+  const observed = backend.observe(live, spec, !abandoned);
+  const changes = backend.plan(observed.spec, spec, { ...context, outputs: observed.outputs, live });
   if (abandoned) return { adopting: false, changes: refuseImpossible(changes) };
-  const differing = changes.filter(({ fields, unchecked }) =>
-    fields.length > 0 ? fields.some(isKnown) : !unchecked.includes("unknownInput"),
-  );
+  // An input that is not known yet may turn out to match.
+  const differing = changes
+    .filter(({ fields, unchecked }) => (fields.length > 0 ? fields.some(isKnown) : !unchecked.includes("unknownInput")))
+    .map((change) => ({ ...change, fields: change.fields.filter(isKnown) }));
   if (differing.length === 0) return { adopting: true, changes: [] };
   throw new Refusal(
     "adopting changes nothing, but the program differs from what is there (live -> program):\n" +
-      differing.map((change) => `  ${subjectOf(change)}\n`).join("") +
+      differing.map((change) => `  ${call.subjectOf(change)}\n`).join("") +
       "Make the program match, adopt, and change it afterwards.",
   );
 }

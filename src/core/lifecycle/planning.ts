@@ -1,9 +1,11 @@
-import type { PlanContext, Outputs } from "../backend";
+import type { PlanContext } from "../backend";
 import type { CommonSpec, Named } from "../common";
-import { type Change, isUncertain, RefusedChanges } from "../plan/change";
+import { type Change, isReplacement, movesMachines } from "../plan/change";
 import { overlay } from "../values";
-import { settingsOf, type State } from "./state";
 import type { ProviderCall } from "./call";
+import { settingsOf, type State, type StoredState } from "./state";
+
+export { refuseImpossible } from "../plan/change";
 
 /** Everything that state says we may have written. */
 export const everDeclared = <Spec extends Named<CommonSpec>>({ spec, attempted }: State<Spec>): Spec =>
@@ -11,39 +13,51 @@ export const everDeclared = <Spec extends Named<CommonSpec>>({ spec, attempted }
 
 export interface Plan<Spec, Live> {
   olds: Spec;
-  facts: PlanContext<Live>;
+  context: PlanContext<Live>;
   changes: Change[];
 }
 
 /** The one plan behind the diff, the preview's lines and the update. */
 export function planFrom<Spec extends Named<CommonSpec>, Live>(
   call: ProviderCall<Spec, Live>,
-  state: State<Spec> & { outputs: Outputs },
+  state: StoredState<Spec>,
   live?: Live,
 ): Plan<Spec, Live> {
   const observed = live && call.backend.observe(live, everDeclared(state), false, !!state.attempted);
   // After a failure only the server knows which writes arrived. Otherwise drift waits for a refresh.
   const olds = observed && state.attempted ? observed.spec : state.spec;
-  const facts = {
+  const context = {
     ...call.context,
     outputs: observed ? observed.outputs : state.outputs,
     live,
     unfinished: state.unfinished,
   };
-  return { olds, facts, changes: call.backend.plan(olds, call.spec, facts) };
+  return { olds, context, changes: call.backend.plan(olds, call.spec, context) };
 }
 
-export function refuse(changes: Change[]): void {
-  if (changes.length > 0) throw new RefusedChanges(changes);
+/** State may be out of date, so what a change does to machines is not certain without the server. */
+export function offline(change: Change): Change {
+  if (!movesMachines(change)) return change;
+  const machines = isReplacement(change) ? { ...change.machines, atLeast: true } : change.machines;
+  return { ...change, machines, unchecked: [...change.unchecked, "offline"] };
 }
 
-/** For a plan that must run in place. */
-export function refuseImpossible(changes: Change[]): Change[] {
-  refuse(changes.filter(({ effect }) => effect === "refused"));
-  refuse(
-    changes
-      .filter((change) => change.effect === "replaces" && !isUncertain(change))
-      .map((change) => ({ ...change, note: `${change.note ?? ""} cannot be changed in place.`.trim() })),
+/** What `plan` may come to without the server. The writes of a failed operation may have arrived, or not. */
+export function offlineChanges<Spec extends Named<CommonSpec>, Live>(
+  call: ProviderCall<Spec, Live>,
+  { attempted }: State<Spec>,
+  { changes, context }: Plan<Spec, Live>,
+): Change[] {
+  const keyOf = ({ pool, effect }: Change): string => `${effect} ${pool}`;
+  const planned = new Map(changes.map((change) => [keyOf(change), change.machines?.count ?? 0]));
+  const undoing = (attempted ? call.backend.plan(attempted, call.spec, context) : []).filter(
+    (change) =>
+      !["refused", "replaces"].includes(change.effect) &&
+      (planned.get(keyOf(change)) ?? -1) < (change.machines?.count ?? 0),
   );
-  return changes;
+  const superseded = new Set(undoing.map(keyOf));
+  return [
+    ...changes.filter((change) => !superseded.has(keyOf(change))).map(offline),
+    ...undoing.map((change): Change => ({ ...change, unchecked: [...change.unchecked, "offline"] })),
+  ];
 }

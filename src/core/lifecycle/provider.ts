@@ -1,9 +1,12 @@
 import type { dynamic } from "@pulumi/pulumi";
 import type { Backend } from "../backend";
 import type { CommonSpec, Named } from "../common";
-import type { Fields } from "../values";
-import { create, read, Unfinished, update } from "./operations";
-import { check, diff } from "./preview";
+import type { Fields, Path } from "../values";
+import { check } from "./check";
+import { diff } from "./diff";
+import { lateInputs } from "./late-inputs";
+import { create, Unfinished, update } from "./operations";
+import { read } from "./refresh";
 import { remove } from "./removal";
 import type { Run } from "./run";
 import { openInputs, openState, type State } from "./state";
@@ -17,9 +20,9 @@ export function providerFor<Spec extends Named<CommonSpec>, Live>(
   backend: Backend<Spec, Live>,
   run: Run,
 ): Provider {
-  const callFrom = (inputs: Fields, state?: State<Spec>): ProviderCall<Spec, Live> => {
+  const callFrom = (inputs: Fields, state?: State<Spec>, secrets: Path[] = []): ProviderCall<Spec, Live> => {
     const { caller, spec } = openInputs<Spec>(inputs);
-    return new ProviderCall(kind, backend, run, caller, spec, state);
+    return new ProviderCall(kind, backend, run, { ...caller, secrets: [...caller.secrets, ...secrets] }, spec, state);
   };
   const callOf = (state: State<Spec>): ProviderCall<Spec, Live> =>
     new ProviderCall(kind, backend, run, state.caller, state.spec, state);
@@ -30,22 +33,26 @@ export function providerFor<Spec extends Named<CommonSpec>, Live>(
     } catch (error) {
       const reason = call.explain(error);
       // Only a create and an update pass their inputs.
-      if (inputs) run.failed.set(kind, call.name);
+      if (inputs) run.guard.failed(call);
       if (!(error instanceof Unfinished)) throw new Error(reason);
       const advice = `The ${backend.noun} is kept in the stack. Fix the cause and run \`pulumi up\` to resume.`;
       const message = `${reason.replace(/\.?$/, ".")}\n${advice}`;
       // This shape makes the engine record the resource. Without `__provider` a later destroy would crash.
       const properties = { ...error.outputs, __provider: inputs?.__provider };
       throw Object.assign(new Error(message), { id: error.id, properties, reasons: [message] });
+    } finally {
+      if (inputs) run.slots.finish(call.urn);
     }
   }
   const operate = <T>(call: ProviderCall<Spec, Live>, work: () => Promise<T>, inputs?: Fields): Promise<T> =>
-    run.holdingSlot(call.caller.urn, () => explained(call, work, inputs));
+    run.slots.hold(call.urn, () => explained(call, work, inputs));
 
   return {
     async check(olds, news) {
-      const call = callFrom(news);
-      return explained(call, () => check(call, openInputs(news).occasion ?? { preview: false }, !olds.__pcdk));
+      const { secrets, ignored } = lateInputs(olds, news);
+      const call = callFrom(news, undefined, secrets);
+      const previous = olds.__pcdk ? openInputs(olds).caller : undefined;
+      return explained(call, () => check(call, { ...openInputs(news).options, ignored }, previous));
     },
     async diff(id, olds, news) {
       const state = openState<Spec>(olds);

@@ -1,5 +1,6 @@
 import type { Outputs, Requester } from "../backend";
 import type { CommonSpec, Named } from "../common";
+import type { Hints } from "../hints";
 import { copy, type Fields, type Path } from "../values";
 
 /** Raise it only with a migration in `openState`, and a fixture of the old format. */
@@ -10,7 +11,7 @@ export interface Caller extends Requester {
   urn: string;
   /** The paths of the secret inputs. */
   secrets: Path[];
-  hints: Fields;
+  hints: Hints;
   deleteBeforeReplace?: boolean;
 }
 
@@ -18,6 +19,8 @@ export interface Caller extends Requester {
 export interface RunOptions {
   preview: boolean;
   parallel?: number;
+  /** The inputs as the constructor saw them, in JSON and without secrets. Transformations run later. */
+  declared?: string;
 }
 
 /** What we keep between runs, as the always-secret output `__state`. It holds no logic and no credential. */
@@ -32,13 +35,17 @@ export interface State<Spec> {
   unfinished?: boolean;
   /** What a failed operation was asked for. Any part of it may have reached the server. */
   attempted?: Spec;
+  /** For a member of a fleet: when its last change was complete. Its wave's soak counts from then. */
+  readyAt?: number;
 }
+
+export type StoredState<Spec> = State<Spec> & { outputs: Outputs };
 
 export function sealState<Spec>(state: State<Spec>, outputs: Outputs): Fields {
   return copy({ ...outputs, __format: STATE_FORMAT, __state: state });
 }
 
-export function openState<Spec>(stored: Fields): State<Spec> & { outputs: Outputs } {
+export function openState<Spec>(stored: Fields): StoredState<Spec> {
   const { __format, __state, __provider, ...outputs } = stored;
   if (__format !== STATE_FORMAT) {
     throw new Error(`its state has format ${String(__format)}, which this release cannot read. Upgrade pulumi-pcdk.`);
@@ -46,10 +53,10 @@ export function openState<Spec>(stored: Fields): State<Spec> & { outputs: Output
   return { ...(__state as State<Spec>), outputs: outputs as Outputs };
 }
 
-export function openInputs<Spec>(inputs: Fields): { spec: Spec; caller: Caller; occasion?: RunOptions } {
+export function openInputs<Spec>(inputs: Fields): { spec: Spec; caller: Caller; options: RunOptions } {
   const { __pcdk, __provider, ...spec } = inputs;
-  const { occasion, ...caller } = __pcdk as Caller & { occasion?: RunOptions };
-  return { spec: spec as Spec, caller, occasion };
+  const { options = { preview: false }, ...caller } = __pcdk as Caller & { options?: RunOptions };
+  return { spec: spec as Spec, caller, options };
 }
 
 /** The inputs that steer us and are never written to the server. */

@@ -81,6 +81,11 @@ export const uncheckedIf = (condition: boolean, reason: Unchecked): Unchecked[] 
 export const isUncertain = ({ unchecked = [], machines }: Outcome): boolean =>
   unchecked.length > 0 && !machines?.atLeast;
 
+export const isReplacement = (change: Change): boolean => change.effect === "replaces" && !isUncertain(change);
+
+export const movesMachines = ({ effect }: Outcome): boolean =>
+  ["replaces", "deletes", "rolls", "scales"].includes(effect);
+
 const harm = (outcome: Outcome): number => EFFECTS.indexOf(outcome.effect) * 2 + (isUncertain(outcome) ? 1 : 0);
 
 export const worstFirst = <C extends Outcome>(changes: C[]): C[] =>
@@ -99,4 +104,15 @@ export class RefusedChanges extends Refusal {
   constructor(readonly changes: Change[]) {
     super("the change is refused");
   }
+}
+
+/** For a plan that must run in place. */
+export function refuseImpossible<C extends Change>(changes: C[]): C[] {
+  const refused = changes.filter(({ effect }) => effect === "refused");
+  if (refused.length > 0) throw new RefusedChanges(refused);
+  const replacing = changes
+    .filter(isReplacement)
+    .map((change) => ({ ...change, note: `${change.note ?? ""} cannot be changed in place.`.trim() }));
+  if (replacing.length > 0) throw new RefusedChanges(replacing);
+  return changes;
 }

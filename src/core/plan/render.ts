@@ -1,3 +1,4 @@
+import { MASK } from "../secrets";
 import { hasUnknown, type Path } from "../values";
 import { type Change, type Effect, type FieldChange, isUncertain, type Machines, type Unchecked } from "./change";
 
@@ -43,7 +44,9 @@ function showField({ path, before, after, afterPath, label, style }: FieldChange
   if (style === "items") {
     const [olds, news] = [[before ?? []].flat(), [after ?? []].flat()];
     const only = (verb: string, items: unknown[], others: unknown[]): string[] =>
-      [...new Set(items)].filter((item) => !others.includes(item)).map((item) => `${verb} ${showValue(item)}`);
+      [...new Set(items)]
+        .filter((item) => item === MASK || !others.includes(item))
+        .map((item) => `${verb} ${showValue(item)}`);
     return `${name} ${[...only("loses", olds, news), ...only("gains", news, olds)].join(", ") || "changed"}`;
   }
   return `${name} ${showValue(before)} -> ${afterPath ? `${labelOf(afterPath, pool)} ` : ""}${showValue(after)}`;
@@ -64,8 +67,10 @@ export function describe({ action, pool, fields, note = "" }: Change): string {
   return `${lead}${/^[,;]/.test(note) ? "" : " "}${note}`.trim();
 }
 
-export const subjectOf = (change: Change): string =>
-  change.pool === undefined ? describe(change) : `pool ${JSON.stringify(change.pool)} ${describe(change)}`;
+export const withPool = (pool: string | undefined, text: string): string =>
+  pool === undefined ? text : `pool ${JSON.stringify(pool)} ${text}`;
+
+export const subjectOf = (change: Change): string => withPool(change.pool, describe(change));
 
 function paceOf({ count, atATime, unavailable }: Machines): string {
   if (atATime === undefined) return "";
@@ -83,9 +88,15 @@ export function outcomeOf(change: Pick<Change, "effect" | "pool" | "machines" | 
   return `${outcome}${paceOf(machines)}${reasons && ` (${reasons})`}`;
 }
 
-/** `pcdk review` reads these lines back where it gets no records. No outcome holds ": ". */
-export function planLine(name: string, change: Change): string {
-  const subject = subjectOf(change).replace(/\s+/g, " ");
-  const shortened = subject.length > LONGEST_DESCRIPTION ? `${subject.slice(0, LONGEST_DESCRIPTION)}…` : subject;
-  return `${name}: ${shortened}: ${outcomeOf(change)}`;
+/** `describe` on one line of a bounded length. Mask the change first: a folded or cut secret is not recognized. */
+export function summaryOf(change: Change): string {
+  const text = describe(change).replace(/\s+/g, " ");
+  return text.length > LONGEST_DESCRIPTION ? `${text.slice(0, LONGEST_DESCRIPTION)}…` : text;
 }
+
+/** `pcdk review` reads these lines back where it gets no records. No outcome holds ": ". */
+export const planLine = (name: string, change: Change): string =>
+  `${name}: ${withPool(change.pool, summaryOf(change))}: ${outcomeOf(change)}`;
+
+/** How a warning of each kind starts. */
+export const WARNING_PREFIXES = { unchecked: REASONS.offline, safeguard: "a safeguard is lowered" };

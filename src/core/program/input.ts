@@ -41,3 +41,9 @@ export async function secretPaths(value: unknown, path: Path = []): Promise<Path
   const entries = Array.isArray(value) ? [...value.entries()] : Object.entries(value);
   return (await Promise.all(entries.map(([key, item]) => secretPaths(item, [...path, key])))).flat();
 }
+
+/** The inputs as the provider would get them, in JSON, with `null` for each secret. It depends on no resource. */
+export async function plainJson(inputs: Fields): Promise<string> {
+  const serialized = await pulumi.runtime.serializeProperties("inputs", inputs);
+  return JSON.stringify(serialized, (_key, value: unknown) => (pulumi.runtime.isRpcSecret(value) ? null : value));
+}

@@ -1,20 +1,30 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { PoolStatus } from "../common";
+import type { Hints } from "../hints";
 import type { Fields } from "../values";
 import { ForwardedResource, typeToken } from "./forwarder";
-import { mergeInputs, secretPaths } from "./input";
+import { type Inputs, mergeInputs, plainJson, secretPaths } from "./input";
 
 export interface Declaration {
   /** Such as "pcd:Cluster". It is part of the type token and of the forwarder, so it never changes. */
   kind: `${string}:${string}`;
   /** The outputs beside `name` and `poolStatus` that are not inputs too. */
   outputs: string[];
-  hints?: Fields;
+  hints?: Inputs<Hints>;
 }
 
 /** A plain promise: as an Output, the parent's URN would make us depend on all its children. */
 export function urnOf(name: string, type: string, parent: pulumi.Resource | undefined): Promise<string> {
   return new Promise((resolve) => pulumi.createUrn(name, type, parent).apply(resolve));
+}
+
+function organization(): string | undefined {
+  try {
+    return pulumi.getOrganization();
+  } catch {
+    // An old CLI names none, and nor do mocks by default.
+    return undefined;
+  }
 }
 
 /** The program's side of every resource. It tells the provider what Pulumi does not. */
@@ -37,6 +47,7 @@ export abstract class ManagedResource extends ForwardedResource {
       timeouts: mergeInputs(opts.customTimeouts, given.timeouts ?? undefined),
     };
     const __pcdk = {
+      organization: organization(),
       project: pulumi.getProject(),
       stack: pulumi.getStack(),
       name,
@@ -44,7 +55,8 @@ export abstract class ManagedResource extends ForwardedResource {
       secrets: secretPaths(inputs),
       hints,
       deleteBeforeReplace: opts.deleteBeforeReplace,
-      occasion: {
+      options: {
+        declared: plainJson(inputs),
         preview: pulumi.runtime.isDryRun(),
         parallel: Number(process.env.PULUMI_NODEJS_PARALLEL) || undefined,
       },

@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import type { Hints } from "../../core/hints";
 import { typeToken } from "../../core/program/forwarder";
 import { type Inputs, withInputs } from "../../core/program/input";
 import { ManagedResource, urnOf } from "../../core/program/resource";
@@ -53,11 +54,11 @@ export class Cluster extends ManagedResource {
 
   constructor(name: string, args: ClusterArgs, opts?: pulumi.CustomResourceOptions);
   /** @internal */
-  constructor(name: string, args: ClusterArgs, opts: pulumi.CustomResourceOptions, hints: Fields);
-  constructor(name: string, args: ClusterArgs, opts: pulumi.CustomResourceOptions = {}, hints: Fields = {}) {
+  constructor(name: string, args: ClusterArgs, opts: pulumi.CustomResourceOptions, hints: Hints);
+  constructor(name: string, args: ClusterArgs, opts: pulumi.CustomResourceOptions = {}, hints: Hints = {}) {
     const attached = { pools: [], open: true };
     // NodePools are constructed after their cluster, so their names are sent once the program pauses.
-    const nodePools = new Promise((resolve) =>
+    const nodePools = new Promise<string[]>((resolve) =>
       setImmediate(() => resolve(Object.assign(attached, { open: false }).pools)),
     );
     const outputs = ["namespace", "uid", "endpoint", "phase", "liveVersion", "failureDomains", "conditions"];

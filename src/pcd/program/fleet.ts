@@ -86,7 +86,12 @@ export class Fleet extends pulumi.ComponentResource {
     for (const wave of waves) {
       // Hints, not inputs, so that moving a cluster to another wave is no diff.
       const gates = wave !== waves.at(-1);
-      const hints = { gates, verifyRolls: gates && String(wave.allowUnverified) !== "true" };
+      const maxParallel = wave.maxParallel == null ? undefined : Number(wave.maxParallel);
+      const hints = {
+        gates,
+        verifyRolls: gates && String(wave.allowUnverified) !== "true",
+        wave: { fleet: name, name: wave.name, index: waves.indexOf(wave), maxParallel },
+      };
       const lanes = Number(wave.maxParallel ?? wave.members.length);
       const started: Cluster[] = [];
       for (const [key, { wave: _wave, options, ...member }] of wave.members) {

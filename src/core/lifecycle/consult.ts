@@ -1,0 +1,60 @@
+import type { Remote } from "../backend";
+import type { CommonSpec, Named } from "../common";
+import { messageOf, Refusal } from "../errors";
+import type { Change } from "../plan/change";
+import { hasUnknown } from "../values";
+import type { ProviderCall } from "./call";
+
+// What is asked of the server before any write.
+
+/** Only a refusal stops a preview. Without an answer it goes on, and shows the plan from state. */
+export async function consult<Spec extends Named<CommonSpec>, Live, T>(
+  call: ProviderCall<Spec, Live>,
+  ask: (remote: Remote<Spec, Live>) => Promise<T>,
+): Promise<T | undefined> {
+  if (hasUnknown([call.spec.connection, ...call.backend.address(call.spec)])) return undefined;
+  try {
+    return await ask(await call.connect());
+  } catch (error) {
+    if (error instanceof Refusal) throw error;
+    await call.warn(messageOf(error), "unchecked");
+    return undefined;
+  }
+}
+
+export async function dryRun<Spec extends Named<CommonSpec>, Live>(
+  call: ProviderCall<Spec, Live>,
+  remote: Remote<Spec, Live>,
+  live: Live | undefined,
+  changes: Change[],
+  claim = "preview",
+): Promise<void> {
+  if (!remote.dryRun) return;
+  if (hasUnknown(call.spec)) return call.warn("some inputs are not known yet", "unchecked");
+  for (const warning of await remote.dryRun(live, changes, call.spec, call.ownerWith(claim))) await call.warn(warning);
+}
+
+export async function preflight<Spec extends Named<CommonSpec>, Live>(
+  call: ProviderCall<Spec, Live>,
+  remote: Remote<Spec, Live>,
+  live: Live | undefined,
+  changes: Change[],
+  options: { preview: boolean; replacing?: Live },
+): Promise<void> {
+  if (!remote.preflight || (live && changes.length === 0)) return;
+  const { context, spec, urn, run } = call;
+  try {
+    const found = await remote.preflight(live, changes, {
+      ...context,
+      ...options,
+      spec,
+      key: urn,
+      finished: run.slots.finished(urn),
+      warn: (message) => call.warn(message),
+    });
+    if (found) await call.record({ preflight: found });
+  } catch (error) {
+    if (error instanceof Refusal) throw error;
+    await call.warn(`the cloud could not be asked whether this can finish: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,76 @@
+import { z } from "zod";
+import { jsonOf } from "../text";
+import { parseJson } from "../values";
+import { ACTIONS, type Change, EFFECTS, UNCHECKED } from "./change";
+import { summaryOf } from "./render";
+
+// With PCDK_PLAN=json, each plan is also logged as one line of JSON. `pcdk review` reads these, and so may other tools.
+
+/** Raise it when a field changes its meaning. A new optional field needs no new version. */
+const VERSION = 1;
+export const RECORD_PREFIX = "pcdk-plan ";
+const LONGEST_VALUE = 1_000;
+
+const count = z.int().min(0).optional();
+const path = z.array(z.union([z.string(), z.number()]));
+
+const changeSchema = z.object({
+  action: z.enum(ACTIONS),
+  pool: z.string().optional(),
+  /** The line's words for what differs. */
+  what: z.string(),
+  fields: z.array(z.object({ path, before: z.unknown().optional(), after: z.unknown().optional() })),
+  effect: z.enum(EFFECTS),
+  machines: z
+    .object({ count, atLeast: z.boolean().optional(), atATime: count, surge: count, unavailable: count })
+    .optional(),
+  unchecked: z.array(z.enum(UNCHECKED)),
+});
+
+export const waveSchema = z.object({
+  fleet: z.string(),
+  name: z.string(),
+  index: z.int(),
+  maxParallel: count,
+  soak: z.string().optional(),
+  gate: z.boolean().optional(),
+});
+
+/** "unchecked": the server did not validate the plan. "safeguard": the program lowers a protection. */
+export const WARNING_KINDS = ["unchecked", "safeguard"] as const;
+export type WarningKind = (typeof WARNING_KINDS)[number];
+
+const recordSchema = z.object({
+  version: z.literal(VERSION),
+  /** The name on the server. */
+  name: z.string(),
+  wave: waveSchema.optional(),
+  changes: z.array(changeSchema).optional(),
+  /** Says of what kind a warning is, which is also logged as text. */
+  warning: z.object({ kind: z.enum(WARNING_KINDS), text: z.string() }).optional(),
+  /** What `Remote.preflight` returned. */
+  preflight: z.record(z.string(), z.unknown()).optional(),
+});
+
+export type ChangeRecord = z.infer<typeof changeSchema>;
+/** A resource may log several. Together they are its plan. */
+export type PlanRecord = z.infer<typeof recordSchema>;
+
+const bounded = (value: unknown): unknown =>
+  value !== undefined && JSON.stringify(value).length > LONGEST_VALUE ? "(too long to show)" : value;
+
+/** `change` must be masked already. */
+export function recordOf(change: Change): ChangeRecord {
+  const { action, pool, effect, machines, unchecked } = change;
+  const fields = change.fields.map(({ path, before, after, style }) =>
+    style === "event" ? { path } : { path, before: bounded(before), after: bounded(after) },
+  );
+  return { action, pool, what: summaryOf(change), fields, effect, machines, unchecked: [...new Set(unchecked)] };
+}
+
+export const formatRecord = (record: Omit<PlanRecord, "version">): string =>
+  RECORD_PREFIX + jsonOf({ version: VERSION, ...record });
+
+/** `undefined` if the line is no record that this release can read. */
+export const parseRecord = (line: string): PlanRecord | undefined =>
+  line.startsWith(RECORD_PREFIX) ? recordSchema.safeParse(parseJson(line.slice(RECORD_PREFIX.length))).data : undefined;
