@@ -15,7 +15,7 @@ export const showPath = (path: Path): string =>
     .join("")
     .replace(/^\./, "");
 
-function editDistance(a: string, b: string): number {
+export function editDistance(a: string, b: string): number {
   let row = Array.from({ length: b.length + 1 }, (_, index) => index);
   for (let i = 0; i < a.length; i++) {
     const next = [i + 1];

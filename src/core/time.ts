@@ -29,6 +29,8 @@ export const TIMING = {
   /** How long to look for a sign that a change has begun, where the server does not say. */
   changeToShow: 15_000,
   rollToShow: 120_000,
+  /** How long OpenStack has to answer a preflight, login included. */
+  preflight: 9_000,
   slotWait: 10_000,
 };
 

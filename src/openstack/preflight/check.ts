@@ -1,0 +1,110 @@
+import { messageOf } from "../../core/errors";
+import type { Session } from "../../core/session";
+import type { Cloud } from "../cloud";
+import { Api } from "./api";
+import type { ClusterChange, Finding, Report } from "./demand";
+import { readInventory } from "./inventory";
+import { Ledger } from "./ledger";
+import { checkNames } from "./names";
+import { type Balance, checkQuota, shortAlone } from "./quota";
+import { Cache, type Freshness, Reader, unlessAborted, withDeadline } from "./reader";
+import { estimate, limitedResources, totalsOf } from "./resources";
+import { listed } from "./wording";
+
+/** Logs in, or gives `undefined` if there is no login to the project. */
+export type Login = () => Promise<Cloud | undefined>;
+
+/**
+ * In a "preview" nothing changes, so one reading serves the whole run. In an "update" the changes that pass are
+ * under way. "alone" is a change that is only thought of, and adds to no total.
+ */
+export type Occasion = "preview" | "update" | "alone";
+
+interface Project {
+  cache: Cache;
+  ledgers: Map<string, Ledger>;
+}
+
+/** Two connections may lead to one project, and one project has a quota in each region. */
+const projectOf = (session: Session, cloud: Cloud): Project =>
+  session.shared(["openstack preflight", cloud.project.id, cloud.service("compute")?.endpoint.baseUrl], () => ({
+    cache: new Cache(),
+    ledgers: new Map<string, Ledger>(),
+  }));
+
+const failing = (findings: Finding[]): boolean => findings.some(({ level }) => level === "error");
+
+const notChecked = (what: string, reason: string): Finding => ({
+  level: "unchecked",
+  message: `not checked: ${what} (${reason})`,
+});
+
+async function checkOnce(
+  session: Session,
+  cloud: Cloud,
+  change: ClusterChange,
+  occasion: Occasion,
+  freshness: Freshness,
+  signal: AbortSignal,
+): Promise<Report & { oldest: number }> {
+  const project = projectOf(session, cloud);
+  const reader = new Reader(cloud, session, project.cache, freshness, signal);
+  const inventory = await readInventory(reader, cloud, change);
+
+  // Nothing is awaited from here on, so that each of two changes at once sees the other or is seen by it.
+  const ledgers = occasion === "alone" ? new Map<string, Ledger>() : project.ledgers;
+  const balances = limitedResources(inventory).map((resource): Balance => {
+    const ledger = ledgers.get(resource.name) ?? new Ledger();
+    ledgers.set(resource.name, ledger);
+    const room = ledger.roomFor(change, inventory.quotas[resource.name]!);
+    return { resource, room, need: estimate(resource, change.stages) };
+  });
+  const mistakes = checkNames(inventory, change);
+  const findings = [
+    ...mistakes,
+    ...checkQuota(balances, change.stages),
+    ...[...reader.unread].map(([reason, lists]) => notChecked(listed([...lists].sort(), Infinity), reason)),
+  ];
+  // A preview also counts a change that fails only for the others' sake, so that the last line has the run's total.
+  const counts = occasion === "preview" ? !balances.some(shortAlone) : !(change.stops && failing(findings));
+  for (const { resource, need } of counts ? balances : []) {
+    ledgers.get(resource.name)!.record(change, need);
+  }
+  return { findings, totals: totalsOf(inventory, change.stages), oldest: reader.oldest };
+}
+
+/** Asks OpenStack whether a change can finish. Gives `undefined` without a login, and never throws for a service. */
+export async function checkChange(
+  session: Session,
+  login: Login,
+  change: ClusterChange,
+  occasion: Occasion,
+): Promise<Report | undefined> {
+  const maxAge = occasion === "update" ? session.timing.sharedList : Infinity;
+  return withDeadline(session, async (signal) => {
+    let cloud: Cloud | undefined;
+    try {
+      cloud = await unlessAborted(signal, login());
+    } catch (error) {
+      return { findings: [notChecked("flavors, images, networks and quota", `Keystone: ${messageOf(error)}`)] };
+    }
+    if (!cloud) return undefined;
+    const since = projectOf(session, cloud).cache.serial;
+    const { oldest, ...report } = await checkOnce(session, cloud, change, occasion, { maxAge }, signal);
+    if (occasion !== "update" || !failing(report.findings) || oldest >= since) return report;
+    // The same `up` may have created what was missing since another cluster read the list.
+    const { findings, totals } = await withDeadline(session, (again) =>
+      checkOnce(session, cloud, change, occasion, { maxAge, since }, again),
+    );
+    return { findings, totals };
+  });
+}
+
+/** Why Nova could not start the server of this name. `undefined` if there is no such fault, or no way to ask. */
+export const novaFault = (session: Session, login: Login, server: string): Promise<string | undefined> =>
+  withDeadline(session, (signal) =>
+    unlessAborted(
+      signal,
+      login().then((cloud) => cloud && new Api(cloud, signal).fault(server)),
+    ),
+  ).catch(() => undefined);

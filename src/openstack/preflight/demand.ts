@@ -1,0 +1,68 @@
+/** How a pool's servers are booted. A field that is not set, or not known yet, is absent and is not checked. */
+export interface Template {
+  flavor?: string;
+  image?: string;
+  zone?: string;
+  networkID?: string;
+  subnetID?: string;
+  /** "none" boots from the flavor's disk. */
+  rootVolume?: "none" | { sizeGiB: number; type?: string };
+}
+
+/** What one stage of a change does to one pool. */
+export interface PoolChange {
+  pool: string;
+  template: Template;
+  /** Of the machines that exist. Default: `template`. */
+  oldTemplate?: Template;
+  existing: number;
+  desired: number;
+  /** How many of the existing machines are replaced. */
+  replaced: number;
+  surge: number;
+  maxUnavailable: number;
+  autoscaleMax?: number;
+}
+
+/** One resource's change. Its stages follow each other, and the pools of a stage change at once. */
+export interface ClusterChange {
+  /** The same in every call for one resource. */
+  key: string;
+  version?: string;
+  stages: PoolChange[][];
+  wave?: { index: number; maxParallel?: number };
+  /** Resolves when the resource's operation has ended. */
+  finished?: Promise<unknown>;
+  /** An error keeps the change from being made. */
+  stops?: boolean;
+  /** Which inputs a finding should name. */
+  properties: Record<"flavor" | "image", string>;
+  /** Flavors and images may be given by id too, as Magnum allows. */
+  acceptsIds?: boolean;
+}
+
+export interface Finding {
+  /** An "error" is certain: the change cannot finish. */
+  level: "error" | "warning" | "unchecked";
+  message: string;
+}
+
+/** What the change adds to the project for good; negative if it frees more than it takes. */
+export interface Totals {
+  cores: number;
+  ramMiB: number;
+  /** Flavors' disks and root volumes. */
+  diskGiB: number;
+}
+
+export interface Report {
+  findings: Finding[];
+  /** Absent unless the size of every machine is known. */
+  totals?: Totals;
+}
+
+export const error = (message: string): Finding => ({ level: "error", message });
+export const warning = (message: string): Finding => ({ level: "warning", message });
+
+export const createsMachines = ({ existing, desired, replaced }: PoolChange): boolean =>
+  desired > existing || Math.min(replaced, desired) > 0;

@@ -1,0 +1,126 @@
+import { sum } from "../../core/values";
+import type { Cloud } from "../cloud";
+import type { UNSEARCHABLE } from "./api";
+import { type ClusterChange, createsMachines, type Template } from "./demand";
+import type { Reader } from "./reader";
+import type { Flavor, Image, Network, Port, Quota, Quotas, Subnet, VolumeType, Zone } from "./wire";
+
+export interface ImageSearch {
+  found: Image[] | typeof UNSEARCHABLE;
+  /** When none was found: those of that name which the search leaves out, and the names that it would find. */
+  unlisted?: Image[];
+  names?: string[];
+}
+
+/** What the project has, as far as a change needs to know. What could not be read is absent. */
+export interface Inventory {
+  project: string;
+  /** An administrator sees more, and may do more, than the credential that boots the servers is known to. */
+  admin: boolean;
+  acceptsIds?: boolean;
+  flavors?: Flavor[];
+  zones?: Zone[];
+  images: Map<string, ImageSearch>;
+  networks?: Network[];
+  subnets?: Subnet[];
+  volumeTypes?: VolumeType[];
+  defaultVolumeType?: VolumeType;
+  quotas: Quotas;
+}
+
+export const flavorOf = ({ flavors, acceptsIds }: Inventory, { flavor }: Template): Flavor | undefined =>
+  flavors?.find(({ id }) => acceptsIds && id === flavor) ?? flavors?.find(({ name }) => name === flavor);
+
+export const volumeTypeOf = (inventory: Inventory, type: string | undefined): VolumeType | undefined =>
+  type ? inventory.volumeTypes?.find(({ id, name }) => type === id || type === name) : inventory.defaultVolumeType;
+
+export const addressesOf = (subnetID: string): string => `addresses/${subnetID}`;
+
+const toNumber = (address: string): number => address.split(".").reduce((total, byte) => total * 256 + +byte, 0);
+
+/** Only a network's owner sees all its ports, so this may count too few as used, and never too many. */
+function addressQuota({ id, allocation_pools }: Subnet, ports: Port[]): Quota {
+  const ranges = allocation_pools.map(({ start, end }) => ({ first: toNumber(start), last: toNumber(end) }));
+  const taken = ports
+    .flatMap(({ fixed_ips }) => fixed_ips.filter(({ subnet_id }) => subnet_id === id))
+    .map(({ ip_address }) => toNumber(ip_address))
+    .filter((address) => ranges.some(({ first, last }) => first <= address && address <= last));
+  return { limit: sum(ranges.map(({ first, last }) => last - first + 1)), used: taken.length };
+}
+
+const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
+
+async function searchImage(reader: Reader, name: string, acceptsIds = false): Promise<ImageSearch | undefined> {
+  const found = await reader.read(
+    "Glance",
+    "images",
+    async (api) => {
+      if (!acceptsIds) return api.imagesNamed(name);
+      const byId = UUID.test(name) ? await api.imageWithId(name) : [];
+      return byId.length > 0 ? byId : api.allImages(name);
+    },
+    `${acceptsIds ? "name or id" : "name"}/${name}`,
+  );
+  if (!found || found.length > 0) return found && { found };
+  const [unlisted, all] = await Promise.all([
+    acceptsIds ? [] : reader.read("Glance", "unlisted images", (api) => api.allImages(name), name),
+    reader.read("Glance", "other images' names", (api) => api.images()),
+  ]);
+  return { found, unlisted, names: all?.flatMap((image) => image.name ?? []) };
+}
+
+const distinct = (values: (string | undefined)[]): string[] => [...new Set(values.flatMap((value) => value || []))];
+
+/** Reads what the change's checks need, all at once, and nothing else. */
+export async function readInventory(reader: Reader, cloud: Cloud, change: ClusterChange): Promise<Inventory> {
+  const pools = change.stages.flat();
+  const created = pools.filter(createsMachines).map(({ template }) => template);
+  // What a change frees is counted too, from the quota as it was before.
+  const touched = pools.flatMap(({ template, oldTemplate = template }) => [template, oldTemplate]);
+  const volumes = touched.flatMap(({ rootVolume }) => (typeof rootVolume === "object" ? [rootVolume] : []));
+  const subnetIDs = distinct(touched.map(({ subnetID }) => subnetID));
+  const inventory: Inventory = {
+    project: cloud.project.id,
+    admin: cloud.roles.includes("admin"),
+    acceptsIds: change.acceptsIds,
+    images: new Map(),
+    quotas: {},
+  };
+  const addQuotas = (quotas: Quotas | undefined): unknown => Object.assign(inventory.quotas, quotas);
+
+  async function readSubnets(): Promise<void> {
+    inventory.subnets = await reader.read("Neutron", "subnets", (api) => api.subnets());
+    const countable = inventory.subnets?.filter(({ id, ip_version }) => subnetIDs.includes(id) && ip_version === 4);
+    const count = (subnet: Subnet): Promise<Quotas | undefined> =>
+      reader.read(
+        "Neutron",
+        "free addresses",
+        async (api) => ({ [addressesOf(subnet.id)]: addressQuota(subnet, await api.ports(subnet.id)) }),
+        subnet.id,
+      );
+    (await Promise.all(countable?.map(count) ?? [])).forEach(addQuotas);
+  }
+
+  await Promise.all([
+    reader.read("Nova", "flavors", (api) => api.flavors()).then((flavors) => (inventory.flavors = flavors)),
+    reader.read("Nova", "the quota of instances, cores and RAM", (api) => api.computeQuotas()).then(addQuotas),
+    reader.read("Neutron", "the quota of ports", (api) => api.portQuotas()).then(addQuotas),
+    created.some(({ zone }) => zone) &&
+      reader.read("Nova", "failure domains", (api) => api.zones()).then((zones) => (inventory.zones = zones)),
+    created.some(({ networkID }) => networkID) &&
+      reader.read("Neutron", "networks", (api) => api.networks()).then((found) => (inventory.networks = found)),
+    subnetIDs.length > 0 && readSubnets(),
+    volumes.length > 0 && reader.read("Cinder", "the quota of volumes", (api) => api.volumeQuotas()).then(addQuotas),
+    volumes.some(({ type }) => type) &&
+      reader.read("Cinder", "volume types", (api) => api.volumeTypes()).then((all) => (inventory.volumeTypes = all)),
+    volumes.some(({ type }) => !type) &&
+      reader
+        .read("Cinder", "the default volume type", (api) => api.defaultVolumeType())
+        .then((type) => (inventory.defaultVolumeType = type)),
+    ...distinct(created.map(({ image }) => image)).map(async (name) => {
+      const search = await searchImage(reader, name, change.acceptsIds);
+      if (search) inventory.images.set(name, search);
+    }),
+  ]);
+  return inventory;
+}
