@@ -4,6 +4,9 @@ import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { proxy } from "./api/proxy";
 import { ServedVersions } from "./api/versions";
+import { loginEnvironment, serveOpenStack } from "./openstack/api";
+import { parseContents } from "./openstack/options";
+import { Project } from "./openstack/project";
 import { stallCauses, type Simulator, type SimulatorOptions, type Stall } from "./options";
 import { Tenant } from "./tenant";
 
@@ -23,17 +26,20 @@ export async function launch(
   let stalls = checked(options.stalls ?? []);
   const token = `simulated-${randomUUID()}`;
   const tenants = new Map<string, Tenant>();
+  const wakeAll = (): void => tenants.forEach((tenant) => tenant.wakeAll());
+  const cloud = options.openstack && new Project(parseContents(options.openstack), wakeAll);
   const tenantOf = (name: string, region: string): Tenant => {
     const tenant =
       tenants.get(name) ??
-      new Tenant(name, { region, stepMs, hosts, versions, poolClassStrategy, stalls: () => stalls });
+      new Tenant(name, { region, stepMs, hosts, versions, poolClassStrategy, cloud, stalls: () => stalls });
     tenants.set(name, tenant);
     return tenant;
   };
 
+  const kubernetes = proxy({ token, documentedOnly, tenantOf, onRequest, versions, keepsV1beta1 });
   const server = createServer(
     { keepAliveTimeout: 60_000 },
-    proxy({ token, documentedOnly, tenantOf, onRequest, versions, keepsV1beta1 }),
+    cloud ? serveOpenStack({ project: cloud, token, region: homeRegion, onRequest }, kubernetes) : kubernetes,
   );
   await once(server.listen(port, "127.0.0.1"), "listening");
   const endpoint = `http://127.0.0.1:${(server.address() as AddressInfo).port}/oidc-proxy/service/${homeRegion}`;
@@ -46,14 +52,14 @@ export async function launch(
     tenants.clear();
   }
 
-  const wakeAll = (): void => tenants.forEach((tenant) => tenant.wakeAll());
   versions.listeners.add(wakeAll);
   const serve: Simulator["serve"] = (apiVersions) => versions.set(apiVersions);
   const stall: Simulator["stall"] = (list) => {
     stalls = checked(list);
     wakeAll();
   };
-  const env = { PCD_ENDPOINT: endpoint, PCD_NAMESPACE: namespace, PCD_TOKEN: token };
+  const login = cloud && loginEnvironment(new URL(endpoint).origin, homeRegion, token);
+  const env = { ...login, PCD_ENDPOINT: endpoint, PCD_NAMESPACE: namespace, PCD_TOKEN: token };
   return {
     simulator: { endpoint, namespace, token, env, serve, stall, close },
     tenant: () => tenantOf(namespace, homeRegion),

@@ -1,3 +1,5 @@
+import type { SimulatedOpenStack } from "./openstack/options";
+
 export type ApiVersion = "v1beta1" | "v1beta2";
 
 /** Something that keeps a change from finishing. It applies to everything that its filters do not rule out. */
@@ -42,6 +44,11 @@ export interface SimulatorOptions {
   stepMs?: number;
   /** The free BYOH hosts that each namespace starts with. Default: 10. */
   hosts?: number;
+  /**
+   * Puts an OpenStack project behind the clusters, and a login to it in `env`, so that the preflight runs and a machine
+   * can be refused. Default: none, and every flavor, image and network exists.
+   */
+  openstack?: SimulatedOpenStack;
   /** The strategy of a pool that sets none, as a ClusterClass would give it. Default: a surge of 1. */
   poolClassStrategy?: {
     type?: "RollingUpdate" | "OnDelete";
@@ -73,7 +80,7 @@ export interface Simulator {
   readonly namespace: string;
   readonly token: string;
   /** The environment that points a Pulumi program at this simulator. */
-  readonly env: { PCD_ENDPOINT: string; PCD_NAMESPACE: string; PCD_TOKEN: string };
+  readonly env: { PCD_ENDPOINT: string; PCD_NAMESPACE: string; PCD_TOKEN: string } & Record<string, string>;
   /** Changes `apiVersions`, as an upgrade of the server would. Watches of a version that is dropped end. */
   serve(apiVersions: readonly ApiVersion[]): void;
   /** Replaces `stalls`. An empty list lets everything go on that can. */

@@ -5,13 +5,14 @@ import { type SimulatedRequest, startSimulator } from "../../simulator";
 import { type Command, type Invocation, UsageError } from "../command";
 import { Supervisor } from "./child";
 import { throwawayEnvironment } from "./environment";
-import { readApiVersions, readStall } from "./options";
+import { readApiVersions, readOpenStack, readStall } from "./options";
 import { createStack } from "./stack";
 
 /** A write as --verbose prints it, and nothing for a read or a dry run. */
 export function showWrite({ method, path, body, status }: SimulatedRequest): string {
   const { pathname, searchParams } = new URL(path, "http://simulator");
   const options = body as { dryRun?: unknown[] } | null | undefined;
+  if (pathname.startsWith("/keystone/")) return "";
   if (method === "GET" || searchParams.has("dryRun") || (method === "DELETE" && options?.dryRun?.length)) return "";
   const lines = Array.isArray(body)
     ? body.map((operation) => JSON.stringify(operation))
@@ -24,6 +25,7 @@ async function simulate({ switches, values, operands: [program, ...args], termin
   if (!program) throw new UsageError("name a command to run, as in `pcdk simulate -- pulumi up`.");
   const apiVersions = readApiVersions(values["api-versions"]);
   const stalls = values.stall?.map(readStall);
+  const openstack = await readOpenStack(values.openstack?.at(-1));
   const supervisor = new Supervisor(terminal.stderr);
   const cleanups: (() => unknown)[] = [() => supervisor.close()];
   try {
@@ -32,6 +34,7 @@ async function simulate({ switches, values, operands: [program, ...args], termin
     const simulator = await startSimulator({
       apiVersions,
       stalls,
+      openstack,
       documentedOnly: switches.has("documented-only"),
       onRequest: switches.has("verbose") ? (request) => void terminal.stderr.write(showWrite(request)) : undefined,
     });
@@ -55,6 +58,7 @@ Other providers in the program are not simulated. Exits as COMMAND does.
   options: {
     "api-versions": { value: "LIST", help: "Serve v1beta1 (the default), v1beta2, or v1beta1,v1beta2" },
     "documented-only": { help: "Serve only what Platform9's API reference documents" },
+    openstack: { value: "FILE", help: "Simulate the flavors, images, networks and quota in this YAML file" },
     stall: { value: "CAUSE", help: "Rehearse a stall, as in refused or neverBoots,pool=gpu; may be repeated" },
     verbose: { help: "Print each write, with its body, to standard error" },
   },

@@ -1,3 +1,5 @@
+import { readYamlFile } from "../../core/yaml";
+import type { SimulatedOpenStack } from "../../simulator";
 import { stallCauses, type ApiVersion, type Stall } from "../../simulator/options";
 import { UsageError } from "../command";
 
@@ -25,4 +27,9 @@ export function readStall(text: string): Stall {
     );
   });
   return { cause, ...Object.fromEntries(entries) };
+}
+
+/** The simulator checks the file's contents. An empty one asks for its defaults. */
+export async function readOpenStack(path: string | undefined): Promise<SimulatedOpenStack | undefined> {
+  return path === undefined ? undefined : ((await readYamlFile(path, "the --openstack file")) ?? {});
 }
