@@ -11,7 +11,8 @@ const args = given.filter((arg) => arg !== "--conformance");
 
 const SIMULATED = ["unit", "simulator", "e2e"];
 const CONFORMANCE = ["conformance", "conformance-1.14", "conformance-v1beta2"];
-const conformanceTools = toolNames.filter((name) => name !== "tofu");
+// Only the full run needs OpenStack, and installs it on first use.
+const conformanceTools = toolNames.filter((name) => !["tofu", "openstack"].includes(name));
 
 const tasks = {
   demo: { tools: ["pulumi"], command: [process.execPath, "scripts/demo.mjs", ...args] },

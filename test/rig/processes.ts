@@ -22,8 +22,12 @@ export async function freePorts(count: number): Promise<number[]> {
 }
 
 /** Returns the first truthy answer of `probe`. */
-export async function waitUntil<T>(what: string, probe: () => Promise<T | false | undefined>): Promise<T> {
-  for (const deadline = Date.now() + 120_000; Date.now() < deadline; await sleep(50)) {
+export async function waitUntil<T>(
+  what: string,
+  probe: () => Promise<T | false | undefined>,
+  limitMs = 120_000,
+): Promise<T> {
+  for (const deadline = Date.now() + limitMs; Date.now() < deadline; await sleep(50)) {
     const answer = await probe();
     if (answer) return answer;
   }
@@ -32,7 +36,7 @@ export async function waitUntil<T>(what: string, probe: () => Promise<T | false 
 
 export interface Daemon {
   /** Tries `probe` until it passes without throwing, and fails with the end of the log if the program exits first. */
-  ready(probe: () => Promise<unknown>): Promise<void>;
+  ready(probe: () => Promise<unknown>, limitMs?: number): Promise<void>;
   stop(): Promise<void>;
 }
 
@@ -51,14 +55,18 @@ export function startDaemon(program: string, flags: Record<string, string | numb
   const exited = once(child, "exit");
 
   return {
-    async ready(probe) {
+    async ready(probe, limitMs) {
       let lastError: unknown;
-      await waitUntil(`${name} is ready`, async () => {
-        if (child.exitCode !== null || child.signalCode !== null) throw new Error(`${name} exited`);
-        lastError = undefined;
-        await probe().catch((error) => (lastError = error));
-        return !lastError;
-      }).catch((error) => {
+      await waitUntil(
+        `${name} is ready`,
+        async () => {
+          if (child.exitCode !== null || child.signalCode !== null) throw new Error(`${name} exited`);
+          lastError = undefined;
+          await probe().catch((error) => (lastError = error));
+          return !lastError;
+        },
+        limitMs,
+      ).catch((error) => {
         throw new Error(`${error.message} (${lastError}):\n${readFileSync(logFile, "utf8").slice(-2000)}`);
       });
     },

@@ -8,6 +8,7 @@ export interface Running {
 export const SERVERS = {
   "cluster-api-1.10": async () => (await import("../rig/start")).startRig("1.10"),
   "cluster-api-1.14": async () => (await import("../rig/start")).startRig("1.14"),
+  openstack: async () => (await import("../openstack-rig/launch")).startOpenStack(),
 } satisfies Record<string, () => Promise<Running>>;
 
 export type ServerName = keyof typeof SERVERS;
