@@ -46,7 +46,8 @@ async function dispatch([name, ...args]: string[], terminal: Terminal, session: 
 
 /** Runs one command line, and resolves to its exit code. It never rejects. */
 export async function run(args: string[], terminal: Terminal): Promise<number> {
-  const session = new Session({ env: terminal.env });
+  const warn = (message: string): unknown => terminal.stderr.write(`warning: ${plainLine(message)}\n`);
+  const session = new Session({ env: terminal.env, warn });
   try {
     return await dispatch(args, terminal, session);
   } catch (error) {

@@ -118,12 +118,12 @@ describe("login", () => {
     );
     const faults: [object, RegExp][] = [
       [{ OS_REGION_NAME: "Mars" }, /OS_REGION_NAME to a region that has Magnum: RegionOne/],
-      [{ OS_INTERFACE: "internal" }, /no internal Magnum endpoint. Set MAGNUM_ENDPOINT/],
-      [{ OS_PASSWORD: "wrong-password" }, /Keystone login was refused/],
+      [{ OS_INTERFACE: "internal" }, /no Magnum endpoint for the login's interface. Set MAGNUM_ENDPOINT/],
       [{ OS_PROJECT_NAME: "" }, /Set OS_PROJECT_NAME/],
       [{ OS_USERNAME: "" }, /no OpenStack login/],
     ];
     for (const [env, warning] of faults) expect(await warningsWith(env)).toEqual([expect.stringMatching(warning)]);
+    expect(await failure(warningsWith({ OS_PASSWORD: "wrong-password" }))).toContain("Keystone login was refused");
   });
 
   scenario("an application credential on a named connection changes a cluster", async (tenant, rig) => {

@@ -85,6 +85,11 @@ describe("finding the context", () => {
     expect(await tokenSent({ KUBECONFIG: file("typed", lines.join("\r\n")) })).toBe("typed");
   });
 
+  test("the last of two equal keys counts, and a last line of --- is ignored", async () => {
+    const text = `{"current-context": "other", ${kubeconfigText({ server }, { token: "read" }, "a").slice(1)}\n---\n`;
+    expect(await tokenSent({ KUBECONFIG: file("repeated", text) })).toBe("read");
+  });
+
   test("broken YAML is reported without its text", async () => {
     const message = await failure(connect({ KUBECONFIG: file("broken", "users:\n- token: hunter2: [\n") }));
     expect(message).toMatch(/is not valid YAML \(line 2: [a-z ]+\)$/);

@@ -1,26 +1,17 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { systemClock } from "../../src/core/time";
 import { deploymentUnit, eventually } from "../contract/api";
-import { HOST, type Installation, openInstallation, PASSWORD } from "../support/installation";
+import { HOST, type Installation, openInstallation, openrcFor, PASSWORD } from "../support/installation";
 import { BASE, dev, inFlight } from "../support/scenario";
 import { failure, Stack } from "../support/stack";
-import { always, startWiretap } from "../support/wiretap";
+import { always, first, startWiretap } from "../support/wiretap";
 
 let site: Installation;
 beforeEach(async () => void (site = await openInstallation()));
 afterEach(() => site.close());
 
-const openrc = (more = {}) => ({
-  ...site.reach,
-  OS_AUTH_URL: `https://${HOST}/keystone/v3`,
-  OS_USERNAME: "ops@example.com",
-  OS_PASSWORD: PASSWORD,
-  OS_PROJECT_NAME: "service",
-  OS_USER_DOMAIN_NAME: "Default",
-  OS_CACERT: site.caFile,
-  ...more,
-});
+const openrc = (more = {}) => openrcFor(site, more);
 const direct = (more = {}) => {
   site.dex.valid.add("token-a");
   const { tap, platform, caFile } = site;
@@ -127,6 +118,25 @@ test("a token file is read again after a 401", async () => {
   site.tap.rules.unshift(() => writeFileSync(file, "token-a\r\n"));
   await up(direct({ PCD_TOKEN: "", PCD_TOKEN_FILE: file }));
   expect(site.tap.requests.slice(0, 2).map(({ status }) => status)).toEqual([401, 201]);
+});
+
+test.each(["empty", "missing"])("a token file that is %s for a moment is read again", async (state) => {
+  const file = join(site.folder, "token");
+  writeFileSync(file, "expired");
+  site.tap.rules.unshift(
+    first(
+      () => true,
+      () => (state === "empty" ? writeFileSync(file, "") : rmSync(file)),
+    ),
+  );
+  const sleep = async (ms: number, signal?: AbortSignal) => {
+    if (site.tap.requests.length > 0) writeFileSync(file, "token-a");
+    await systemClock.sleep(ms, signal);
+  };
+  await new Stack({ env: direct({ PCD_TOKEN: "", PCD_TOKEN_FILE: file }), clock: { ...systemClock, sleep } }).up(
+    dev({ waitFor: "none" }),
+  );
+  expect(createdAt()).toBe(CREATED);
 });
 
 test("an endpoint and a token as people paste them", async () => {
