@@ -1,5 +1,5 @@
 import { type Program, type Result, Stack } from "../support/stack";
-import { type Fault, faultsFor, recovery } from "./faults";
+import { faultsFor, noFault, recovery } from "./faults";
 import { falsehoods, type Line, moved } from "./oracle";
 import { Random } from "./random";
 import type { Draft, Event, Machine, OpenSubject, Subject } from "./subject";
@@ -15,9 +15,6 @@ interface Outcome {
   /** The pools that another writer changed meanwhile. */
   disturbed: string[];
 }
-
-const linesIn = ({ changes }: Result): Line[] =>
-  Object.entries(changes).flatMap(([resource, each]) => each.map((line) => ({ ...line, resource })));
 
 /** One stack's life: programs, each previewed, run and compared with the machines, with events in between. */
 export class Sequence {
@@ -67,10 +64,10 @@ export class Sequence {
       this.notice(event);
       await subject.settle();
     }
-    const behind = this.last !== "passed" || this.unseen.pools.size > 0 || this.unseen.drift;
+    const behind = this.last !== "passed" || this.stale;
     if (retrying || random.chance(behind ? 0.4 : 0.05)) await this.refresh();
     if (!retrying && (this.last === "passed" || random.chance(0.55))) {
-      this.draft = subject.next(random, { unfinished: this.last !== "passed" });
+      this.draft = subject.next(random, { unfinished: this.last !== "passed", stale: this.stale });
       this.trace.add("edit", this.draft.edits);
     }
     const broken = await this.previewAndRun(this.draft!, Boolean(event && event.undo));
@@ -100,13 +97,13 @@ export class Sequence {
       else this.last = "refused";
       return mayDiffer ? [] : ["the preview refused a valid program"];
     }
-    const lines = linesIn(preview);
+    const lines = preview.changes;
     this.tally.addLines(lines, informed);
     for (const [resource, pools] of Object.entries(draft.pools))
       this.poolsOf.set(resource, new Set([...(this.poolsOf.get(resource) ?? []), ...pools]));
 
     const inFlight = this.booting();
-    const { result, error, struck, disturbed } = await this.up(draft.program, suspended);
+    const { result, error, struck, disturbed } = await this.up(draft.program, suspended || draft.withoutFaults);
     const poolsWhere = (...steps: string[]) =>
       [...this.poolsOf].flatMap(([resource, pools]) => (steps.includes(preview.steps[resource]!) ? [...pools] : []));
     const isKept = (pool: string) => Object.values(draft.pools).flat().includes(pool);
@@ -122,7 +119,9 @@ export class Sequence {
     const ordered = subject.growsFirst ? this.updatedTogether(preview, lines) : [];
     const broken = falsehoods({ lines, history: this.history, finished: !error, exempt, dropped, ordered });
 
-    if (error && !struck && !(mayDiffer && !informed)) broken.push("the preview passed, and `up` failed");
+    // Pulumi previews the deletion of a resource without asking the provider.
+    const unchecked = (mayDiffer && !informed) || (suspended && Object.values(preview.steps).includes("delete"));
+    if (error && !struck && !unchecked) broken.push("the preview passed, and `up` failed");
     if (!error) broken.push(...(await this.missingPools(draft, result)));
     if (!error && !suspended && !unseen.drift && !unseen.kill) broken.push(...(await this.leftOver(draft.program)));
     this.last = !error ? "passed" : error === "killed" ? "killed" : "failed";
@@ -146,11 +145,10 @@ export class Sequence {
     return refusal;
   }
 
-  private async up(program: Program, suspended: boolean): Promise<Outcome> {
+  private async up(program: Program, withoutFaults = false): Promise<Outcome> {
     const { subject, random } = this;
     const outcome = { struck: false, disturbed: [] as string[] };
-    const choices = faultsFor(subject);
-    const fault: Fault = this.held ? recovery : suspended ? choices[0]![1] : random.weighted(choices);
+    const fault = this.held ? recovery : withoutFaults ? noFault : random.weighted(faultsFor(subject));
     let up!: RunningUp;
     await fault({
       subject,
@@ -224,6 +222,10 @@ export class Sequence {
     if (held === this.held) return;
     await this.subject.holdMachines!((this.held = held));
     if (!held) await this.subject.settle();
+  }
+
+  private get stale(): boolean {
+    return this.unseen.pools.size > 0 || this.unseen.drift || this.unseen.kill;
   }
 
   private get machines(): Machine[] {

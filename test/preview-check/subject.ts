@@ -20,6 +20,7 @@ export interface Draft {
   withUnknowns?: Program;
   /** The program asks for something that the provider may rightly refuse. */
   mayBeRefused?: boolean;
+  withoutFaults?: boolean;
 }
 
 /** Something that another writer has done. */
@@ -37,6 +38,8 @@ export interface Event {
 export interface Past {
   /** The last `up` did not pass. */
   unfinished: boolean;
+  /** Another writer, or a killed run, has changed something since the last refresh. */
+  stale: boolean;
 }
 
 /** A backend and the server behind it, as one sequence of steps sees them. None of it may use the provider's code. */

@@ -114,7 +114,9 @@ export class FakeInfrastructure {
 
     // Every cluster's kubeconfig points back at this API server, so the nodes live here.
     const spec = { providerID: `pretend://${uid}` };
-    const node = { metadata: { name: uid }, spec, status: { conditions: healthyNode } };
+    // Up to 1.10, `minReadySeconds` counts from this time.
+    const conditions = healthyNode.map((each) => ({ ...each, lastTransitionTime: new Date().toISOString() }));
+    const node = { metadata: { name: uid }, spec, status: { conditions } };
     await this.client.call("POST", pathOf("nodes"), node, [409]);
     await this.patch("pretendmachines", server, { spec, status: { ready: true } });
   }

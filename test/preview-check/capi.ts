@@ -1,0 +1,119 @@
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { rigAddress } from "../rig/address";
+import { type ApiAddress, KubeClient } from "../rig/client";
+import { openRigTenant } from "../rig/tenant";
+import { installUpstreamClasses } from "../rig/upstream-classes";
+import { Stack } from "../support/stack";
+import { startWiretap } from "../support/wiretap";
+import { clusterInput, COMMON_EDITS, moveBetweenResources, NEWER_EDITS, poolInput } from "./cluster-api/edits";
+import type { Edit, Product } from "./cluster-api/programs";
+import { realServer } from "./cluster-api/server";
+import { clusterApiSubject } from "./cluster-api/subject";
+import type { Weighted } from "./random";
+import type { OpenSubject } from "./subject";
+
+interface Class {
+  poolClasses: string[];
+  required?: object;
+  /** The values that each variable takes. */
+  variables: Record<string, unknown[]>;
+  overridden: string[];
+}
+
+const CLASSES: Record<string, Class> = {
+  "quick-start": {
+    poolClasses: ["default-worker"],
+    variables: {
+      flavor: [undefined, "small", "medium", "large"],
+      preloadImages: [undefined, ["pause"], ["pause", "etcd"]],
+      region: [undefined, "r1", "r2"],
+      imageRepository: [undefined, "registry.example.com"],
+      podSecurityStandard: [undefined, { enforce: "restricted" }, { enabled: false }],
+      costCenter: [undefined, "a", "b"],
+    },
+    overridden: ["flavor", "flavor", "preloadImages"],
+  },
+  "mixed-workers": {
+    poolClasses: ["general-worker", "gpu-worker"],
+    required: { image: { name: "ub22" } },
+    variables: {
+      image: [{ name: "ub22" }, { name: "ub22", description: "LTS" }, { name: "ub24" }],
+      workerFlavor: [undefined, "m1.medium", "m1.large"],
+      gpu: [undefined, { count: 1 }, { count: 2 }, { driver: "570" }],
+      sshKeyName: [undefined, "ops", "dev"],
+      controlPlaneFlavor: [undefined, "m1.large"],
+      owner: [undefined, "a", "b"],
+    },
+    overridden: ["image", "workerFlavor", "gpu"],
+  },
+};
+
+/** Mostly a step that Cluster API allows. It refuses any while the last upgrade is under way. */
+const upgrade: Edit = ({ cluster, random, past }) => {
+  const [minor, patch] = cluster.version.split(".").slice(1).map(Number);
+  const isAllowed = random.chance(0.9);
+  const allowed = [`1.${minor}.${patch + 1}`, `1.${minor + 1}.0`];
+  cluster.version = random.pick(isAllowed ? allowed : [`1.${minor - 1}.0`, `1.${minor + 2}.0`]);
+  return { what: `version = ${cluster.version}`, mayBeRefused: !isAllowed || past.unfinished };
+};
+
+function product(name: string, location: object): Product {
+  const { poolClasses, required, variables, overridden } = CLASSES[name]!;
+  const edits: Weighted<Edit> = [
+    ...Object.keys(variables).map((key): [number, Edit] => [4, clusterInput(`variables.${key}`, variables[key]!)]),
+    ...overridden.map((key): [number, Edit] => [3, poolInput(`variables.${key}`, [undefined, ...variables[key]!])]),
+    [poolClasses.length > 1 ? 2 : 0, poolInput("class", poolClasses)],
+    [1, clusterInput("controlPlane.replicas", [1, 3])],
+    [5, moveBetweenResources],
+    [9, upgrade],
+  ];
+  return {
+    prefix: "capi",
+    firstCluster: () => structuredClone({ ...location, class: name, version: "1.30.0", variables: required }),
+    newPool: (random) => ({ class: random.pick(poolClasses) }),
+    mayBeUnknown: (pool) => overridden.flatMap((key) => [`cluster.variables.${key}`, `pools.${pool}.variables.${key}`]),
+    edits: [...COMMON_EDITS, ...NEWER_EDITS, ...edits],
+  };
+}
+
+/** A kubeconfig that leads through a wiretap. */
+async function tappedKubeconfig({ url, caFile, token }: ApiAddress) {
+  const tap = await startWiretap(url, { trust: { ca: readFileSync(caFile) } });
+  const folder = mkdtempSync(join(tmpdir(), "pcdk-test-"));
+  const kubeconfig = join(folder, "kubeconfig");
+  const content = {
+    clusters: [{ name: "rig", cluster: { server: tap.url } }],
+    users: [{ name: "admin", user: { token } }],
+    contexts: [{ name: "rig", context: { cluster: "rig", user: "admin" } }],
+    "current-context": "rig",
+  };
+  writeFileSync(kubeconfig, JSON.stringify(content));
+  return { tap, kubeconfig, close: () => tap.close().then(() => rmSync(folder, { recursive: true })) };
+}
+
+let installed: Promise<string> | undefined;
+
+/** A namespace of plain Cluster API 1.14, with one of the two upstream-shaped classes. */
+export const openCapi: OpenSubject = async (random, report) => {
+  const { api } = await rigAddress("1.14");
+  const client = new KubeClient(api);
+  const classNamespace = await (installed ??= installUpstreamClasses(client));
+  const platform = await openRigTenant({ release: "1.14" }, { plain: true });
+  const { namespace } = platform;
+  const { tap, kubeconfig, close } = await tappedKubeconfig(api);
+  return clusterApiSubject(
+    {
+      platform,
+      tap,
+      stack: new Stack({ env: { KUBECONFIG: kubeconfig } }),
+      offlineEnv: { KUBECONFIG: `${kubeconfig}.absent` },
+      server: realServer(client, namespace, "v1beta2"),
+      product: product(random.pick(Object.keys(CLASSES)), { namespace, classNamespace }),
+      otherEdits: [],
+      close: () => Promise.all([close(), platform.close()]).then(() => client.close()),
+    },
+    report,
+  );
+};

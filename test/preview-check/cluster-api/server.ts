@@ -1,0 +1,163 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { connect } from "../../contract/api";
+import type { KubeClient } from "../../rig/client";
+import { labels, pathOf, pausedAnnotation } from "../../rig/names";
+import type { ApiVersion } from "../../rig/releases";
+import type { Platform } from "../../support/platform";
+import type { Machine } from "../subject";
+
+type Collection = "clusters" | "machinedeployments" | "machinesets" | "machines";
+
+/** One namespace of a Cluster API server, reached without the provider's code. */
+export interface Server {
+  version: ApiVersion;
+  list(collection: Collection): Promise<any[]>;
+  /** A JSON Patch of a cluster, or without one its deletion. */
+  write(cluster: string, patch?: object[]): Promise<{ status: number; body: any }>;
+  /** Calls back with all the Machines whenever one changes. */
+  watchMachines(onChange: (machines: any[]) => void): void;
+}
+
+const JSON_PATCH = "application/json-patch+json";
+
+/** In the version that the server stores, which spares it the conversions. */
+export function realServer(client: KubeClient, namespace: string, version: ApiVersion): Server {
+  const path = (collection: Collection, name?: string) => pathOf(collection, { namespace, name }, version);
+  return {
+    version,
+    list: (collection) => client.list(path(collection)),
+    write: (name, patch) =>
+      client.request(patch ? "PATCH" : "DELETE", path("clusters", name), patch, patch && JSON_PATCH),
+    watchMachines(onChange) {
+      const machines: Map<string, any> = client.mirror(path("machines"), () => onChange([...machines.values()]));
+    },
+  };
+}
+
+export function simulatedServer(platform: Platform): Server {
+  const api = connect(platform);
+  return {
+    version: "v1beta1",
+    // The simulator serves no MachineSets.
+    list: async (collection) => (collection === "machinesets" ? [] : (await api.get(collection)).items),
+    write: (name, patch) => api.send(patch ? "PATCH" : "DELETE", `clusters/${name}`, patch, patch && JSON_PATCH),
+    watchMachines(onChange) {
+      const machines = new Map<string, any>();
+      const follow = async () => {
+        const { resourceVersion } = (await api.get("machines")).metadata;
+        for await (const { type, object } of api.watch(`machines?watch=true&resourceVersion=${resourceVersion}`)) {
+          if (type === "DELETED") machines.delete(object.metadata.name);
+          else if (type !== "BOOKMARK") machines.set(object.metadata.name, object);
+          onChange([...machines.values()]);
+        }
+      };
+      // It ends when the simulator closes. If it ended sooner, `settle` would time out.
+      follow().catch(() => undefined);
+    },
+  };
+}
+
+export const poolsIn = (cluster: any): any[] => cluster?.spec.topology.workers?.machineDeployments ?? [];
+
+const isDeleting = ({ metadata }: any) => metadata.deletionTimestamp !== undefined;
+const isPaused = ({ metadata, spec }: any) => spec.paused || pausedAnnotation in (metadata.annotations ?? {});
+const isObserved = ({ metadata, status }: any) => status?.observedGeneration === metadata.generation;
+const labelled = (objects: any[], key: string, value: string) =>
+  objects.filter(({ metadata }) => metadata.labels?.[key] === value);
+
+const describe = (machines: any[]): Machine[] =>
+  machines
+    .filter((machine) => !isDeleting(machine))
+    .map(({ metadata, status }) => ({
+      name: metadata.name,
+      pool: metadata.labels[labels.pool],
+      ready: Boolean(status?.nodeRef),
+    }))
+    .sort((a, b) => a.name.localeCompare(b.name));
+
+/** Why a MachineDeployment may still move a machine, if it may. */
+function busyDeployment(deployment: any, sets: any[], machines: any[], held: boolean): string | undefined {
+  const { spec, status = {} } = deployment;
+  const { upToDateReplicas = 0, availableReplicas = 0 } = { ...status, ...status.v1beta2 };
+  const ready = describe(machines).filter(({ ready }) => ready).length;
+  if (isPaused(deployment)) return undefined;
+  if (isDeleting(deployment) || machines.some(isDeleting)) return "is deleting";
+  if (![deployment, ...sets].every(isObserved)) return "has not seen its spec";
+  if (sets.length > 0 && sets.reduce((sum, set) => sum + set.spec.replicas, 0) !== machines.length)
+    return "has a MachineSet that is scaling";
+  // The controller decides from the counts that it writes, so with true counts it has made its last move.
+  if ((status.replicas ?? 0) !== machines.length || availableReplicas !== ready) return "has stale counts";
+  if (held) return machines.length < spec.replicas ? "is short of machines" : undefined;
+  if (machines.length !== spec.replicas || ready !== spec.replicas) return "is not at its size";
+  const { type } = spec.strategy ?? spec.rollout?.strategy ?? {};
+  return type === "OnDelete" || upToDateReplicas === spec.replicas ? undefined : "has old machines";
+}
+
+function busyCluster(cluster: any, deployments: any[], held: boolean): string | undefined {
+  const { metadata, status } = cluster;
+  if (isDeleting(cluster)) return "is deleting";
+  if (isPaused(cluster)) return undefined;
+  const topology = (status?.v1beta2 ?? status)?.conditions?.find(({ type }: any) => type === "TopologyReconciled");
+  // An upgrade stays under way for as long as its machines are held.
+  if (topology?.observedGeneration !== metadata.generation || (topology.status !== "True" && !held))
+    return `has not reconciled its topology: ${topology?.message}`;
+  const [wanted, present] = [poolsIn(cluster).map(({ name }) => name), deployments.map(poolOf)];
+  return wanted.sort().join() === present.sort().join() ? undefined : "has other pools than its spec";
+}
+
+const poolOf = ({ metadata }: any): string => metadata.labels[labels.pool];
+
+/** Reports every change of a Machine, and knows when no more will come. */
+export class Observer {
+  held = false;
+  private reported = "[]";
+
+  constructor(
+    private readonly server: Server,
+    report: (machines: Machine[]) => void,
+  ) {
+    server.watchMachines((objects) => {
+      const machines = describe(objects);
+      if (JSON.stringify(machines) === this.reported) return;
+      this.reported = JSON.stringify(machines);
+      report(machines);
+    });
+  }
+
+  async settle(): Promise<void> {
+    let previous = "";
+    for (let since = Date.now(), pause = 10; ; await sleep((pause = Math.min(pause * 2, 400)))) {
+      const { busy, versions } = await this.look();
+      // A stuck roll has no end state to look for, so it must also be seen standing still.
+      if (!busy && (!this.held || versions === previous)) return;
+      if (versions !== previous) [previous, since] = [versions, Date.now()];
+      // Cluster API gives a pool no new machine while it waits for its turn in an upgrade.
+      if (this.held && Date.now() - since > 15_000) return;
+      if (Date.now() - since > 120_000) throw new Error(`the server does not settle: ${busy}`);
+    }
+  }
+
+  /** Reads owners before what they own, so that a decision which one has made shows in the next. */
+  private async look() {
+    const clusters = await this.server.list("clusters");
+    const deployments = await this.server.list("machinedeployments");
+    const sets = await this.server.list("machinesets");
+    const machines = await this.server.list("machines");
+    const reasons = [
+      ...clusters.map((cluster) => {
+        const own = labelled(deployments, labels.cluster, cluster.metadata.name);
+        const reason = busyCluster(cluster, own, this.held);
+        return reason && `cluster ${cluster.metadata.name} ${reason}`;
+      }),
+      ...deployments.map((deployment) => {
+        const own = (objects: any[]) => labelled(objects, "cluster.x-k8s.io/deployment-name", deployment.metadata.name);
+        const reason = busyDeployment(deployment, own(sets), own(machines), this.held);
+        return reason && `pool ${poolOf(deployment)} ${reason}`;
+      }),
+      machines.some((machine) => !deployments.map(poolOf).includes(poolOf(machine))) && "a removed pool has machines",
+      JSON.stringify(describe(machines)) !== this.reported && "the watch is behind",
+    ];
+    const versions = [clusters, deployments, sets, machines].flat().map(({ metadata }) => metadata.resourceVersion);
+    return { busy: reasons.find(Boolean), versions: versions.join() };
+  }
+}
