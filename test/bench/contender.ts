@@ -35,6 +35,8 @@ export interface Contender {
   create(): Promise<Report>;
   /** Fails if it finds a change. */
   preview(): Promise<void>;
+  /** Previews a new image for every cluster. Fails unless each would be updated. */
+  rollPreview?(): Promise<void>;
   refresh?(): Promise<Report>;
   stateBytes?(): Promise<number>;
   stop?(): Promise<void>;

@@ -1,11 +1,10 @@
 import { createHash } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Stage, statusOf } from "../../src/simulator/controllers/status";
-import { poolsOf, timestamp } from "../../src/simulator/objects";
 import { type ApiAddress, KubeClient } from "../rig/client";
 import { groups, labels, pathOf } from "../rig/names";
 import type { Options } from "./options";
+import { clusterStatus, deploymentStatus, type Stage } from "./status";
 
 const POOLS_AT_ONCE = 10;
 
@@ -56,7 +55,9 @@ export class Controller {
     const [created, delay] = [Date.now(), this.delayOf(name)];
     const until = (part: number) =>
       sleep(Math.max(0, created + part * delay - Date.now()), undefined, { signal: this.life.signal });
-    const deployments = poolsOf(cluster).map((pool) => deploymentFor(cluster, pool));
+    const deployments: any[] = cluster.spec.topology.workers.machineDeployments.map((pool: any) =>
+      deploymentFor(cluster, pool),
+    );
     const eachPool = async (write: (deployment: any) => Promise<unknown>) => {
       for (let at = 0; at < deployments.length; at += POOLS_AT_ONCE)
         await Promise.all(deployments.slice(at, at + POOLS_AT_ONCE).map(write));
@@ -67,24 +68,21 @@ export class Controller {
           status: deploymentStatus(spec.replicas, ready),
         }),
       );
-    const reportCluster = async (stage: Stage) => {
-      const pools = deployments.map(({ spec: { replicas } }) => {
-        const readyReplicas = stage === Stage.ControlPlaneReady ? replicas : 0;
-        return { replicas, counts: { replicas, upToDateReplicas: replicas, readyReplicas } };
+    const workers = deployments.reduce((total, { spec }) => total + spec.replicas, 0);
+    const reportCluster = (stage: Stage) =>
+      client.call("PATCH", `${pathOf("clusters", { namespace, name })}/status`, {
+        status: clusterStatus(workers, stage),
       });
-      const status = statusOf(cluster, { stage, pools });
-      cluster = await client.call("PATCH", `${pathOf("clusters", { namespace, name })}/status`, { status });
-    };
 
     await eachPool((deployment) => client.call("POST", pathOf("machinedeployments", { namespace }), deployment));
-    await reportCluster(Stage.TopologyReconciled);
+    await reportCluster("reconciled");
     await until(1 / 3);
-    await reportCluster(Stage.InfrastructureReady);
+    await reportCluster("provisioned");
     await reportPools(false);
     await until(1);
     // The control plane comes last, so that one write makes it ready both for who reads pools and for who does not.
     await reportPools(true);
-    await reportCluster(Stage.ControlPlaneReady);
+    await reportCluster("ready");
     this.readyAt.set(name, Date.now());
   }
 }
@@ -115,33 +113,5 @@ function deploymentFor({ apiVersion, kind, metadata, spec }: any, pool: any) {
         },
       },
     },
-  };
-}
-
-function deploymentStatus(replicas: number, ready: boolean) {
-  const readyReplicas = ready ? replicas : 0;
-  const counts = { readyReplicas, availableReplicas: readyReplicas };
-  const condition = (type: string, holds: boolean) => ({
-    type,
-    status: holds ? "True" : "False",
-    reason: holds ? type : `Not${type}`,
-    lastTransitionTime: timestamp(),
-  });
-  const conditions = [
-    ...["Available", "MachinesReady"].map((type) => condition(type, ready)),
-    condition("MachinesUpToDate", true),
-    ...["RollingOut", "Remediating", "ScalingDown", "ScalingUp", "Paused", "Deleting"].map((type) =>
-      condition(type, false),
-    ),
-  ].map((each) => ({ ...each, message: "", observedGeneration: 1 }));
-  return {
-    ...counts,
-    observedGeneration: 1,
-    phase: ready ? "Running" : "ScalingUp",
-    replicas,
-    updatedReplicas: replicas,
-    unavailableReplicas: replicas - readyReplicas,
-    conditions: ["Ready", "Available", "MachineSetReady"].map((type) => condition(type, ready)),
-    v1beta2: { ...counts, upToDateReplicas: replicas, conditions },
   };
 }

@@ -5,12 +5,12 @@ import { clusterApiCrds } from "../rig/cluster-api";
 import { pathOf } from "../rig/names";
 import { waitUntil } from "../rig/processes";
 import { Commands } from "./commands";
-import { type Bench, measureSet } from "./measure";
+import { type Bench, measure } from "./measure";
 import { startMeter } from "./meter";
-import { CONTENDERS, type ContenderName, type Options, readOptions, type SetName, USAGE } from "./options";
+import { type Options, readOptions, USAGE } from "./options";
 import { describeMachine, report } from "./report";
-import type { Result } from "./results";
-import { manifestsOf, type Workload } from "./workload";
+import { entriesOf, type Entry } from "./sets";
+import { manifestsOf } from "./workload";
 
 const running: { stop?(): Promise<void> }[] = [];
 
@@ -18,16 +18,6 @@ const keep: Bench["keep"] = (part) => {
   running.unshift(part);
   return part;
 };
-
-function setsOf(options: Options): Record<SetName, { workload: Workload; entrants: readonly ContenderName[] }> {
-  const fleet = { clusters: options.clusters, pools: 2 };
-  return {
-    fleet: { workload: fleet, entrants: CONTENDERS },
-    refused: { workload: fleet, entrants: ["ours"] },
-    large: { workload: { ...fleet, clusters: options.large }, entrants: ["ours", "empty"] },
-    pools: { workload: { clusters: 1, pools: options.pools }, entrants: ["ours", "empty"] },
-  };
-}
 
 /** PCD's defaults, for clusters only: the controller labels its own MachineDeployments. */
 async function installDefaults(api: ApiServer): Promise<void> {
@@ -53,12 +43,11 @@ async function run(options: Options, commands: Commands): Promise<boolean> {
   await installDefaults(api);
   const bench = { api, meter: keep(await startMeter(api)), commands, options, keep };
 
-  const results: Result[] = [];
-  for (const set of options.sets) {
-    const { workload, entrants } = setsOf(options)[set];
-    const names = entrants.filter((name) => options.contenders.includes(name));
-    results.push(...(await measureSet(bench, set, names, workload)));
-  }
+  const entered = ({ contender }: Entry) => options.contenders.includes(contender);
+  const results = await measure(
+    bench,
+    options.sets.map((set) => entriesOf(set, options).filter(entered)),
+  );
   if (!commands.closed) console.log(report(results, options, machine));
   return results.every(({ failed }) => !failed);
 }

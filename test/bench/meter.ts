@@ -9,15 +9,15 @@ import { listen, loopback } from "../rig/processes";
 
 export interface Traffic {
   requests: number;
-  /** Of bodies, both ways, as sent: compressed where the client asked for that. */
-  bytes: number;
-  /** Requests by method and path, without an object's name. */
-  kinds: Record<string, number>;
+  /** Bytes of the answers' bodies, as sent: compressed where the client asked for that and the server did it. */
+  received: number;
+  /** By method and path, without an object's name. */
+  kinds: Record<string, { requests: number; received: number }>;
 }
 
 export type Meter = Awaited<ReturnType<typeof startMeter>>;
 
-const noTraffic = (): Traffic => ({ requests: 0, bytes: 0, kinds: {} });
+const noTraffic = (): Traffic => ({ requests: 0, received: 0, kinds: {} });
 
 const endToEnd = (headers: object) =>
   Object.fromEntries(
@@ -35,11 +35,11 @@ export async function startMeter(api: ApiServer) {
     const isWatch = /[?&]watch=(true|1)\b/.test(path);
     const where = path.replace(/\?.*/, "").replace(/.*\/namespaces\/[^/]+\/([^/]+\/?).*/, "$1");
     const kind = `${isWatch ? "WATCH" : method} ${where.replace(/(?<=.)\/$/, "/NAME")}`;
-    traffic.requests++;
-    traffic.kinds[kind] = (traffic.kinds[kind] ?? 0) + 1;
+    const tallies = [traffic, (traffic.kinds[kind] ??= { requests: 0, received: 0 })];
+    for (const tally of tallies) tally.requests++;
     if (isWatch && refuseWatches) return void outgoing.writeHead(403).end("Forbidden");
 
-    const weigh = (chunk: Buffer) => (traffic.bytes += chunk.length);
+    const weigh = (chunk: Buffer) => tallies.forEach((tally) => (tally.received += chunk.length));
     const upstream = request(api.url, { path, method, headers: endToEnd(incoming.headers), agent }, (reply) => {
       outgoing.writeHead(reply.statusCode!, endToEnd(reply.headers));
       // A quiet watch must still show that it has begun. HTTP/2 sends headers at once.
@@ -48,7 +48,7 @@ export async function startMeter(api: ApiServer) {
     });
     upstream.on("error", () => outgoing.destroy());
     outgoing.on("close", () => upstream.destroy());
-    incoming.on("data", weigh).pipe(upstream);
+    incoming.pipe(upstream);
   }
 
   const { certFile, keyFile } = api.servingCertificate;

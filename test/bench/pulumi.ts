@@ -4,7 +4,7 @@ import { loopback } from "../rig/processes";
 import { Project, UP } from "../support/project";
 import { addPulumiKubernetes } from "../support/pulumi-kubernetes";
 import type { Arena, Contender, Report } from "./contender";
-import { clusterNames, inputsOf, manifestsOf, type Workload } from "./workload";
+import { clusterNames, IMAGE, inputsOf, manifestsOf, type Workload } from "./workload";
 
 /** Pulumi's default of four for each core would queue the clusters. */
 export const parallelFor = ({ clusters }: Workload) => clusters + 10;
@@ -15,9 +15,7 @@ async function openProgram(arena: Arena, preamble: string, declare: string, sett
   const checkpoints = options.skipCheckpoints && { PULUMI_SKIP_CHECKPOINTS: "true", PULUMI_EXPERIMENTAL: "true" };
   const project = await Project.open({ env: { ...checkpoints, no_proxy: loopback, ...settings } });
   if (preamble.includes("@pulumi/kubernetes")) addPulumiKubernetes(project);
-  project.write(
-    "index.js",
-    `const { appendFileSync } = require("node:fs");
+  const program = `const { appendFileSync } = require("node:fs");
     const pulumi = require("@pulumi/pulumi");
     ${preamble}
     const declare = ${declare};
@@ -25,8 +23,8 @@ async function openProgram(arena: Arena, preamble: string, declare: string, sett
       const { id } = declare(name);
       if (pulumi.runtime.isDryRun()) continue;
       id.apply(() => appendFileSync("completed.jsonl", JSON.stringify({ name, at: Date.now() }) + "\\n"));
-    }`,
-  );
+    }`;
+  project.write("index.js", program);
 
   function pulumi(args: string[], env = project.env): Promise<string> {
     const command = ["pulumi", "--non-interactive", ...args, `--parallel=${parallelFor(workload)}`];
@@ -47,6 +45,12 @@ async function openProgram(arena: Arena, preamble: string, declare: string, sett
   return {
     create: () => probed(UP),
     preview: async () => void (await pulumi(["preview", "--expect-no-changes"])),
+    async rollPreview() {
+      project.write("index.js", program.replaceAll(IMAGE, `${IMAGE}-new`));
+      const output = await pulumi(["preview"]);
+      project.write("index.js", program);
+      if (!output.includes(`~ ${workload.clusters} to update`)) throw new Error(`not all would roll:\n${output}`);
+    },
     refresh: () => probed(["refresh", "--yes", "--skip-preview"]),
     stateBytes: async () => Buffer.byteLength(await commands.run(project, ["pulumi", "stack", "export"])),
     stop: async () => project.close(),

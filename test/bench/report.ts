@@ -6,16 +6,18 @@ import { version } from "../../package.json";
 import { type Tool, toolFolder } from "../support/tools";
 import type { ContenderName, Options } from "./options";
 import {
+  type Figure,
+  markdownTable,
+  median,
   peakBytesOf,
   percentile,
-  previewOf,
   type Result,
   showBytes,
   showTime,
   showWorkload,
-  statePerCluster,
+  valuesOf,
 } from "./results";
-import { judgeTargets } from "./targets";
+import { targetTable } from "./targets";
 import { tofuPlugins } from "./tofu";
 
 const titles: Record<ContenderName, string> = {
@@ -26,41 +28,68 @@ const titles: Record<ContenderName, string> = {
   "pulumi-kubernetes": "`@pulumi/kubernetes`",
 };
 
-const shown = <T>(value: T | undefined, show: (value: T) => string) => (value === undefined ? "" : show(value));
-const showLags = (lags: number[]) => [50, 95].map((percent) => showTime(percentile(lags, percent)!)).join(" / ");
-const showCommand = ({ ms, requests, bytes }: { ms: number; requests: number; bytes: number }) =>
-  `${showTime(ms)} / ${requests} / ${bytes ? showBytes(bytes) : 0}`;
+type Cell = (result: Result) => string;
 
-const columns: Record<string, (result: Result) => string> = {
-  Workload: ({ set, workload }) => showWorkload(workload) + (set === "refused" ? ", watches refused" : ""),
-  Tool: ({ contender, failed }) => titles[contender] + (failed ? " (FAILED)" : ""),
-  "Lag p50 / p95": ({ lags }) => shown(lags, showLags),
-  "Provider's lag p50 / p95": ({ providerLags }) => shown(providerLags, showLags),
-  "Last lag": ({ lastLag }) => shown(lastLag, showTime),
-  Create: ({ create }) => shown(create, showCommand),
-  "No-change preview": (result) => shown(previewOf(result), showCommand),
-  Refresh: ({ refresh }) => shown(refresh, showCommand),
-  "State a cluster": (result) => shown(statePerCluster(result), showBytes),
-  "Provider's peak memory": (result) => shown(peakBytesOf(result), showBytes),
-  "Provider's CPU to create": ({ create }) => shown(create?.usage?.cpuMs, showTime),
+const medianOf =
+  (figure: Figure, show: (value: number) => string): Cell =>
+  (result) => {
+    const value = median(valuesOf(result, figure));
+    return value === undefined ? "" : show(value);
+  };
+const together =
+  (...cells: Cell[]): Cell =>
+  (result) =>
+    cells
+      .map((cell) => cell(result))
+      .filter(Boolean)
+      .join(" / ");
+const lagCell = (lags: "lags" | "providerLags") =>
+  together(...[50, 95].map((percent) => medianOf((round) => percentile(round[lags], percent), showTime)));
+const commandCell = (step: "create" | "preview" | "rollPreview" | "refresh") =>
+  together(
+    medianOf((round) => round[step]?.ms, showTime),
+    medianOf((round) => round[step]?.requests, String),
+    medianOf((round) => round[step]?.received, showBytes),
+  );
+
+const ROW: Record<string, Cell> = {
+  Workload: ({ entry }) => showWorkload(entry.workload) + (entry.watchesRefused ? ", watches refused" : ""),
+  Tool: ({ entry, failed }) => titles[entry.contender] + (failed ? " (FAILED)" : ""),
 };
 
-function table(results: Result[]): string[] {
-  const rows = results.map((result) => Object.values(columns).map((cell) => cell(result)));
-  const headings = Object.keys(columns);
-  return [headings, headings.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`);
+const COMMANDS: Record<string, Cell> = {
+  Rounds: ({ rounds }) => String(rounds.length),
+  Create: commandCell("create"),
+  "Preview, no change": commandCell("preview"),
+  "Preview, all roll": commandCell("rollPreview"),
+  Refresh: commandCell("refresh"),
+};
+
+const COSTS: Record<string, Cell> = {
+  "Lag p50 / p95": lagCell("lags"),
+  "Provider's lag p50 / p95": lagCell("providerLags"),
+  "Last lag": medianOf(({ lastLag }) => lastLag, showTime),
+  "State for each cluster": (result) =>
+    medianOf(({ stateBytes }) => stateBytes && stateBytes / result.entry.workload.clusters, showBytes)(result),
+  "Provider's peak memory": medianOf(peakBytesOf, showBytes),
+  "Provider's CPU to create": medianOf(({ create }) => create?.usage?.cpuMs, showTime),
+};
+
+function table(results: Result[], figures: Record<string, Cell>): string[] {
+  const columns = { ...ROW, ...figures };
+  return markdownTable(
+    Object.keys(columns),
+    results.map((result) => Object.values(columns).map((cell) => cell(result))),
+  );
 }
 
-const method = ({ ready, previews, skipCheckpoints }: Options) => [
-  "- Create, preview and refresh show time / requests / bytes of bodies in both directions, counted by one proxy.",
-  `- A cluster is ready ${ready.min} to ${ready.max} s after its creation (seed ${ready.seed}), at the moment that the server acknowledges the controller's last write.`,
-  "- Lag runs from then until the program's `id` resolves, or until kubectl or OpenTofu prints that the cluster is done.",
-  "- The provider's lag ends when its create answers the engine; the rest is the engine's, mostly its checkpoint.",
-  "- Last lag runs from the last cluster being ready until the last one completes. It is the fair figure for `kubectl wait`, which takes clusters in turn.",
-  `- A preview is the median of ${previews}, run in turns with the other tools'. kubectl's is \`diff --server-side\`, and OpenTofu's \`plan -refresh=false\`.`,
-  `- Every Pulumi program is JavaScript, with the file backend, passphrase secrets, \`--skip-preview\` and ${skipCheckpoints ? "`PULUMI_SKIP_CHECKPOINTS`" : "a checkpoint at each step, as by default"}.`,
-  "- Pulumi's `--parallel` and OpenTofu's `-parallelism` let all clusters wait at once. `tofu apply` includes its plan.",
-];
+function describeRun({ ready, skipCheckpoints, args }: Options, minutes: number): string {
+  return (
+    `\`${["npm run bench", ...(args.length ? ["--", ...args] : [])].join(" ")}\` took ${Math.ceil(minutes)} minutes. ` +
+    `Clusters were ready after ${ready.min} to ${ready.max} s (seed ${ready.seed}), and Pulumi wrote ` +
+    `${skipCheckpoints ? "its state once for each command" : "a checkpoint at each step"}.`
+  );
+}
 
 function versions(results: Result[]): string {
   const versionOf = (tool: Tool, program: string, flag: string) => {
@@ -83,7 +112,7 @@ function versions(results: Result[]): string {
     versionOf("kube", "kube-apiserver", "--version"),
     versionOf("kube", "etcd", "--version"),
     `the CRDs of ${/cluster-api-v[\d.]+/.exec(toolFolder("cluster-api-1.10"))?.[0]}`,
-    ...results.flatMap(({ contender }) => peers[contender]?.() ?? []),
+    ...new Set(results.flatMap(({ entry }) => peers[entry.contender]?.() ?? [])),
   ].join(", ");
 }
 
@@ -92,14 +121,17 @@ export const describeMachine = () =>
   `${availableParallelism()} cores of ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB, ${type()} ${arch()}, ` +
   `load ${loadavg()[0]!.toFixed(1)} at the start`;
 
+/** The section "Results" of docs/performance.md. */
 export function report(results: Result[], options: Options, machine: string): string {
   return [
-    table(results),
-    method(options),
+    ["## Results"],
+    targetTable(results, options),
+    ["Each command's time / requests / bytes received:"],
+    table(results, COMMANDS),
+    table(results, COSTS),
+    [describeRun(options, process.uptime() / 60)],
     [`Hardware: ${machine}. Servers and tools share it.`],
     [`Versions: ${versions(results)}.`],
-    ["Targets:"],
-    judgeTargets(results),
   ]
     .map((lines) => lines.join("\n"))
     .join("\n\n");

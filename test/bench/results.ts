@@ -1,6 +1,6 @@
 import type { Usage } from "./contender";
 import type { Traffic } from "./meter";
-import type { ContenderName, SetName } from "./options";
+import type { Entry } from "./sets";
 import type { Workload } from "./workload";
 
 export interface Sample extends Traffic {
@@ -8,11 +8,8 @@ export interface Sample extends Traffic {
   usage?: Usage;
 }
 
-/** One contender in one set. What it lacks, or never reached, is absent. */
-export interface Result {
-  set: SetName;
-  contender: ContenderName;
-  workload: Workload;
+/** One tool's figures on a new stack. What the tool lacks, or never reached, is absent. */
+export interface Round {
   create?: Sample;
   /** From ready until the resource completed, for each cluster. */
   lags?: number[];
@@ -20,32 +17,39 @@ export interface Result {
   providerLags?: number[];
   /** From the last cluster being ready until the last one completed. */
   lastLag?: number;
-  previews: Sample[];
+  preview?: Sample;
+  rollPreview?: Sample;
   refresh?: Sample;
   stateBytes?: number;
+}
+
+export interface Result {
+  entry: Entry;
+  rounds: Round[];
   failed?: boolean;
 }
+
+export type Figure = (round: Round) => number | undefined;
 
 /** By nearest rank, so it is always a value that was measured. */
 export const percentile = (values: number[] | undefined, percent: number): number | undefined =>
   values?.toSorted((a, b) => a - b)[Math.ceil((values.length * percent) / 100) - 1];
 
-/** The median time, with the most traffic that any of the previews caused. */
-export function previewOf({ previews }: Result) {
-  if (previews.length === 0) return undefined;
-  const all = (field: "ms" | "requests" | "bytes") => previews.map((sample) => sample[field]);
-  return { ms: percentile(all("ms"), 50)!, requests: Math.max(...all("requests")), bytes: Math.max(...all("bytes")) };
-}
+export const median = (values: number[]) => percentile(values, 50);
 
-export const peakBytesOf = ({ create, refresh }: Result) =>
+export const valuesOf = (result: Result | undefined, figure: Figure): number[] =>
+  result?.rounds.flatMap((round) => figure(round) ?? []) ?? [];
+
+export const peakBytesOf: Figure = ({ create, refresh }) =>
   Math.max(create?.usage?.peakBytes ?? 0, refresh?.usage?.peakBytes ?? 0) || undefined;
-
-export const statePerCluster = ({ stateBytes, workload }: Result) => stateBytes && stateBytes / workload.clusters;
 
 export const showTime = (ms: number) => (Math.abs(ms) < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(2)} s`);
 
 export const showBytes = (bytes: number) =>
-  bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+  bytes === 0 ? "0" : bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 
 export const showWorkload = ({ clusters, pools }: Workload) =>
   clusters === 1 ? `1 cluster of ${pools} pools` : `${clusters} clusters`;
+
+export const markdownTable = (headings: string[], rows: string[][]): string[] =>
+  [headings, headings.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`);

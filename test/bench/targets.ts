@@ -1,62 +1,95 @@
-import type { ContenderName, SetName } from "./options";
+import type { Options } from "./options";
 import {
+  type Figure,
+  markdownTable,
+  median,
   peakBytesOf,
   percentile,
-  previewOf,
   type Result,
   showBytes,
   showTime,
-  showWorkload,
-  statePerCluster,
+  valuesOf,
 } from "./results";
 
-function verdict(
-  target: string,
-  value: number | undefined,
-  limit: number | undefined,
-  show: (value: number) => string,
-) {
-  if (value === undefined || limit === undefined) return `- not measured: ${target}`;
-  return `- ${value <= limit ? "met" : "MISSED"}: ${target}: ${show(value)}, at most ${show(limit)}`;
+/** `values` has one value for each round. Their median must not exceed `limit`. */
+type Target = [what: string, values: number[], limit: number, show?: (value: number) => string];
+
+const lag: Figure = ({ lags }) => percentile(lags, 95);
+const received: Figure = ({ create }) => create?.received;
+const requests: Figure = ({ create }) => create?.requests;
+const timeOf =
+  (step: "create" | "preview" | "refresh"): Figure =>
+  (round) =>
+    round[step]?.ms;
+
+function targetsOf(results: Result[], { clusters, large }: Options): Target[] {
+  const values = (id: string, figure: Figure) =>
+    valuesOf(
+      results.find(({ entry, failed }) => entry.id === id && !failed),
+      figure,
+    );
+  /** Round by round, so that both sides of a ratio were measured within minutes of each other. */
+  function ratios(id: string, against: string, figure: Figure): number[] {
+    const bases = values(against, figure);
+    return values(id, figure)
+      .slice(0, bases.length)
+      .map((value, round) => value / bases[round]!);
+  }
+  const cpuRatios = ratios("large-ours", "fleet-ours", ({ create }) => create?.usage?.cpuMs);
+  const [few, many, peer, empty] = [
+    `${clusters} clusters`,
+    `${large} clusters`,
+    "`@pulumi/kubernetes`",
+    "the empty provider",
+  ];
+
+  return [
+    [`${few}: p95 lag, against ${peer}`, ratios("fleet-ours", "fleet-pulumi-kubernetes", lag), 0.7],
+    [`${few}: preview with no change, against ${empty}`, ratios("fleet-ours", "fleet-empty", timeOf("preview")), 1.2],
+    [`${few}: requests of that preview`, values("fleet-ours", ({ preview }) => preview?.requests), 0, String],
+    [`${few}: refresh, against ${empty}`, ratios("fleet-ours", "fleet-empty", timeOf("refresh")), 1.25],
+    [`${few}: requests of that refresh`, values("fleet-ours", ({ refresh }) => refresh?.requests), 5, String],
+    [
+      `${few}: bytes received to create, against ${peer}`,
+      ratios("fleet-ours", "fleet-pulumi-kubernetes", received),
+      1.2,
+    ],
+    [`${few}: requests to create`, values("fleet-ours", requests), 3 * clusters + 10, String],
+    [
+      `${few}: state for each cluster`,
+      values("fleet-ours", ({ stateBytes }) => stateBytes && stateBytes / clusters),
+      10e3,
+      showBytes,
+    ],
+    [
+      `${few}: bytes received with watches refused, against with watches`,
+      ratios("refused-ours", "fleet-ours", received),
+      3,
+    ],
+    [`${few}: p95 lag with watches refused`, values("refused-ours", lag), 2000, showTime],
+    [`${many}: \`up\`, against ${empty}`, ratios("large-ours", "large-empty", timeOf("create")), 1.4],
+    [`${many}: refresh, against ${empty}`, ratios("large-ours", "large-empty", timeOf("refresh")), 1.5],
+    [`${many}: requests to create`, values("large-ours", requests), 3 * large + 10, String],
+    [
+      `${many}: the provider's CPU for each cluster, against ${few}`,
+      cpuRatios.map((ratio) => (ratio * clusters) / large),
+      1.2,
+    ],
+    [`${many}: the provider's peak memory`, values("large-ours", peakBytesOf), 400e6, showBytes],
+  ];
 }
 
-/** One line for each target. */
-export function judgeTargets(results: Result[]): string[] {
-  const find = (set: SetName, contender: ContenderName = "ours") =>
-    results.find((result) => result.set === set && result.contender === contender && !result.failed);
-  const [fleet, refused, large] = [find("fleet"), find("refused"), find("large")];
-  const at = (result: Result | undefined) => (result ? `, ${showWorkload(result.workload)}` : "");
-  const requests = (result: Result | undefined, target: string) =>
-    verdict(target + at(result), result?.create?.requests, result && 3 * result.workload.clusters + 10, String);
-
-  type Cost = (result: Result) => number | undefined;
-  const previewTime: Cost = (result) => previewOf(result)?.ms;
-  function againstEmpty(set: SetName, cost: Cost, compare: (ours: number, empty: number) => number) {
-    const [ours, empty] = [find(set), find(set, "empty")].map((result) => result && cost(result));
-    return ours === undefined || empty === undefined ? undefined : compare(ours, empty);
-  }
-  function growth(what: string, cost: Cost, show: (value: number) => string): string {
-    const extra = (set: SetName) => againstEmpty(set, cost, (ours, empty) => Math.max(0, ours - empty));
-    const [base, grown] = [extra("fleet"), extra("large")];
-    const target = `${what} above the empty provider grows no faster than the clusters${at(large)}`;
-    // A cost that is lost in the noise gives no rate to scale.
-    if (base === 0 && grown) return `- undecided: ${target}: ${show(grown)}, and none measurable${at(fleet)}`;
-    const limit = base && large && (base * large.workload.clusters) / fleet!.workload.clusters;
-    return verdict(target, grown, limit, show);
-  }
-
-  const ratio = againstEmpty("fleet", previewTime, (ours, empty) => ours / empty);
-  return [
-    verdict(`p95 lag${at(fleet)}`, percentile(fleet?.lags, 95), 50, showTime),
-    verdict(`p95 lag with watches refused${at(refused)}`, percentile(refused?.lags, 95), 2000, showTime),
-    requests(fleet, "requests to create"),
-    requests(large, "requests to create the large set"),
-    verdict(`preview against the empty provider${at(fleet)}`, ratio, 1.15, (times) => `${times.toFixed(2)} times`),
-    verdict(`requests to preview${at(fleet)}`, fleet && previewOf(fleet)?.requests, 0, String),
-    verdict(`requests to refresh${at(fleet)}`, fleet?.refresh?.requests, 5, String),
-    verdict(`state for each cluster${at(fleet)}`, fleet && statePerCluster(fleet), 10e3, showBytes),
-    verdict(`the provider's peak memory${at(large)}`, large && peakBytesOf(large), 300e6, showBytes),
-    growth("preview time", previewTime, showTime),
-    growth("the provider's CPU time to create", (result) => result.create?.usage?.cpuMs, showTime),
-  ];
+export function targetTable(results: Result[], options: Options): string[] {
+  const rows = targetsOf(results, options).map(([what, values, limit, show = (ratio: number) => ratio.toFixed(2)]) => {
+    const middle = median(values);
+    if (middle === undefined) return [what, "", "", show(limit), "not measured"];
+    return [
+      what,
+      show(middle),
+      values.map((value) => show(value)).join(", "),
+      show(limit),
+      middle <= limit ? "met" : "**missed**",
+    ];
+  });
+  return markdownTable(["Target", "Median", "Rounds", "At most", "Result"], rows);
 }

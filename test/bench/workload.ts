@@ -9,7 +9,8 @@ export interface Workload {
 const version = "1.33.2";
 const deploymentUnit = { name: "pcd", domain: "example.com", region: "r1" };
 const network = { networkID: "3f0c8e0a-6f0b-4c59-9d53-0a6f3c1b7e21", subnetID: "b1d7a4c2-58e3-4f6a-8c1d-92e5f7a03b64" };
-const workerNode = { flavor: "m1.medium", imageName: "ub22-k8s-133" };
+export const IMAGE = "ub22-k8s-133";
+const workerNode = { flavor: "m1.medium", imageName: IMAGE };
 const pool = { replicas: 2, failureDomain: "host-cluster1" };
 
 const numbered = (prefix: string, count: number) =>
