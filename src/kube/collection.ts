@@ -19,6 +19,8 @@ export const NO_DRY_RUN = "not checked against the server: dry runs do not reach
 
 const PAGE_SIZE = 500;
 const MOST_PAGES = 1000;
+/** For lists only: Kubernetes compresses no small answer, and a proxy that compressed a watch would hold events back. */
+const COMPRESSED = { "accept-encoding": "gzip" };
 
 /** One kind in one namespace, with the reads that a whole run shares. */
 export class Collection<T extends KubeObject> {
@@ -63,7 +65,7 @@ export class Collection<T extends KubeObject> {
     let next: string | undefined;
     for (let pages = 0; pages < MOST_PAGES; pages++) {
       const query = { limit: String(PAGE_SIZE), continue: next };
-      const page = await this.http.json(pageSchema, { path: this.path, query }).catch((error: unknown) => {
+      const page = await this.http.json(pageSchema, { path: this.path, query, headers: COMPRESSED }).catch((error: unknown) => {
         if (!next || !hasStatus(error, 410)) throw error;
       });
       items = page ? items.concat(page.items) : [];

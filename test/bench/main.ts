@@ -39,6 +39,8 @@ async function installDefaults(api: ApiServer): Promise<void> {
 async function run(options: Options, commands: Commands): Promise<boolean> {
   const machine = describeMachine();
   const api = keep(await startApiServer());
+  // Outside jest, nothing else provides a folder for the packed package.
+  process.env.PCDK_TEST_RUN = api.folder;
   await api.installCrds(clusterApiCrds("1.10"));
   await installDefaults(api);
   const bench = { api, meter: keep(await startMeter(api)), commands, options, keep };

@@ -1,4 +1,6 @@
 import { randomUUID } from "node:crypto";
+import { pipeline } from "node:stream";
+import { createGunzip } from "node:zlib";
 import type { Dispatcher } from "undici";
 import type { z } from "zod";
 import { formatBytes, LIMITS } from "../limits";
@@ -190,7 +192,8 @@ export class Http {
   private async read({ statusCode: status, headers, body }: Dispatcher.ResponseData): Promise<Reply> {
     const chunks: Buffer[] = [];
     let size = 0;
-    for await (const chunk of body as AsyncIterable<Buffer>) {
+    const decoded = headers["content-encoding"] === "gzip" ? pipeline(body, createGunzip(), () => undefined) : body;
+    for await (const chunk of decoded as AsyncIterable<Buffer>) {
       size += chunk.length;
       if (size > LIMITS.replyBytes) {
         const message = `${this.url.origin} sent an answer larger than ${formatBytes(LIMITS.replyBytes)}`;
