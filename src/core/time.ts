@@ -1,16 +1,28 @@
-import { setTimeout } from "node:timers/promises";
-
 export interface Clock {
   now(): number;
   /** Resolves early, without an error, when the signal aborts. */
   sleep(ms: number, signal?: AbortSignal): Promise<void>;
 }
 
+/** A reason for aborting a sleep's signal. Without one, `abort` builds an error with a stack that nobody reads. */
+export const WAKE_UP = "wake up";
+
 const LONGEST_TIMER = 2 ** 31 - 1;
 
 export const systemClock: Clock = {
   now: () => Date.now(),
-  sleep: (ms, signal) => setTimeout(Math.min(ms, LONGEST_TIMER), undefined, { signal }).catch(() => undefined),
+  // Most sleeps end early. `timers/promises` would build an error with a source-mapped stack for each of them.
+  sleep: (ms, signal) =>
+    new Promise((resolve) => {
+      if (signal?.aborted) return resolve();
+      const wake = (): void => {
+        clearTimeout(timer);
+        signal?.removeEventListener("abort", wake);
+        resolve();
+      };
+      const timer = setTimeout(wake, Math.min(ms, LONGEST_TIMER));
+      signal?.addEventListener("abort", wake);
+    }),
 };
 
 /** Every pause and deadline that is ours to choose, in milliseconds. */

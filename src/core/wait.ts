@@ -1,6 +1,6 @@
 import { messageOf } from "./errors";
 import { isTransient } from "./http/error";
-import type { Clock, Timing } from "./time";
+import { type Clock, type Timing, WAKE_UP } from "./time";
 
 export type Readiness =
   /** `unchecked` says what the server would not show. */
@@ -39,7 +39,7 @@ export async function waitUntil(look: ReadinessCheck, wait: Wait): Promise<strin
   const { clock, timing, deadline } = wait;
   const started = clock.now();
   let woken = new AbortController();
-  const unsubscribe = wait.subscribe?.(() => woken.abort());
+  const unsubscribe = wait.subscribe?.(() => woken.abort(WAKE_UP));
   let last: Waiting = { state: "waiting", awaited: "it is not ready" };
   let reported = "";
   try {

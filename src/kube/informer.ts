@@ -1,4 +1,4 @@
-import { hasStatus, isTransient } from "../core/http/error";
+import { isTransient } from "../core/http/error";
 import type { Session } from "../core/session";
 import { backoff } from "../core/time";
 import { type Listing, Store } from "./store";
@@ -10,13 +10,13 @@ export interface InformerSource<T> {
   watch(from: string | undefined, signal: AbortSignal): Promise<AsyncIterable<Buffer>>;
   parse(object: unknown): T;
   groupOf(item: T): string;
-  /** Shared by one connection's feeds: whether the path to the server is known to pass streams on promptly. */
+  /** Shared by one connection's informers: whether the path to the server is known to pass streams on promptly. */
   streams: { prompt: boolean };
 }
 
 /**
- * One list-then-watch for all who wait on a collection. Whenever the watch is absent or in doubt, one shared
- * LIST stands in for it, so a refused, cut, buffered or dead stream costs time and never a wrong answer.
+ * One list-then-watch for all who wait on a collection. Whenever the watch is absent or in doubt, the
+ * informer polls with a LIST. So a refused, cut, buffered or stuck stream costs time, and never gives a wrong answer.
  */
 export class Informer<T extends KubeObject> {
   readonly store: Store<T>;
@@ -29,11 +29,15 @@ export class Informer<T extends KubeObject> {
   private watching = false;
   /** A list has shown something that the open watch had not. */
   private missed = false;
+  /** A resource version that a write has returned and the watch has yet to deliver. */
   private awaited?: { version?: string; since: number };
+  /** When the stream stopped in the middle of an event. */
   private partialSince?: number;
-  private readonly times = { listed: 0, heard: 0, connected: 0, needed: 0 };
+  /** `heard` is the watch's last event of any kind, and `advanced` the last that was newer than the store. */
+  private readonly times = { listed: 0, heard: 0, advanced: 0, connected: 0, needed: 0 };
   /** How long the last two lists took. One slow list is a hiccup, and two are a busy server. */
   private listTimes: [number, number] = [0, 0];
+  /** How many lists in a row have shown no change. */
   private quietLists = 0;
 
   constructor(
@@ -51,7 +55,7 @@ export class Informer<T extends KubeObject> {
     return this.life.signal.aborted;
   }
 
-  /** The mirror cannot be relied on, and will not mend by itself soon. */
+  /** The store cannot be relied on, and will not recover by itself soon. */
   get broken(): boolean {
     return this.stopped || (this.error !== undefined && !isTransient(this.error));
   }
@@ -73,7 +77,7 @@ export class Informer<T extends KubeObject> {
 
   private nextListAt(): number {
     const { poll, watchEcho, watchSilence } = this.session.timing;
-    const { listed, heard } = this.times;
+    const { listed, advanced } = this.times;
     if (!this.watching || this.missed || this.error !== undefined) {
       return listed + Math.max(poll * Math.min(1.25, 0.75 + this.quietLists / 4), 3 * Math.min(...this.listTimes));
     }
@@ -81,7 +85,7 @@ export class Informer<T extends KubeObject> {
       ? watchSilence
       : Math.min(watchSilence, watchEcho * 2 ** this.quietLists);
     const doubtedSince = Math.min(this.awaited?.since ?? Infinity, this.partialSince ?? Infinity);
-    return Math.min(Math.max(listed, heard) + patience, Math.max(doubtedSince, listed) + watchEcho);
+    return Math.min(Math.max(listed, advanced) + patience, Math.max(doubtedSince, listed) + watchEcho);
   }
 
   private async relist(): Promise<void> {
@@ -119,43 +123,42 @@ export class Informer<T extends KubeObject> {
     const { clock, timing } = this.session;
     for (let failures = 0; !this.stopped && !isDenied(this.error);) {
       const from = this.store.position;
+      const outcome = { useful: false };
       try {
         // Without a position to start from, events could be lost in between.
-        failures = from !== undefined && (await this.watchOnce(from)) ? 0 : failures + 1;
+        if (from !== undefined) await this.watchOnce(from, outcome);
       } catch (error) {
         if (isDenied(error)) return;
-        failures = this.times.heard > this.times.connected && !hasStatus(error, 410) ? 0 : failures + 1;
       } finally {
         this.watching = false;
       }
+      failures = outcome.useful ? 0 : failures + 1;
       await clock.sleep(failures === 0 ? backoff(timing, 0) / 4 : backoff(timing, failures + 1), this.life.signal);
     }
   }
 
-  /** Returns whether the stream was of any use. */
-  private async watchOnce(from: string): Promise<boolean> {
-    const { clock } = this.session;
+  /** Sets `useful` if the stream delivered something new, or stayed open and alive for a good while. */
+  private async watchOnce(from: string, outcome: { useful: boolean }): Promise<void> {
+    const { clock, timing } = this.session;
     const { store, source, times } = this;
     this.stream = new AbortController();
     times.connected = clock.now();
     const body = await source.watch(from, this.stream.signal);
     this.watching = true;
     const onChunk = (partial: boolean): void => void (this.partialSince = partial ? clock.now() : undefined);
-    let useful = false;
     for await (const { type, object } of watchEvents(body, onChunk)) {
-      // Such as a 410: the lists that stand in meanwhile bring a position to resume from.
-      if (type === "ERROR") return false;
-      const item = type === "BOOKMARK" ? undefined : source.parse(object);
-      useful = true;
+      // Such as a 410. The lists that are made meanwhile bring a position to resume from.
+      if (type === "ERROR") return void (outcome.useful = false);
       times.heard = clock.now();
-      if (store.apply(object.metadata?.resourceVersion, item, type === "DELETED")) {
-        [this.missed, source.streams.prompt] = [false, true];
-      }
-      if (this.awaited)
-        this.awaited = isOlder(store.position, this.awaited.version)
-          ? { ...this.awaited, since: times.heard }
-          : undefined;
+      outcome.useful ||= times.heard - times.connected >= timing.watchSilence / 3;
+      const version = object.metadata?.resourceVersion;
+      const item = type === "BOOKMARK" ? undefined : source.parse(object);
+      // A stuck cache goes on sending its last bookmark, so only a newer version may put off the next list.
+      if (!(item || version) || !store.apply(version, item, type === "DELETED")) continue;
+      times.advanced = times.heard;
+      [outcome.useful, this.missed, source.streams.prompt] = [true, false, true];
+      const stillAwaited = this.awaited && isOlder(store.position, this.awaited.version);
+      this.awaited = stillAwaited ? { ...this.awaited, since: times.advanced } : undefined;
     }
-    return useful;
   }
 }

@@ -33,7 +33,7 @@ export class Store<T extends KubeObject> {
     for (const listeners of this.listeners.values()) listeners.forEach((wake) => wake());
   }
 
-  /** Returns whether the event was news. */
+  /** Returns whether the event was newer than the store. */
   apply(version: string | undefined, item?: T, deleted = false): boolean {
     if (version === this.position || isOlder(version, this.position)) return false;
     this.position = version;
@@ -43,7 +43,7 @@ export class Store<T extends KubeObject> {
     return true;
   }
 
-  /** Returns whether the listing held news. */
+  /** Returns whether the listing differed from the store. */
   replace({ items, version }: Listing<T>): boolean {
     if (isOlder(version, this.position)) return false;
     const before = this.versions();

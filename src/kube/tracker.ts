@@ -6,9 +6,9 @@ import { rewrite } from "./edit";
 import type { Informer } from "./informer";
 import { isOlder, type KubeObject } from "./object";
 
-/** Follows one object through the shared feed, and asks for it by name only when the feed does not have it. */
+/** Follows one object through the shared informer, and asks for it by name only when the informer does not have it. */
 export class Tracker<T extends KubeObject> {
-  /** When to look again although nothing woke us: set while the feed does not carry the object. */
+  /** When to look again although nothing woke us: set while the informer does not carry the object. */
   recheckIn?: number;
   private askedAt = -Infinity;
 
@@ -43,7 +43,7 @@ export class Tracker<T extends KubeObject> {
     return this.latest;
   }
 
-  /** Adds what the tracker knows to a verdict: when to look again, and why its news may be old. */
+  /** Adds what the tracker knows to a readiness: when to look again, and why its data may be old. */
   annotate(readiness: Readiness): Readiness {
     if (readiness.state !== "waiting") return readiness;
     const recheckIn = Math.min(readiness.recheckIn ?? Infinity, this.recheckIn ?? Infinity);

@@ -15,12 +15,32 @@ function connectToEngine(): void {
   settings.resetOptions(settings.getProject(), settings.getStack(), 0, address, "", settings.isDryRun(), organization);
 }
 
+/**
+ * The SDK sends messages one at a time. With hundreds of clusters, status lines would queue up, and hold back the
+ * warnings that operations wait for. So a status that is still queued gives way to its resource's next one.
+ */
+export function latestStatusOnly(send: Log): Log {
+  const queued = new Map<string, string>();
+  let tail = Promise.resolve();
+  const sendQueued = (urn: string): Promise<void> => {
+    const message = queued.get(urn)!;
+    queued.delete(urn);
+    return send("status", urn, message).catch(() => undefined);
+  };
+  return (level, urn, message) => {
+    if (level !== "status") return send(level, urn, message);
+    if (!queued.has(urn)) tail = tail.then(() => sendQueued(urn));
+    queued.set(urn, message);
+    return tail;
+  };
+}
+
 /** Logs through the engine, so that each message is shown beside its resource and is part of `preview --json`. */
 export function engineLog(): Log {
   if (!settings.hasEngine()) connectToEngine();
-  return (level, urn, message) => {
+  return latestStatusOnly((level, urn, message) => {
     // The SDK asks for a resource and reads only its URN. A provider has the URN but no resource.
     const resource = { urn: { promise: () => Promise.resolve(urn) } } as unknown as Resource;
     return (level === "warning" ? log.warn : log.info)(message, resource, undefined, level === "status");
-  };
+  });
 }

@@ -5,7 +5,7 @@ import type { Dispatcher } from "undici";
 import type { z } from "zod";
 import { formatBytes, LIMITS } from "../limits";
 import type { Session } from "../session";
-import { backoff } from "../time";
+import { backoff, WAKE_UP } from "../time";
 import { hasStatus, HttpError, networkError, statusError } from "./error";
 import { proxyFor } from "./proxy";
 import { Throttle } from "./throttle";
@@ -185,7 +185,7 @@ export class Http {
       if (error instanceof HttpError) throw error;
       throw networkError(error, origin, this.endpoint.trust?.advice ?? "", proxyFor(this.url, this.session.env));
     } finally {
-      finished.abort();
+      finished.abort(WAKE_UP);
     }
   }
 

@@ -1,3 +1,4 @@
+/* eslint-disable @typescript-eslint/no-require-imports -- Up here, since a comment in the forwarder goes into state. */
 import * as pulumi from "@pulumi/pulumi";
 
 type Entry = { serve(kind: string, method: string, args: unknown[], config: unknown): unknown };
@@ -8,7 +9,6 @@ type Entry = { serve(kind: string, method: string, args: unknown[], config: unkn
  */
 const forwarderTo = (kind: string): unknown => ({
   configure(this: Record<string, unknown>, request: { config: unknown }): void {
-    // eslint-disable-next-line @typescript-eslint/no-require-imports
     const load = (require("module") as typeof import("module")).createRequire(process.cwd() + "/");
     for (const method of ["check", "diff", "create", "read", "update", "delete"]) {
       this[method] = (...args: unknown[]) =>
