@@ -8,12 +8,19 @@ export const AS_TYPED: SchemaOptions = { schema: "failsafe", customTags: ["null"
 export async function readYamlFile(path: string, what: string, options: SchemaOptions = {}): Promise<unknown> {
   // Loaded late, since most runs read no YAML.
   const { parseAllDocuments } = await import("yaml");
-  const text = readSettingFile(path, what);
+  // YAML counts a carriage return alone as a line break, and this parser does not.
+  const text = readSettingFile(path, what).replace(/\r\n?/g, "\n");
   const [document] = parseAllDocuments(text, { merge: true, uniqueKeys: false, logLevel: "error", ...options });
   // The parser's own messages quote the text, which may be a password.
   const invalid = (cause: string): Error => new Error(`${what} ${path} is not valid YAML (${cause})`);
   const error = document?.errors[0];
-  if (error) throw invalid(`line ${error.linePos?.[0].line}: ${error.code.toLowerCase().replaceAll("_", " ")}`);
+  if (error) {
+    const line = error.linePos?.[0].line ?? 1;
+    // Text that was copied from a web page may have these, and they look like spaces.
+    const invisible = text.split("\n").findIndex((row) => /^ *\u00a0|:\u00a0/.test(row));
+    if (invisible >= 0) throw invalid(`line ${invisible + 1}: a no-break space, where a space belongs`);
+    throw invalid(`line ${line}: ${error.code.toLowerCase().replaceAll("_", " ")}`);
+  }
   try {
     return document?.toJS();
   } catch {

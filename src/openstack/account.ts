@@ -136,7 +136,8 @@ export async function readAccount(settings: Settings): Promise<Account> {
     (own(METHODS, authType)
       ? `the login lacks the user or the secret that its auth_type "${authType}" needs.`
       : `the auth_type "${authType}" is not supported; \`openstack token issue\` turns such a login into a token.`);
-  return { ...values, options, advice: "", problem: unsafe ?? leftOut ?? byType };
+  const incomplete = source && "the login has a secret, but no user or application credential id to go with it.";
+  return { ...values, options, advice: "", problem: unsafe ?? leftOut ?? byType ?? incomplete };
 }
 
 /** What to set for a login, as the end of a message that says there is none. */

@@ -33,7 +33,7 @@ function endpointsOf(catalog: Catalog, account: Account, types: string[]): { url
   const endpoints = types.flatMap((type) => catalog.flatMap((entry) => (entry.type === type ? entry.endpoints : [])));
   return interfaces
     .split(",")
-    .flatMap((name) => endpoints.filter((endpoint) => endpoint.interface === name.trim().replace(/URL$/, "")))
+    .flatMap((name) => endpoints.filter((endpoint) => endpoint.interface === name.trim().toLowerCase().replace(/url$/, "")))
     .map(({ url, region, region_id }) => ({ url, region: region_id ?? region ?? "" }));
 }
 

@@ -143,7 +143,9 @@ test("files are found from the project's folder, though `main` runs the program 
 
 test("a last line of ---, a null and a numeric password are read, and broken YAML is not quoted", async () => {
   const text = `---\nclouds:\n  prod:\n    cacert: null\n    auth: { auth_url: "${prod.url}", username: ops, password: 0123 }\n---\n`;
-  file("clouds.yaml", text);
+  file("clouds.yaml", text.replace("cacert: ", "cacert:\u00a0"));
+  expect(await failure(open({ OS_CLOUD: "prod" }))).toContain("line 4: a no-break space");
+  file("clouds.yaml", text.replaceAll("\n", "\r"));
   await open({ OS_CLOUD: "prod" });
   expect(passwordsAt(prod)).toEqual(["0123"]);
   for (const password of ["*marker", "@marker", '"marker']) {
