@@ -70,6 +70,8 @@ export async function startApiServer(): Promise<ApiServer> {
       "client-ca-file": caFile,
       "token-auth-file": join(folder, "tokens.csv"),
       "authorization-mode": "RBAC",
+      // Queueing for fairness only costs CPU here, and could answer a busy test with 429.
+      "enable-priority-and-fairness": false,
       "service-account-issuer": address.url,
       "service-account-key-file": serving.keyFile,
       "service-account-signing-key-file": serving.keyFile,
