@@ -31,6 +31,8 @@ export interface Request {
   body?: unknown;
   /** Doing it twice is the same as once, so it may be repeated after a lost answer. Default: only GET. */
   repeatable?: boolean;
+  /** How often it may be tried, in all. Default: 6. */
+  attempts?: number;
   /** Ends the request and its retries. */
   signal?: AbortSignal;
 }
@@ -96,14 +98,14 @@ export class Http {
   /** Throws an `HttpError` for any answer but 2xx. */
   async request(request: Request): Promise<Reply> {
     const { clock, timing } = this.session;
-    const { signal } = request;
+    const { signal, attempts = ATTEMPTS } = request;
     const repeatable = request.repeatable ?? (request.method ?? "GET") === "GET";
     for (let attempt = 0; ; attempt++) {
       try {
         return await this.authorized(request, (response) => this.read(response));
       } catch (error) {
         const safe = error instanceof HttpError && error.transient && (repeatable || !error.ambiguous);
-        if (!safe || attempt + 1 >= ATTEMPTS) throw error;
+        if (!safe || attempt + 1 >= attempts) throw error;
         const pause = Math.max(backoff(timing, attempt), Math.min(error.retryAfter ?? 0, timing.longestRetry));
         await clock.sleep(pause, signal);
         if (signal?.aborted) throw error;
