@@ -154,7 +154,7 @@ describe("quota", () => {
     const { report } = await open({ quota: { cores: 4 } });
     const { findings, totals } = await report([roll(3, 1, { oldTemplate: { ...template, flavor: "gone" } })]);
     expect(findings).toEqual([{ level: "warning", message: expect.stringContaining("may need 12 cores") }]);
-    expect(totals).toBeUndefined();
+    expect(totals).toEqual({});
   });
 
   test("an autoscaler's maximum past the quota is a warning", async () => {
@@ -186,21 +186,28 @@ describe("the changes of one run", () => {
 
   test("count only what an earlier wave leaves behind, or frees", async () => {
     const { check } = await open({ quota });
-    expect(await check([roll(3, 2)], { wave: { index: 0 } })).toEqual([]);
-    expect(await check([pool()], { wave: { index: 1 } })).toEqual([]);
-    expect(await check([roll(3, 2)], { wave: { index: 2 } })).toEqual([expect.stringContaining("takes 4. Lower max")]);
-    expect(await check([pool({ existing: 2 })], { wave: { index: 3 } })).toEqual([]);
-    expect(await check([roll(3, 2)], { wave: { index: 4 } })).toEqual([]);
+    expect(await check([roll(3, 2)], { wave: { fleet: "f", index: 0 } })).toEqual([]);
+    expect(await check([pool()], { wave: { fleet: "f", index: 1 } })).toEqual([]);
+    expect(await check([roll(3, 2)], { wave: { fleet: "f", index: 2 } })).toEqual([expect.stringContaining("takes 4. Lower max")]);
+    expect(await check([pool({ existing: 2 })], { wave: { fleet: "f", index: 3 } })).toEqual([]);
+    expect(await check([roll(3, 2)], { wave: { fleet: "f", index: 4 } })).toEqual([]);
   });
 
   test("add up only as far as maxParallel", async () => {
     const { check } = await open({ quota });
     for (let count = 0; count < 5; count++) {
-      expect(await check([roll(3)], { wave: { index: 0, maxParallel: 2 } })).toEqual([]);
+      expect(await check([roll(3)], { wave: { fleet: "f", index: 0, maxParallel: 2 } })).toEqual([]);
     }
-    expect(await check([roll(3, 2)], { wave: { index: 0, maxParallel: 2 } })).toEqual([
+    expect(await check([roll(3, 2)], { wave: { fleet: "f", index: 0, maxParallel: 2 } })).toEqual([
       expect.stringMatching(/^error/),
     ]);
+  });
+
+  test("of two fleets add up wave by wave", async () => {
+    const { check } = await open({ quota });
+    for (const index of [0, 1, 2]) expect(await check([roll(3)], { wave: { fleet: "a", index } })).toEqual([]);
+    expect(await check([roll(3)], { wave: { fleet: "b", index: 4 } })).toEqual([]);
+    expect(await check([roll(3)])).toEqual([expect.stringContaining("2 other changes of this run take 8")]);
   });
 
   test("do not count one that cannot be made anyway", async () => {

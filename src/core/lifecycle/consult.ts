@@ -2,7 +2,7 @@ import type { Remote } from "../backend";
 import type { CommonSpec, Named } from "../common";
 import { messageOf, Refusal } from "../errors";
 import type { Change } from "../plan/change";
-import { hasUnknown } from "../values";
+import { type Fields, hasUnknown } from "../values";
 import type { ProviderCall } from "./call";
 
 // What is asked of the server before any write.
@@ -52,7 +52,8 @@ export async function preflight<Spec extends Named<CommonSpec>, Live>(
       finished: run.slots.finished(urn),
       warn: (message) => call.warn(message),
     });
-    if (found) await call.record({ preflight: found });
+    const mask = (_key: string, value: unknown): unknown => (typeof value === "string" ? call.safe(value) : value);
+    if (found) await call.record({ preflight: JSON.parse(JSON.stringify(found), mask) as Fields });
   } catch (error) {
     if (error instanceof Refusal) throw error;
     await call.warn(`the cloud could not be asked whether this can finish: ${messageOf(error)}`);

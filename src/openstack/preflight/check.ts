@@ -2,7 +2,7 @@ import { messageOf } from "../../core/errors";
 import type { Session } from "../../core/session";
 import type { Cloud } from "../cloud";
 import { Api } from "./api";
-import type { ClusterChange, Finding, Report } from "./demand";
+import { type ClusterChange, type Finding, notChecked, type Report } from "./demand";
 import { readInventory } from "./inventory";
 import { Ledger } from "./ledger";
 import { checkNames } from "./names";
@@ -34,10 +34,7 @@ const projectOf = (session: Session, cloud: Cloud): Project =>
 
 const failing = (findings: Finding[]): boolean => findings.some(({ level }) => level === "error");
 
-const notChecked = (what: string, reason: string): Finding => ({
-  level: "unchecked",
-  message: `not checked: ${what} (${reason})`,
-});
+export const EVERYTHING = "flavors, images, networks and quota";
 
 async function checkOnce(
   session: Session,
@@ -86,7 +83,7 @@ export async function checkChange(
     try {
       cloud = await unlessAborted(signal, login());
     } catch (error) {
-      return { findings: [notChecked("flavors, images, networks and quota", `Keystone: ${messageOf(error)}`)] };
+      return { findings: [notChecked(EVERYTHING, `Keystone: ${messageOf(error)}`)], totals: {} };
     }
     if (!cloud) return undefined;
     const since = projectOf(session, cloud).cache.serial;

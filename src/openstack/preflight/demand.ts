@@ -1,3 +1,5 @@
+import type { Wave } from "../../core/hints";
+
 /** How a pool's servers are booted. A field that is not set, or not known yet, is absent and is not checked. */
 export interface Template {
   flavor?: string;
@@ -30,7 +32,7 @@ export interface ClusterChange {
   key: string;
   version?: string;
   stages: PoolChange[][];
-  wave?: { index: number; maxParallel?: number };
+  wave?: Pick<Wave, "fleet" | "index" | "maxParallel">;
   /** Resolves when the resource's operation has ended. */
   finished?: Promise<unknown>;
   /** An error keeps the change from being made. */
@@ -47,22 +49,28 @@ export interface Finding {
   message: string;
 }
 
-/** What the change adds to the project for good; negative if it frees more than it takes. */
+/**
+ * What the change adds to the project for good; negative if it frees more than it takes. Each is absent unless it is
+ * known for every machine.
+ */
 export interface Totals {
-  cores: number;
-  ramMiB: number;
+  cores?: number;
+  ramMiB?: number;
   /** Flavors' disks and root volumes. */
-  diskGiB: number;
+  diskGiB?: number;
 }
 
 export interface Report {
   findings: Finding[];
-  /** Absent unless the size of every machine is known. */
-  totals?: Totals;
+  totals: Totals;
 }
 
 export const error = (message: string): Finding => ({ level: "error", message });
 export const warning = (message: string): Finding => ({ level: "warning", message });
+export const notChecked = (what: string, reason: string): Finding => ({
+  level: "unchecked",
+  message: `not checked: ${what} (${reason})`,
+});
 
 export const createsMachines = ({ existing, desired, replaced }: PoolChange): boolean =>
   desired > existing || Math.min(replaced, desired) > 0;

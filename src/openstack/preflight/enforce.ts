@@ -1,7 +1,7 @@
 import { Refusal } from "../../core/errors";
 import type { Settings } from "../../core/settings";
-import { checkChange, type Login } from "./check";
-import { type ClusterChange, createsMachines, type Report } from "./demand";
+import { checkChange, EVERYTHING, type Login } from "./check";
+import { type ClusterChange, createsMachines, type Finding, notChecked, type Report } from "./demand";
 
 const MODES = ["on", "strict", "warn", "off"] as const;
 type Mode = (typeof MODES)[number];
@@ -26,27 +26,28 @@ export interface PreflightCall {
   change: ClusterChange;
   preview: boolean;
   warn(message: string): Promise<void>;
-  /** Hears the whole report, also of a change that is then refused. */
-  report?(report: Report): void;
+  /** What the caller could not put into `change`. */
+  unchecked?: Finding[];
 }
 
 /** Checks a change as the setting `preflight` says: throws a `Refusal` to stop it, and warns of everything else. */
-export async function enforcePreflight(call: PreflightCall): Promise<void> {
-  const { settings, change, preview } = call;
+export async function enforcePreflight(call: PreflightCall): Promise<Report | undefined> {
+  const { settings, change, preview, unchecked = [] } = call;
   const mode = modeOf(settings);
-  if (mode === "off") return;
+  const pools = change.stages.flat();
+  const creates = pools.some(createsMachines);
+  // A change that only deletes cannot fail, and is asked about for what it frees.
+  if (mode === "off" || !(creates || pools.some(({ existing, desired }) => desired < existing))) return undefined;
   const stops = mode === "strict" || (mode === "on" && !preview);
-  const report = await checkChange(settings.session, call.login, { ...change, stops }, preview ? "preview" : "update");
-  if (!report) {
-    if (mode === "strict") await call.warn("not checked: flavors, images, networks and quota (no OpenStack login)");
-    return;
-  }
-  // A change that only deletes is asked about for what it frees, and cannot fail.
-  const findings = change.stages.flat().some(createsMachines) ? report.findings : [];
-  call.report?.({ ...report, findings });
+  const noLogin = { findings: [notChecked(EVERYTHING, "there is no OpenStack login to this project")], totals: {} };
+  const report =
+    (await checkChange(settings.session, call.login, { ...change, stops }, preview ? "preview" : "update")) ??
+    (mode === "strict" ? noLogin : undefined);
+  if (!report) return undefined;
+  const findings = creates ? [...report.findings, ...unchecked] : [];
   const errors = stops ? findings.filter(({ level }) => level === "error") : [];
   for (const finding of findings) if (!errors.includes(finding)) await call.warn(finding.message);
-  if (errors.length === 0) return;
+  if (errors.length === 0) return { ...report, findings };
   const way = `To try it anyway, set ${settings.names("preflight")} to "warn".`;
   throw new Refusal([...errors.map(({ message }) => message), `The change cannot finish. ${way}`].join("\n"));
 }

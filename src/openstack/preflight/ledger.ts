@@ -21,9 +21,15 @@ export interface Room {
   concurrent: boolean;
 }
 
-/** The sum of the first `count` in that order. */
-const sumOf = (numbers: number[], count: number, order: 1 | -1): number =>
-  sum(numbers.toSorted((a, b) => order * (a - b)).slice(0, count));
+function groupByFleet<T>(items: T[], waveOf: (item: T) => Share["wave"]): Map<string | undefined, T[]> {
+  const groups = new Map<string | undefined, T[]>();
+  for (const item of items) {
+    const fleet = waveOf(item)?.fleet;
+    if (groups.has(fleet)) groups.get(fleet)!.push(item);
+    else groups.set(fleet, [item]);
+  }
+  return groups;
+}
 
 /** One resource of one project, with what the changes of a run take of it. */
 export class Ledger {
@@ -43,19 +49,27 @@ export class Ledger {
     this.shares.delete(key);
     if (quota !== this.reading) this.rebase(quota);
     const shares = [...this.shares.values()];
-    // A cluster outside any wave starts with the first wave that has changes.
-    const first = Math.min(wave?.index ?? Infinity, ...shares.map((share) => share.wave?.index ?? Infinity));
-    const turn = (other: Share["wave"]): number => other?.index ?? first;
-    const before = shares.filter((share) => share.finished || turn(share.wave) < turn(wave));
-    const beside = shares.filter((share) => !share.finished && turn(share.wave) === turn(wave));
+    // In each fleet the first wave with changes starts at once, as does a cluster outside any fleet.
+    const pending = [wave, ...shares.filter(({ finished }) => !finished).map((share) => share.wave)];
+    const turns = new Map<Share["wave"], number>();
+    for (const waves of groupByFleet(pending, (each) => each).values()) {
+      const indexes = [...new Set(waves.map((each) => each?.index ?? 0))].sort((a, b) => a - b);
+      for (const each of waves) turns.set(each, indexes.indexOf(each?.index ?? 0));
+    }
+    const before = shares.filter((share) => share.finished || turns.get(share.wave)! < turns.get(wave)!);
+    const beside = shares.filter((share) => !share.finished && turns.get(share.wave) === turns.get(wave));
 
-    // Of a wave's other clusters only so many are under way at once, and the rest have finished or not begun.
-    const slots = (wave?.maxParallel ?? Infinity) - 1;
+    // Only so many of a wave's clusters are under way at once. The rest have finished, or not begun.
+    const slotsOf = (other: Share["wave"]): number =>
+      (other?.maxParallel ?? Infinity) - Number(other?.fleet === wave?.fleet);
+    const groups = [...groupByFleet(beside, (share) => share.wave).values()];
     const total = (bound: keyof Estimate, held: (need: Need) => number, idle: (need: Need) => number): number => {
-      const extras = (inWave: boolean): number[] =>
-        beside.filter((share) => !!share.wave === inWave).map((share) => held(share[bound]) - idle(share[bound]));
-      const base = sum(before.map((share) => share[bound].end)) + sum(beside.map((share) => idle(share[bound])));
-      return base + sum(extras(false)) + sumOf(extras(true), slots, bound === "low" ? 1 : -1);
+      const extra = (group: Share[]): number => {
+        const extras = group.map((share) => held(share[bound]) - idle(share[bound]));
+        return sum(extras.sort((a, b) => (bound === "low" ? a - b : b - a)).slice(0, slotsOf(group[0]!.wave)));
+      };
+      const ended = sum(before.map((share) => share[bound].end));
+      return ended + sum(beside.map((share) => idle(share[bound]))) + sum(groups.map(extra));
     };
     const left = ({ end }: Need): number => end;
     const freed = ({ end }: Need): number => Math.min(0, end);
@@ -71,7 +85,7 @@ export class Ledger {
       free: quota.limit - this.base,
       taken,
       others: takers.length,
-      concurrent: slots > 0 && beside.some(({ high }) => high.most > high.end),
+      concurrent: beside.some((share) => slotsOf(share.wave) > 0 && share.high.most > share.high.end),
     };
   }
 

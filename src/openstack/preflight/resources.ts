@@ -99,7 +99,7 @@ export const estimate = (resource: Resource, stages: PoolChange[][]): Estimate =
   return { low: assuming(HUGE), high: assuming(0) };
 };
 
-export function totalsOf(inventory: Inventory, stages: PoolChange[][]): Totals | undefined {
+export function totalsOf(inventory: Inventory, stages: PoolChange[][]): Totals {
   const diskOf: Resource["sizeOf"] = (template) =>
     template.rootVolume === "none" ? ofFlavor(inventory, "disk")(template) : template.rootVolume?.sizeGiB;
   const total = (sizeOf: Resource["sizeOf"]): number | undefined => {
@@ -110,5 +110,5 @@ export function totalsOf(inventory: Inventory, stages: PoolChange[][]): Totals |
     return none === some ? none : undefined;
   };
   const [cores, ramMiB, diskGiB] = [ofFlavor(inventory, "vcpus"), ofFlavor(inventory, "ram"), diskOf].map(total);
-  return cores === undefined || ramMiB === undefined || diskGiB === undefined ? undefined : { cores, ramMiB, diskGiB };
+  return { cores, ramMiB, diskGiB };
 }
