@@ -33,7 +33,13 @@ const preview = (project: Project, { clusters, inWaves }: Case) =>
     const findings: Finding[] = [];
     for (const [index, stages] of clusters.entries()) {
       const properties = { flavor: "flavor", image: "image" };
-      const change = { key: `${index}`, version: "1.33.2", stages, properties, wave: inWaves ? { fleet: "fleet", index } : undefined };
+      const change = {
+        key: `${index}`,
+        version: "1.33.2",
+        stages,
+        properties,
+        wave: inWaves ? { fleet: "fleet", index } : undefined,
+      };
       findings.push(...(await checkChange(session, login, change, "preview"))!.findings);
     }
     return findings;

@@ -188,7 +188,9 @@ describe("the changes of one run", () => {
     const { check } = await open({ quota });
     expect(await check([roll(3, 2)], { wave: { fleet: "f", index: 0 } })).toEqual([]);
     expect(await check([pool()], { wave: { fleet: "f", index: 1 } })).toEqual([]);
-    expect(await check([roll(3, 2)], { wave: { fleet: "f", index: 2 } })).toEqual([expect.stringContaining("takes 4. Lower max")]);
+    expect(await check([roll(3, 2)], { wave: { fleet: "f", index: 2 } })).toEqual([
+      expect.stringContaining("takes 4. Lower max"),
+    ]);
     expect(await check([pool({ existing: 2 })], { wave: { fleet: "f", index: 3 } })).toEqual([]);
     expect(await check([roll(3, 2)], { wave: { fleet: "f", index: 4 } })).toEqual([]);
   });

@@ -24,6 +24,8 @@ export interface PoolChange {
   surge: number;
   maxUnavailable: number;
   autoscaleMax?: number;
+  /** The counts show no new machine, but one may come. So the template is checked too, and a mistake is a warning. */
+  mayCreate?: boolean;
 }
 
 /** One resource's change. Its stages follow each other, and the pools of a stage change at once. */
@@ -74,3 +76,5 @@ export const notChecked = (what: string, reason: string): Finding => ({
 
 export const createsMachines = ({ existing, desired, replaced }: PoolChange): boolean =>
   desired > existing || Math.min(replaced, desired) > 0;
+
+export const usesTemplate = (pool: PoolChange): boolean => createsMachines(pool) || pool.mayCreate === true;

@@ -1,7 +1,7 @@
 import { Refusal } from "../../core/errors";
 import type { Settings } from "../../core/settings";
 import { checkChange, EVERYTHING, type Login } from "./check";
-import { type ClusterChange, createsMachines, type Finding, notChecked, type Report } from "./demand";
+import { type ClusterChange, type Finding, notChecked, type Report, usesTemplate } from "./demand";
 
 const MODES = ["on", "strict", "warn", "off"] as const;
 type Mode = (typeof MODES)[number];
@@ -35,7 +35,7 @@ export async function enforcePreflight(call: PreflightCall): Promise<Report | un
   const { settings, change, preview, unchecked = [] } = call;
   const mode = modeOf(settings);
   const pools = change.stages.flat();
-  const creates = pools.some(createsMachines);
+  const creates = pools.some(usesTemplate);
   // A change that only deletes cannot fail, and is asked about for what it frees.
   if (mode === "off" || !(creates || pools.some(({ existing, desired }) => desired < existing))) return undefined;
   const stops = mode === "strict" || (mode === "on" && !preview);

@@ -1,7 +1,7 @@
 import { sum } from "../../core/values";
 import type { Cloud } from "../cloud";
 import type { UNSEARCHABLE } from "./api";
-import { type ClusterChange, createsMachines, type Template } from "./demand";
+import { type ClusterChange, type Template, usesTemplate } from "./demand";
 import type { Reader } from "./reader";
 import type { Flavor, Image, Network, Port, Quota, Quotas, Subnet, VolumeType, Zone } from "./wire";
 
@@ -74,7 +74,7 @@ const distinct = (values: (string | undefined)[]): string[] => [...new Set(value
 /** Reads what the change's checks need, all at once, and nothing else. */
 export async function readInventory(reader: Reader, cloud: Cloud, change: ClusterChange): Promise<Inventory> {
   const pools = change.stages.flat();
-  const created = pools.filter(createsMachines).map(({ template }) => template);
+  const created = pools.filter(usesTemplate).map(({ template }) => template);
   // What a change frees is counted too, from the quota as it was before.
   const touched = pools.flatMap(({ template, oldTemplate = template }) => [template, oldTemplate]);
   const volumes = touched.flatMap(({ rootVolume }) => (typeof rootVolume === "object" ? [rootVolume] : []));

@@ -1,4 +1,12 @@
-import { type ClusterChange, createsMachines, error, type Finding, type Template, warning } from "./demand";
+import {
+  type ClusterChange,
+  createsMachines,
+  error,
+  type Finding,
+  type Template,
+  usesTemplate,
+  warning,
+} from "./demand";
 import { checkImage } from "./image";
 import { flavorOf, type Inventory, volumeTypeOf } from "./inventory";
 import { nearestNames, poolsNamed, quoted } from "./wording";
@@ -24,7 +32,9 @@ function checkZone({ zones }: Inventory, { zone: name }: Template): Finding[] {
   const available = zones.filter(({ zoneState }) => zoneState.available).map(({ zoneName }) => zoneName);
   if (available.includes(name)) return [];
   const fault = zones.some(({ zoneName }) => zoneName === name) ? "has no enabled host" : "is not an availability zone";
-  return [error(`failureDomain ${quoted(name)} ${fault}. ${nearestNames(name, available)}`)];
+  // Nova accepts the zone of its own services, which it lists for no one, and then takes any host.
+  const report = name === "internal" ? warning : error;
+  return [report(`failureDomain ${quoted(name)} ${fault}. ${nearestNames(name, available)}`)];
 }
 
 /** For an id that is not in the list: the id of what has that name, or else the nearest ids. */
@@ -75,16 +85,18 @@ function checkVolume(inventory: Inventory, { rootVolume }: Template): Finding[] 
 /** Whether all that the new machines name exists and fits together. Pools with the same mistake share a line. */
 export function checkNames(inventory: Inventory, change: ClusterChange): Finding[] {
   const poolsWith = new Map<string, { finding: Finding; pools: Set<string> }>();
-  for (const { pool, template } of change.stages.flat().filter(createsMachines)) {
-    for (const finding of [
+  for (const pool of change.stages.flat().filter(usesTemplate)) {
+    const { template } = pool;
+    for (const found of [
       ...checkFlavor(inventory, template, change.properties.flavor),
       ...checkImage(inventory, template, change),
       ...checkZone(inventory, template),
       ...checkNetwork(inventory, template),
       ...checkVolume(inventory, template),
     ]) {
-      const pools = poolsWith.get(finding.message)?.pools ?? new Set();
-      poolsWith.set(finding.message, { finding, pools: pools.add(pool) });
+      const finding = createsMachines(pool) ? found : warning(found.message);
+      const key = `${finding.level} ${finding.message}`;
+      poolsWith.set(key, { finding, pools: (poolsWith.get(key)?.pools ?? new Set<string>()).add(pool.pool) });
     }
   }
   return [...poolsWith.values()].map(({ finding, pools }) => ({
