@@ -1,4 +1,5 @@
 import { endToEnd } from "../support/end-to-end";
+import { BASE } from "../support/scenario";
 import { always, startWiretap } from "../support/wiretap";
 
 const SCRIPT = `
@@ -34,5 +35,26 @@ endToEnd.full(
     } finally {
       await Promise.all(taps.map((tap) => tap.close()));
     }
+  },
+);
+
+endToEnd.full(
+  "with `main` in a subfolder, a relative path starts at the project's folder",
+  async ({ project, env }) => {
+    project.write(
+      "Pulumi.yaml",
+      "name: infra\nmain: src/\nruntime: { name: nodejs, options: { typescript: false } }\n",
+    );
+    project.write("token", env.PCD_TOKEN!);
+    project.write("src/token", "another");
+    Object.assign(project.env, { PCD_TOKEN: "", PCD_TOKEN_FILE: "token" });
+    const inputs = JSON.stringify({ ...BASE, waitFor: "none" });
+    project.write(
+      "src/index.js",
+      `const pcd = require("pulumi-pcdk");
+     exports.found = new pcd.Cluster("dev", ${inputs}).name.apply(async (name) => (await pcd.getCluster({ name })).name);`,
+    );
+    await project.up();
+    expect(await project.outputs()).toEqual({ found: "dev" });
   },
 );
