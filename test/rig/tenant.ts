@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import type { Machine, Platform } from "../support/platform";
 import { rigAddress, rigOptions } from "./address";
 import { KubeClient } from "./client";
+import { blockDrains } from "./drain";
 import { groups, holds, labels, pathOf, pausedAnnotation, type Resource, plainPrefix } from "./names";
 import { waitUntil } from "./processes";
 import { defaultRegion, serveOnly, tokenOf } from "./proxy";
@@ -74,6 +75,8 @@ export async function openRigTenant(
       await hold(holds.rollouts(cluster), held);
       await pause(`${labels.cluster}=${cluster}`, held);
     },
+
+    blockDrains: (cluster) => blockDrains(client, namespace, cluster),
 
     fail: setFailure,
     repair: (cluster) => setFailure(cluster, null),

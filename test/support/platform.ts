@@ -1,4 +1,4 @@
-import type { Stall } from "../../src/simulator";
+import type { ApiVersion, Stall } from "../../src/simulator";
 
 export interface Machine {
   name: string;
@@ -14,14 +14,18 @@ export interface Platform {
   /** No other test uses it. */
   namespace: string;
   token: string;
+  /** The versions of Cluster API that `serve` accepts. */
+  versions: ApiVersion[];
   /** Changes the versions of Cluster API that the provider is served. Watches of a dropped version end. */
-  serve(versions: ("v1beta1" | "v1beta2")[]): Promise<void>;
+  serve(versions: ApiVersion[]): Promise<void>;
   /** The worker machines that exist now. A replaced machine has a new name. */
   machines(cluster: string): Promise<Machine[]>;
   /** While held, no new worker machine becomes ready. Control planes still do. */
   holdMachines(held: boolean): Promise<void>;
   /** While held, a change reaches the pools and `TopologyReconciled`, but no machine or count moves. */
   holdRollouts(cluster: string, held: boolean): Promise<void>;
+  /** A disruption budget keeps a pod on each machine that the cluster has, so that no drain ends. */
+  blockDrains(cluster: string): Promise<void>;
   /** Replaces the list of what goes wrong. Only the simulator has this lever. */
   stall?(stalls: Stall[]): Promise<void>;
   /** Gives the cluster this failure message. On 1.10 its phase turns `Failed`; on 1.14 it does not. */

@@ -25,8 +25,12 @@ export async function openSimulated(options: SimulatorOptions = {}): Promise<Pla
     namespace,
     token,
     close,
+    versions: ["v1beta1", "v1beta2"],
     async serve(versions) {
       simulator.serve(versions);
+    },
+    async blockDrains(cluster) {
+      simulator.stall([...tenant().settings.stalls(), { cause: "blockedDrain", cluster }]);
     },
     async stall(stalls) {
       simulator.stall(stalls);
