@@ -97,11 +97,11 @@ contractOnBoth("a disruption budget blocks a drain, and the Machine names the po
   const message = expect.stringMatching(
     /^Drain not completed yet \(started at \S+\):\n\* Pod \S+\/web-\w+: cannot evict pod as it would violate the pod's disruption budget\. The disruption budget web needs 1 healthy pods and has 1 currently$/,
   );
-  const [{ status }] = await machinesUntil(api, ([machine]) =>
-    hasCondition("Deleting", { status: "True", reason: "DrainingNode", message })(machine),
-  );
-  expect(status).toMatchObject({ phase: "Deleting", deletion: { nodeDrainStartTime: expect.any(String) } });
-  expect(status.conditions).toContainEqual(expect.objectContaining({ type: "DrainingSucceeded", status: "False" }));
+  await machinesUntil(api, ([{ status }]) => {
+    hasCondition("Deleting", { status: "True", reason: "DrainingNode", message })({ status });
+    expect(status).toMatchObject({ phase: "Deleting", deletion: { nodeDrainStartTime: expect.any(String) } });
+    expect(status.conditions).toContainEqual(expect.objectContaining({ type: "DrainingSucceeded", status: "False" }));
+  });
   await poolUntil(api, (now) => {
     hasCondition("MachinesReady", { message: expect.stringContaining("stage: DrainingNode") })(now);
     hasCondition("ScalingDown", { status: "True", message: "Scaling down from 1 to 0 replicas" })(now);
