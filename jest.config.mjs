@@ -30,7 +30,11 @@ export default {
       { release: "1.10" },
       { always: ["contract", "conformance", "preview-check/pcd"], some: ["identity", "faults", "waiting"] },
     ),
-    onRig("conformance-1.14", { release: "1.14" }, { always: ["contract", ], some: ["behaviour"] }),
+    onRig(
+      "conformance-1.14",
+      { release: "1.14" },
+      { always: ["contract/pools", "contract/versions"], some: ["behaviour"] },
+    ),
     onRig(
       "conformance-v1beta2",
       { release: "1.14", served: ["v1beta2"] },

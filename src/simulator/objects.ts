@@ -133,3 +133,10 @@ export function canonical(value: unknown): string {
     isFields(inner) ? Object.fromEntries(Object.entries(inner).sort(([a], [b]) => (a < b ? -1 : 1))) : inner,
   );
 }
+
+/** Whether two values are the same as JSON, where a key that is undefined is absent. */
+export function isSame(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, at) => isSame(item, b[at]));
+  return isFields(a) && isFields(b) && Object.keys({ ...a, ...b }).every((key) => isSame(a[key], b[key]));
+}

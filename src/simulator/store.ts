@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { canonical, timestamp, type KubeObject } from "./objects";
+import { isSame, timestamp, type KubeObject } from "./objects";
 
 export interface Change {
   type: "ADDED" | "MODIFIED" | "DELETED";
@@ -38,7 +38,7 @@ export class Store<T extends KubeObject = KubeObject> {
   put(object: T): T {
     const old = this.get(object.metadata.name);
     const stamped = this.stamp(object);
-    if (old && canonical(old) === canonical(stamped)) return old;
+    if (old && isSame(old, stamped)) return old;
     return this.record(old ? "MODIFIED" : "ADDED", stamped);
   }
 

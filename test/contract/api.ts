@@ -195,6 +195,10 @@ export function contractOn(release: "1.10" | "1.14", name: string, run: Paramete
 }
 
 /** A test that holds for both releases. It is told which one it runs on. */
-export function contractOnBoth(name: string, run: (api: Api, platform: Platform, release: "1.10" | "1.14") => Promise<void>) {
-  for (const release of ["1.10", "1.14"] as const) contractOn(release, name, (api, platform) => run(api, platform, release));
+export function contractOnBoth(
+  name: string,
+  run: (api: Api, platform: Platform, release: "1.10" | "1.14") => Promise<void>,
+) {
+  for (const release of ["1.10", "1.14"] as const)
+    contractOn(release, name, (api, platform) => run(api, platform, release));
 }

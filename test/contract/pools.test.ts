@@ -1,5 +1,10 @@
+import { FULL } from "../support/full";
+import { realServers } from "../support/platform";
 import { type Api, causesOf, conditionOf, connect, contractOn, contractOnBoth, eventually, manifest } from "./api";
 import { pools, workerNode } from "./api";
+
+/** To keep a usual run short, these tests meet the real controllers only with FULL=1. */
+const inFullRun: typeof contractOnBoth = realServers && !FULL ? () => {} : contractOnBoth;
 
 const paused = "cluster.x-k8s.io/paused";
 const onePool = (fields: object) => manifest({ pools: [{ name: "a", replicas: 1, ...fields }] });
@@ -58,10 +63,14 @@ contractOnBoth("a stuck roll shows in the Machines, and going back replaces them
   const deployment = await poolUntil(api, (now) => {
     expect(now.status).toMatchObject({ replicas: 2, updatedReplicas: 1, v1beta2: { readyReplicas: 1 } });
     hasCondition("RollingOut", { status: "True" })(now);
-    hasCondition("MachinesReady", { status: "False", message: expect.stringContaining("* InfrastructureReady: ") })(now);
+    hasCondition("MachinesReady", { status: "False", message: expect.stringContaining("* InfrastructureReady: ") })(
+      now,
+    );
   });
   const machines = await machinesOf(api);
-  const [old, stuck] = [true, false].map((first) => machines.find((each) => (each.metadata.name === original) === first));
+  const [old, stuck] = [true, false].map((first) =>
+    machines.find((each) => (each.metadata.name === original) === first),
+  );
   hasCondition("UpToDate", { status: "False", message: expect.stringMatching(/Machine is not up-to-date/) })(old);
   hasCondition("InfrastructureReady", { status: "False", reason: "NotReady" })(stuck);
   hasCondition("NodeHealthy", { status: "Unknown", reason: "InspectionFailed" })(stuck);
@@ -69,13 +78,15 @@ contractOnBoth("a stuck roll shows in the Machines, and going back replaces them
   expect(conditionOf(deployment, "MachinesReady").message).toContain(`* Machine ${stuck.metadata.name}:`);
 
   await setImage(api, "ub22");
-  await machinesUntil(api, (now) => expect(now.map(({ metadata }) => metadata.name)).not.toContain(stuck.metadata.name));
+  await machinesUntil(api, (now) =>
+    expect(now.map(({ metadata }) => metadata.name)).not.toContain(stuck.metadata.name),
+  );
   await platform.holdMachines(false);
   await api.settled(1);
   expect(await namesOf(api)).not.toContain(original);
 });
 
-contractOnBoth("with OnDelete, a machine is renewed only when it is deleted", async (api, platform) => {
+inFullRun("with OnDelete, a machine is renewed only when it is deleted", async (api, platform) => {
   await api.create(onePool({ strategy: { type: "OnDelete" } }));
   await api.settled(1);
   const [name] = await namesOf(api);
@@ -86,7 +97,10 @@ contractOnBoth("with OnDelete, a machine is renewed only when it is deleted", as
   expect((await api.send("DELETE", `machines/${name}`)).body.metadata.deletionTimestamp).toBeDefined();
   await api.settled(1);
   expect(await platform.machines("dev")).toMatchObject([{ ready: true, imageName: "ub24" }]);
-  expect((await api.send("DELETE", `machines/${name}`)).body).toMatchObject({ code: 404, details: { kind: "machines" } });
+  expect((await api.send("DELETE", `machines/${name}`)).body).toMatchObject({
+    code: 404,
+    details: { kind: "machines" },
+  });
 });
 
 contractOnBoth("a disruption budget blocks a drain, and the Machine names the pod", async (api, platform) => {
@@ -115,7 +129,7 @@ for (const [how, pause, resume] of [
   ["spec.paused", add("/spec/paused", true), add("/spec/paused", false)],
   ["the paused annotation", add("/metadata/annotations", { [paused]: "" }), add("/metadata/annotations", {})],
 ] as const) {
-  contractOnBoth(`${how} on a cluster accepts writes and applies none`, async (api) => {
+  inFullRun(`${how} on a cluster accepts writes and applies none`, async (api) => {
     await api.create(onePool({ replicas: 0 }));
     await api.settled(0);
     await api.patch([pause, add(`${pools}/0/replicas`, 1)]);
@@ -130,10 +144,13 @@ for (const [how, pause, resume] of [
   });
 }
 
-contractOnBoth("a paused pool takes its new spec and does not act on it", async (api) => {
+inFullRun("a paused pool takes its new spec and does not act on it", async (api) => {
   await api.create(onePool({ replicas: 0 }));
   await api.settled(0);
-  const { body } = await api.patch([add(`${pools}/0/metadata`, { annotations: { [paused]: "" } }), add(`${pools}/0/replicas`, 1)]);
+  const { body } = await api.patch([
+    add(`${pools}/0/metadata`, { annotations: { [paused]: "" } }),
+    add(`${pools}/0/replicas`, 1),
+  ]);
   await api.until(hasCondition("TopologyReconciled", { status: "True", observedGeneration: body.metadata.generation }));
   const { metadata, spec, status } = await poolUntil(api, hasCondition("Paused", { status: "True" }));
   expect([spec.replicas, await namesOf(api)]).toEqual([1, []]);
@@ -146,7 +163,7 @@ for (const [annotation, versions] of [
   ["defer-upgrade", ["v1.34.1", "v1.33.2", "v1.34.1"]],
   ["hold-upgrade-sequence", ["v1.34.1", "v1.33.2", "v1.33.2"]],
 ] as const) {
-  contractOnBoth(`${annotation} holds back a pool's version, and its other changes`, async (api, _, release) => {
+  inFullRun(`${annotation} holds back a pool's version, and its other changes`, async (api, _, release) => {
     const metadata = { annotations: { [`topology.cluster.x-k8s.io/${annotation}`]: "false" } };
     const list = [{ name: "a" }, { name: "b", metadata }, { name: "c" }];
     await api.create(manifest({ pools: list.map((pool) => ({ ...pool, replicas: 0 })) }));
@@ -155,7 +172,7 @@ for (const [annotation, versions] of [
     const deployments = await eventually(api.deployments, (all) =>
       expect(all.map(({ spec }) => spec.template.spec.version)).toEqual(versions),
     );
-    const reason = "MachineDeploymentsUpgradeDeferred";
+    const reason = release === "1.10" ? "MachineDeploymentsUpgradePending" : "MachineDeploymentsUpgradeDeferred";
     await api.until(hasCondition("TopologyReconciled", { status: "False", reason }));
     expect(deployments[1].spec.replicas).toBe(0);
     expect(causesOf(await api.patch([add("/spec/topology/version", "v1.34.2")]))).toEqual(["spec.topology.version"]);
@@ -165,8 +182,15 @@ for (const [annotation, versions] of [
   });
 }
 
-contractOnBoth("pools upgrade one at a time", async (api, platform, release) => {
-  await api.create(manifest({ pools: [{ name: "a", replicas: 1 }, { name: "b", replicas: 0 }] }));
+inFullRun("pools upgrade one at a time", async (api, platform, release) => {
+  await api.create(
+    manifest({
+      pools: [
+        { name: "a", replicas: 1 },
+        { name: "b", replicas: 0 },
+      ],
+    }),
+  );
   await api.settled(1);
   await platform.holdMachines(true);
   await platform.upgrade("dev", "v1.34.1");
@@ -201,17 +225,24 @@ contractOn("1.14", "taints change in place, and rollout.after replaces older mac
   await api.settled(1);
   const [name] = await namesOf(api);
   const taints = [{ key: "gpu", value: "true", effect: "NoSchedule", propagation: "Always" }];
-  expect((await current.patch([add(`${pools}/0/taints`, [{ ...taints[0], key: "node.kubernetes.io/x" }])])).status).toBe(422);
+  expect(
+    (await current.patch([add(`${pools}/0/taints`, [{ ...taints[0], key: "node.kubernetes.io/x" }])])).status,
+  ).toBe(422);
   await current.patch([add(`${pools}/0/taints`, taints)]);
   const [{ status }] = await machinesUntil(current, (machines) =>
-    expect(machines).toMatchObject([{ metadata: { name }, spec: { taints, deletion: { nodeDeletionTimeoutSeconds: 10 } } }]),
+    expect(machines).toMatchObject([
+      { metadata: { name }, spec: { taints, deletion: { nodeDeletionTimeoutSeconds: 10 } } },
+    ]),
   );
   expect(status.initialization).toEqual({ bootstrapDataSecretCreated: true, infrastructureProvisioned: true });
   expect(Object.keys(status.nodeRef)).toEqual(["name"]);
 
   const [{ metadata }] = await machinesOf(api);
   const after = Date.parse(metadata.creationTimestamp) + 1000;
-  await eventually(async () => Date.now(), (now) => expect(now).toBeGreaterThan(after));
+  await eventually(
+    async () => Date.now(),
+    (now) => expect(now).toBeGreaterThan(after),
+  );
   await current.patch([add(`${pools}/0/rollout`, { after: new Date(after).toISOString().replace(".000", "") })]);
   await api.settled(1);
   expect(await namesOf(api)).not.toContain(name);

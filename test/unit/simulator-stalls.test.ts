@@ -14,7 +14,14 @@ async function start(options: SimulatorOptions, a: object = {}) {
   jest.useFakeTimers({ doNotFake: ["nextTick", "queueMicrotask", "setImmediate"] });
   const api = connect((simulator = await startSimulator({ stepMs, ...options })));
   const run = (ms = 30 * stepMs) => jest.advanceTimersByTime(ms);
-  await api.create(manifest({ pools: [{ name: "a", replicas: 1, ...a }, { name: "b", replicas: 1 }] }));
+  await api.create(
+    manifest({
+      pools: [
+        { name: "a", replicas: 1, ...a },
+        { name: "b", replicas: 1 },
+      ],
+    }),
+  );
   run();
   const machines = async (pool = "a"): Promise<any[]> =>
     (await api.get("machines")).items.filter(({ metadata }: any) => metadata.name.startsWith(`dev-${pool}-`));
@@ -65,7 +72,10 @@ test("with v1beta2, a refusal reaches the Machine and its MachineDeployment", as
   const stalls = [{ cause: "refused", pool: "a", message: "no more cores" }] as const;
   const { api, machines } = await start({ apiVersions: ["v1beta1", "v1beta2"], stalls });
   const message = expect.stringContaining("no more cores");
-  expect(conditionOf((await machines())[0], "InfrastructureReady")).toMatchObject({ reason: "InstanceStateError", message });
+  expect(conditionOf((await machines())[0], "InfrastructureReady")).toMatchObject({
+    reason: "InstanceStateError",
+    message,
+  });
   expect(conditionOf((await api.deployments())[0], "MachinesReady")).toMatchObject({ status: "False", message });
 });
 
@@ -85,7 +95,10 @@ test("a topology error stops every pool, and passes with its cause", async () =>
   const { api, names, setImage } = await start({ stalls: [{ cause: "topologyError", imageName: "bad" }] });
   const before = await names();
   await setImage("bad");
-  expect(conditionOf(await api.get(), "TopologyReconciled")).toMatchObject({ status: "False", reason: "ReconcileFailed" });
+  expect(conditionOf(await api.get(), "TopologyReconciled")).toMatchObject({
+    status: "False",
+    reason: "ReconcileFailed",
+  });
   await setImage("ub22");
   expect([conditionOf(await api.get(), "TopologyReconciled").status, await names()]).toEqual(["True", before]);
 });

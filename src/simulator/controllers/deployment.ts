@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { secondsOf } from "../duration";
-import { canonical, clusterApi, fieldsOf, isByoh, timestamp, valueOf } from "../objects";
+import { canonical, clusterApi, fieldsOf, isByoh, isSame, timestamp, valueOf } from "../objects";
 import type { Cluster, Metadata, Pool } from "../objects";
 import { pausedCondition, setConditions } from "./conditions";
 import { deploymentStatus, type Counts, type DeploymentStatus } from "./deployment-status";
@@ -129,7 +129,7 @@ export class Deployment {
   }
 
   private setSpec(spec: DeploymentSpec): boolean {
-    if (canonical(spec) === canonical(this.spec)) return false;
+    if (isSame(spec, this.spec)) return false;
     this.spec = spec;
     this.generation++;
     this.publish();

@@ -1,4 +1,4 @@
-import { canonical, clusterApi, infrastructureApi, openStackServerApi } from "../objects";
+import { clusterApi, clusterLabel, infrastructureApi, isSame, openStackServerApi } from "../objects";
 import type { Condition, Fields, KubeObject, Metadata } from "../objects";
 import { isPermanent, type ServerFailure, type ServerRequest } from "./cloud";
 import { activity, condition, setConditions } from "./conditions";
@@ -55,7 +55,7 @@ export function machineObject(
     infrastructureRef,
     providerID,
   };
-  const generation = (stored?.metadata.generation ?? 0) + Number(canonical(spec) !== canonical(stored?.spec));
+  const generation = (stored?.metadata.generation ?? 0) + Number(!isSame(spec, stored?.spec));
 
   const infrastructure =
     providerFailure(view) ??
@@ -153,7 +153,7 @@ export function openStackObjects(
   const server = {
     apiVersion: openStackServerApi,
     kind: "OpenStackServer",
-    metadata: { name, labels: { "cluster.x-k8s.io/cluster-name": set.template.spec.clusterName } },
+    metadata: { name, labels: { [clusterLabel]: set.template.spec.clusterName } },
     spec: { ...spec, availabilityZone: set.server?.failureDomain },
     status: {
       ...statusOf(world.openStackServers.get(name), booted ? [ready] : shown),

@@ -43,9 +43,10 @@ export function planUpgrade(
   }
 
   if (!hasV1beta2) {
-    const [names, state, verb] = queued.length ? [queued, "Pending", "on hold"] : [deferred, "Deferred", "deferred"];
-    const message = `MachineDeployment(s) ${names.join(", ")} rollout and upgrade to version ${version} ${verb}.`;
-    if (names.length) return { waiting, pending: { reason: `MachineDeploymentsUpgrade${state}`, message } };
+    // 1.10 reports a deferred pool just as one that waits its turn.
+    const names = [...queued, ...deferred];
+    const message = `MachineDeployment(s) ${names.join(", ")} rollout and upgrade to version ${version} on hold.`;
+    if (names.length) return { waiting, pending: { reason: "MachineDeploymentsUpgradePending", message } };
     const creation = `MachineDeployment(s) for Topologies ${[...waiting].join(", ")} creation on hold.`;
     return {
       waiting,
