@@ -1,5 +1,5 @@
-# Fails each night on which a cluster differs from the program. It writes to neither the clusters nor the state.
-# Copy it to .github/workflows/.
+# Fails each night on which a cluster differs from the program, or gives a warning. It writes to neither the clusters
+# nor the state. Copy it to .github/workflows/.
 name: Cluster drift
 
 on:
@@ -30,11 +30,12 @@ jobs:
 
       - name: Say what the next `pulumi up --refresh` would do
         env:
+          PCDK_PLAN: json
           PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
           OS_USERNAME: ${{ secrets.OS_USERNAME }}
           OS_PASSWORD: ${{ secrets.OS_PASSWORD }}
           OS_PROJECT_NAME: ${{ vars.OS_PROJECT_NAME }}
         run: |
           pulumi preview --stack prod --refresh --json --show-replacement-steps |
-            npx --no pcdk review --fail-on any |
+            npx --no pcdk review --fail-on any,warnings |
             tee -a "$GITHUB_STEP_SUMMARY"

@@ -32,6 +32,7 @@ jobs:
       - name: Preview
         id: preview
         env:
+          PCDK_PLAN: json
           PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
           # Optional. With a login the server checks each change, and machine counts are live.
           OS_USERNAME: ${{ secrets.OS_USERNAME }}
@@ -55,7 +56,16 @@ jobs:
           if [[ $OUTCOME != success ]]; then
             echo "The preview failed, so there is no cluster review. See the job's log." > review.md
           fi
-          gh pr comment "$NUMBER" --body-file review.md --edit-last --create-if-none
+          # Every workflow comments as the same user, so a marker tells which comment is this one's.
+          export MARKER='<!-- pcdk review: prod -->'
+          { echo "$MARKER"; cat review.md; } > comment.md
+          ids=$(gh api --paginate "repos/$GH_REPO/issues/$NUMBER/comments" \
+            --jq '.[] | select(.user.login == "github-actions[bot]" and (.body | startswith(env.MARKER))) | .id')
+          if [[ -n $ids ]]; then
+            gh api --silent --method PATCH "repos/$GH_REPO/issues/comments/${ids##*$'\n'}" --field body=@comment.md
+          else
+            gh pr comment "$NUMBER" --body-file comment.md
+          fi
 
       - name: Fail if machines are deleted
         run: npx --no pcdk review preview.json --fail-on deletes,replaces > /dev/null

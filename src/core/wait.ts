@@ -27,7 +27,7 @@ export interface Wait {
   deadline: number;
   /** The time allowed, as the user wrote it. */
   allowed: string;
-  report(status: string): void;
+  report(status: string): unknown;
   subscribe?: (wake: () => void) => () => void;
 }
 
@@ -54,7 +54,8 @@ export async function waitUntil(look: ReadinessCheck, wait: Wait): Promise<strin
         readiness = { ...last, detail: messageOf(error), recheckIn: timing.poll };
       }
       if (readiness.state === "ready") {
-        if (reported) wait.report("done");
+        // Otherwise Pulumi prints "updated" beside the last thing that was not ready.
+        if (reported) await wait.report("done");
         return readiness.unchecked;
       }
       if (readiness.state === "failed") throw new Error(readiness.reason);

@@ -79,7 +79,9 @@ scenario(
       stack.environment = { env: settings };
       tap.rules = [...rules];
       const { lines, warnings } = await stack.preview(dev({ pools: { a: { replicas: 3 } } }));
-      expect(lines).toEqual(['dev: pool "a" replicas 1 -> 3: adds 2 machines']);
+      // Read-only credentials still show the live counts.
+      const outcome = reason.test("403") ? "adds 2 machines" : "may add 2 machines (not checked against the server)";
+      expect(lines).toEqual([`dev: pool "a" replicas 1 -> 3: ${outcome}`]);
       expect(warnings).toEqual([expect.stringMatching(reason)]);
     }
   },

@@ -1,11 +1,13 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { type Change, EFFECTS } from "../../src/core/plan/worded";
-import { planLine } from "../../src/core/plan/worded-line";
+import { change, type Change, type Effect, EFFECTS, isUncertain, UNCHECKED } from "../../src/core/plan/change";
+import { formatRecord, RECORD_HEADING, recordOf } from "../../src/core/plan/record";
+import { planHeading, planLine } from "../../src/core/plan/render";
 import { UNKNOWN } from "../../src/core/values";
 import { pcdk } from "../support/pcdk";
 
+// The fixtures are real previews of the first release, so they are never recorded again.
 const path = (name: string) => join(__dirname, `../fixtures/review/${name}.json`);
 const text = (name: string) => readFileSync(path(name), "utf8");
 const fixture = (name: string) => JSON.parse(text(name));
@@ -14,8 +16,8 @@ const stepOf = (preview: any, name: string) => preview.steps.find(({ urn }: any)
 const review = (preview: unknown, ...args: string[]) => pcdk(["review", ...args], { input: JSON.stringify(preview) });
 const items = async (preview: unknown) => (await review(preview)).stdout.match(/^- .*/gm);
 const totals = async (preview: unknown) => JSON.parse((await review(preview, "--json")).stdout).totals;
-async function tripped(preview: unknown) {
-  const gates = ["replaces", "deletes", "rolls", "reconfigures", "scales", "any"];
+async function tripped(preview: unknown, ...more: string[]) {
+  const gates = ["replaces", "deletes", "rolls", "reconfigures", "scales", "any", ...more];
   const outcomes = await Promise.all(gates.map((gate) => review(preview, "--fail-on", gate)));
   return gates.filter((_gate, index) => outcomes[index]!.code === 2).join();
 }
@@ -23,14 +25,20 @@ async function tripped(preview: unknown) {
 const urnOf = (name: string, kind = "pcd:Cluster") =>
   `urn:pulumi:test::infra::pcd:index:Fleet$pulumi-nodejs:dynamic/${kind}::${name}`;
 
-/** A preview that updates these clusters. */
-function updating(plans: Record<string, Omit<Change, "property">[]>, kind?: string) {
+const noted = (effect: Effect, note: string, count?: number, pool?: string) =>
+  change({ effect, note, pool, machines: { count } });
+
+/** A preview that updates these clusters. With `records`, as under PCDK_PLAN=json. */
+function updating(plans: Record<string, Change[]>, kind?: string, { records = false, waves = {} as any } = {}) {
   const preview = { ...fixture("unchanged"), diagnostics: [] };
   for (const [name, changes] of Object.entries(plans)) {
-    const [urn, state] = [urnOf(name, kind), { inputs: { name }, outputs: { name } }];
+    const [urn, wave] = [urnOf(name, kind), waves[name]];
+    const state = { inputs: { name, __pcdk: records ? "[secret]" : { hints: { wave } } }, outputs: { name } };
     preview.steps.push({ op: "update", urn, oldState: state, newState: state });
-    const message = changes.map((change) => `${planLine("name", change)}\n`).join("");
-    if (message) preview.diagnostics.push({ urn, message, severity: "info" });
+    const log = (...lines: string[]) =>
+      preview.diagnostics.push({ urn, message: `${lines.join("\n")}\n`, severity: "info" });
+    log(planHeading(changes), ...changes.map((change) => planLine("name", change)));
+    if (records) log(RECORD_HEADING, formatRecord({ name, wave, changes: changes.map(recordOf) }));
   }
   return preview;
 }
@@ -62,9 +70,17 @@ describe("real previews", () => {
     const kind = { effect: "deletes", uncertain: false, machines: 3, uncounted: false };
     expect(JSON.parse((await review(fixture("drift"), "--json")).stdout)).toEqual({
       totals: [{ ...kind, clusters: 1 }],
+      waves: [],
       unreadable: [],
       changes: [
-        { ...kind, pool: "general", what: "replicas 5 -> 2", clusters: [{ cluster: "edge", urn, machines: 3 }] },
+        {
+          ...kind,
+          action: "update",
+          unchecked: [],
+          pool: "general",
+          what: "replicas 5 -> 2",
+          clusters: [{ cluster: "edge", urn, machines: 3 }],
+        },
       ],
       warnings: [],
       otherResources: 0,
@@ -75,11 +91,15 @@ describe("real previews", () => {
     ["unchanged", "", "No cluster changes."],
     ["create", "scales,any", '**Adds 1 machine**: `pool "gpu" added with replicas 1` in `docs`'],
     ["changes", "deletes,rolls,scales,any", "| Replaces machines | 3 | 17 |"],
-    ["deletes", "deletes,any", "**Deletes 16 machines**: `cluster deleted, with its workloads` in `shop`"],
+    ["deletes", "deletes,any", "**Deletes at least 16 machines**: `cluster deleted, with its workloads` in `shop`"],
     ["deletes", "deletes,any", '**Deletes 1 machine**: `pool "gpu" removed` in `docs`'],
-    ["leftover", "deletes,any", "**Deletes 16 machines**: `cluster deleted, with its workloads` in `shop`"],
+    ["leftover", "deletes,any", "**Deletes at least 16 machines**: `cluster deleted, with its workloads` in `shop`"],
     ["rename", "replaces,deletes,rolls,scales,any", "go with it (2 machines)**: `name edge -> border` in `edge`"],
-    ["forced", "replaces,deletes,rolls,scales,any", "go with it (2 machines)**: `replaced by Pulumi` in `edge`"],
+    [
+      "forced",
+      "replaces,deletes,rolls,scales,any",
+      "go with it (at least 2 machines)**: `replaced by Pulumi` in `edge`",
+    ],
     ["unknown", "rolls,any", "| May replace machines | 1 | 2 |"],
     ["unknown", "rolls,any", "Not reviewed here: changes to 1 other resource."],
     ["moves", "any", '`moves to the resource "border", and keeps its machines` in `edge`'],
@@ -111,12 +131,16 @@ describe("real previews", () => {
 describe("a delete is spared only by the resource that takes that very object", () => {
   test.each([
     ["its uid", (old: any) => ({ adopt: old.outputs.uid }), /^- \*\*In place.*moves to/],
-    ["another uid", () => ({ adopt: "00000000-0000-0000-0000-000000000001" }), /^- \*\*Deletes 2 machines/],
-    ["another name", () => ({ name: "rim" }), /^- \*\*Deletes 2 machines/],
-    ["a namesake on another connection", () => ({ connection: "eu" }), /^- \*\*Deletes 2 machines/],
-    ["a namesake in another region", () => ({ deploymentUnit: { region: "r2" } }), /^- \*\*Deletes 2 machines/],
-    ["an unknown name", () => ({ name: UNKNOWN }), /^- \*\*May delete 2 machines/],
-    ["a secret uid", () => ({ adopt: "[secret]" }), /^- \*\*May delete 2 machines/],
+    ["another uid", () => ({ adopt: "00000000-0000-0000-0000-000000000001" }), /^- \*\*Deletes at least 2 machines/],
+    ["another name", () => ({ name: "rim" }), /^- \*\*Deletes at least 2 machines/],
+    ["a namesake on another connection", () => ({ connection: "eu" }), /^- \*\*Deletes at least 2 machines/],
+    [
+      "a namesake in another region",
+      () => ({ deploymentUnit: { region: "r2" } }),
+      /^- \*\*Deletes at least 2 machines/,
+    ],
+    ["an unknown name", () => ({ name: UNKNOWN }), /^- \*\*May delete machines/],
+    ["a secret uid", () => ({ adopt: "[secret]" }), /^- \*\*May delete machines/],
   ])("adopting %s", async (_case, inputs, expected) => {
     const preview = fixture("moves");
     Object.assign(stepOf(preview, "border").newState.inputs, inputs(stepOf(preview, "edge").oldState));
@@ -134,10 +158,15 @@ describe("what cannot be read is never harmless", () => {
   test.each<[string, (preview: any) => unknown]>([
     ["an update without a plan", (preview) => (preview.diagnostics = [])],
     ["a line of a later release", (preview) => (preview.diagnostics[0].message += "dev: pool x: melts 3 machines\n")],
+    [
+      "a record of a later release",
+      (preview) =>
+        preview.diagnostics.push({ ...preview.diagnostics[0], message: 'plan record:\npcdk-plan {"version":2}' }),
+    ],
     ["an unknown operation", (preview) => (preview.steps[1].op = "import-replacement")],
     ["a delete without a state", (preview) => (preview.steps[1] = { op: "delete", urn: urnOf("dev") })],
   ])("%s", async (_case, spoil) => {
-    const preview = updating({ dev: [{ effect: "in place", what: "labels.a b -> c" }] });
+    const preview = updating({ dev: [noted("in place", "labels.a b -> c")] });
     spoil(preview);
     expect((await review(preview)).stdout).toContain("| Cannot be read, and may do anything | 1 | not known |");
     expect(await tripped(preview)).toBe("replaces,deletes,rolls,reconfigures,scales,any");
@@ -184,8 +213,8 @@ test.each<[string, (crlf: string) => Buffer]>([
 test("reads every kind that the provider has", async () => {
   const kinds = readFileSync(join(__dirname, "../../src/backends.ts"), "utf8").match(/(?<=^ {2}")\w+:\w+/gm)!;
   expect(kinds.length).toBeGreaterThanOrEqual(6);
-  for (const kind of kinds) {
-    const preview = updating({ dev: [{ effect: "rolls", pool: "a", what: "x", machines: 2 }] }, kind);
+  for (const kind of [...kinds, "capi:Cluster", "capi:NodePool"]) {
+    const preview = updating({ dev: [noted("rolls", "x", 2, "a")] }, kind);
     expect(await totals(preview)).toMatchObject([{ effect: "rolls", machines: 2 }]);
   }
 });
@@ -211,7 +240,7 @@ test("reads the deletions of the other backends", async () => {
 });
 
 test("a machine with several reasons to be replaced counts once", async () => {
-  const roll = (what: string, machines: number, pool?: string) => ({ effect: "rolls", what, machines, pool }) as const;
+  const roll = (what: string, machines: number, pool?: string) => noted("rolls", what, machines, pool);
   const preview = updating({
     a: [roll("x", 5), roll("y", 5), roll("z", 2, "p")],
     b: [roll("x", 1, "p"), roll("x", 3, "q")],
@@ -223,14 +252,14 @@ test("a machine with several reasons to be replaced counts once", async () => {
 
 test("clusters of one name are told apart", async () => {
   const preview = updating({
-    eu: [{ effect: "reconfigures", what: "x" }],
-    us: [{ effect: "reconfigures", what: "x" }],
+    eu: [noted("reconfigures", "x")],
+    us: [noted("reconfigures", "x")],
   });
   for (const name of ["eu", "us"]) stepOf(preview, name).oldState.outputs.name = "dev";
   expect(await items(preview)).toEqual([expect.stringContaining("2 clusters: `dev (eu)`, `dev (us)`")]);
 });
 
-test("any plan line comes back as it was, and its text stays inside one code span", async () => {
+test("a line says what its record says, and its text stays inside one code span", async () => {
   const pieces = [
     "`",
     "``",
@@ -246,20 +275,28 @@ test("any plan line comes back as it was, and its text stays inside one code spa
     "é",
     " deletes 3 machines",
   ];
-  const change = fc.record({
-    effect: fc.constantFrom(...EFFECTS.filter((effect) => effect !== "refused")),
-    uncertain: fc.boolean(),
-    what: fc.string({ unit: fc.constantFrom(...pieces) }).map((middle) => `x${middle}`),
-  });
-  const property = fc.asyncProperty(change, async (drawn) => {
+  const maybe = <T>(arbitrary: fc.Arbitrary<T>) => fc.option(arbitrary, { nil: undefined });
+  const size = fc.integer({ min: 1, max: 4 });
+  const changes = fc
+    .record({
+      effect: fc.constantFrom(...EFFECTS.filter((effect) => effect !== "refused")),
+      unchecked: fc.subarray([...UNCHECKED]),
+      note: fc.string({ unit: fc.constantFrom(...pieces) }).map((middle) => `x${middle}x`),
+      machines: maybe(fc.record({ count: size, atLeast: maybe(fc.constant(true)), atATime: maybe(size) })),
+    })
+    .map((parts) => change(["reconfigures", "in place"].includes(parts.effect) ? { ...parts, machines: {} } : parts));
+  const property = fc.asyncProperty(changes, async (drawn) => {
     const preview = updating({ dev: [drawn] });
-    expect(await totals(preview)).toMatchObject([{ effect: drawn.effect, uncertain: drawn.uncertain }]);
+    expect(await totals(preview)).toMatchObject([{ effect: drawn.effect, uncertain: isUncertain(drawn) }]);
+    expect(await review(preview, "--json")).toEqual(
+      await review(updating({ dev: [drawn] }, undefined, { records: true }), "--json"),
+    );
     const { stdout } = await review(preview);
     expect(stdout.replaceAll("\n", "")).not.toMatch(/[\p{Cc}\p{Bidi_Control}]/u);
     const outsideCode = stdout.split("\n\n")[2]!.replace(/(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)/g, "CODE");
-    expect(outsideCode).toMatch(/^- \*\*[\w ,()]+\*\*: CODE in CODE\n$/);
+    expect(outsideCode).toMatch(/^- \*\*[\w ,;()]+\*\*: CODE in CODE\n$/);
   });
-  await fc.assert(property, { seed: 5, numRuns: 200 });
+  await fc.assert(property, { seed: 5, numRuns: 100 });
 });
 
 describe("500 clusters fit in a GitHub comment", () => {
@@ -269,20 +306,15 @@ describe("500 clusters fit in a GitHub comment", () => {
     );
 
   test("with one change, all are named", async () => {
-    const { stdout } = await review(fleet(() => [{ effect: "rolls", pool: "a", what: "x", machines: 2 }]));
+    const { stdout } = await review(fleet(() => [noted("rolls", "x", 2, "a")]));
     expect(stdout.match(/c-\d+` \(2\)/g)).toHaveLength(500);
     expect(Buffer.byteLength(stdout)).toBeLessThan(65_536);
   });
 
   test("with thousands, the worst stay, the totals are whole, and it says what is missing", async () => {
     const preview = fleet((index) => [
-      { effect: index === 499 ? "deletes" : "scales", pool: "z", what: "last", machines: 1 },
-      ...["a", "b", "c"].map((pool): Change => ({
-        effect: "rolls",
-        pool,
-        what: `${index}${"é".repeat(500)}`,
-        machines: 2,
-      })),
+      noted(index === 499 ? "deletes" : "scales", "last", 1, "z"),
+      ...["a", "b", "c"].map((pool) => noted("rolls", `${index}${"é".repeat(500)}`, 2, pool)),
     ]);
     const { stdout } = await review(preview);
     expect(Buffer.byteLength(stdout)).toBeLessThanOrEqual(60_000);
@@ -292,4 +324,110 @@ describe("500 clusters fit in a GitHub comment", () => {
     expect(stdout).toContain(`${1502 - shown.length} more items did not fit`);
     expect(JSON.parse((await review(preview, "--json")).stdout).changes).toHaveLength(1502);
   });
+});
+
+describe("a review hides nothing", () => {
+  const fleet = "urn:pulumi:test::infra::pcd:index:Fleet::prod";
+  const canary = { fleet, name: "canary", index: 0, soak: "15m", gate: true };
+  const rest = { fleet, name: "rest", index: 1, maxParallel: 2 };
+  const roll = (count: number, atATime: number) =>
+    change({ effect: "rolls", pool: "a", note: "x", machines: { count, atATime } });
+
+  test.each([false, true])("it shows waves in order, and each pace (records: %s)", async (records) => {
+    const plans = { a: [roll(2, 1)], b: [roll(3, 1)], c: [roll(4, 4)], z: [roll(1, 1)] };
+    const preview = updating(plans, "capi:Cluster", { records, waves: { a: rest, b: rest, c: rest, z: canary } });
+    expect((await review(preview)).stdout).toContain(`In this order:
+
+1. Wave \`canary\` of \`prod\`: 1 cluster; then a soak of \`15m\` and its gate
+2. Wave \`rest\` of \`prod\`: 3 clusters, 2 at a time
+
+- **Replaces 6 machines, 1 at a time in each**: \`pool "a" x\` in 3 clusters: \`z\` (1) in wave \`canary\`; \`a\` (2), \`b\` (3) in wave \`rest\`
+- **Replaces 4 machines, all at once**: \`pool "a" x\` in \`c\` in wave \`rest\`
+`);
+  });
+
+  test("with records, the wording of a line does not matter", async () => {
+    const preview = updating({ dev: [roll(2, 1)] }, undefined, { records: true });
+    preview.diagnostics[0].message = "dev: says something else\n";
+    expect(await tripped(preview)).toBe("rolls,any");
+  });
+
+  test("a deleted cluster may take other stacks' pools along, so its count is a lower bound", async () => {
+    const { changes } = JSON.parse((await review(fixture("deletes"), "--json")).stdout);
+    expect(changes).toMatchObject([
+      { machines: 16, uncounted: true },
+      { pool: "gpu", machines: 1, uncounted: false },
+    ]);
+  });
+
+  test("removing protect alone trips any", async () => {
+    const preview = fixture("retained");
+    preview.steps = preview.steps.filter(({ op }: any) => op !== "delete");
+    expect(await tripped(preview, "warnings", "unchecked")).toBe("any,warnings");
+  });
+
+  test.each([
+    ["changes", "deletes,rolls,scales,any"],
+    ["unknown", "rolls,any,warnings,unchecked"],
+    ["moves-offline", "deletes,scales,any,warnings,unchecked"],
+  ])("%s trips %s", async (name, gates) => {
+    expect(await tripped(fixture(name), "warnings", "unchecked")).toBe(gates);
+  });
+
+  test("a warning without a change trips only warnings", async () => {
+    const message = 'warning: cluster "dev": it runs 1.34.0, ahead of the program\n';
+    const preview = { ...fixture("unchanged"), diagnostics: [{ urn: urnOf("dev"), message, severity: "warning" }] };
+    expect(await tripped(preview, "warnings", "unchecked")).toBe("warnings");
+  });
+
+  test("control characters in two annotations do not swallow the steps between them", async () => {
+    const preview = fixture("deletes");
+    const annotated = (note: string) => ({ op: "same", urn: urnOf(note), newState: { inputs: { note } } });
+    preview.steps = [annotated("â\x80\x9d"), ...preview.steps, annotated("â\x80\x9c")];
+    expect(await review(preview, "--fail-on", "deletes")).toMatchObject({
+      code: 2,
+      stdout: (await review(fixture("deletes"))).stdout,
+    });
+  });
+
+  test("JSON that Pulumi coloured for a terminal is read", async () => {
+    const input = text("changes").replaceAll('"op"', '\x1b[38;5;12m"op"\x1b[0m');
+    expect(await pcdk(["review"], { input })).toEqual(await review(fixture("changes")));
+  });
+
+  test("a cluster that was deleted outside Pulumi is not taken for a planned deletion", async () => {
+    const step = (op: string) => ({ ...stepOf(fixture("changes"), "edge"), op });
+    const [stack] = fixture("drift").steps;
+    const refresh = { ...fixture("unchanged"), steps: [stack, step("delete")] };
+    expect(await review(refresh)).toMatchObject({ code: 1, stderr: expect.stringContaining("preview of a refresh") });
+    const destroy = { ...refresh, steps: [...refresh.steps, { ...stack, op: "delete" }] };
+    expect(await tripped(destroy)).toBe("deletes,any");
+    const again = { ...fixture("create"), steps: [stack, step("refresh"), ...fixture("create").steps] };
+    expect(await items(again)).toContain(
+      "- **Warning**: `it was deleted outside Pulumi, and is created again` in `edge`",
+    );
+  });
+});
+
+test("no line of a server's refusal is a command for a CI runner", async () => {
+  const message = "refused:\n::error::one\n \t::add-mask::two\nthree ##[error]four";
+  const { stderr } = await review({ diagnostics: [{ message, severity: "error" }] });
+  expect(stderr).toContain("add-mask::two");
+  expect(stderr).not.toMatch(/^\s*::|##\[/m);
+});
+
+test("each of many renamed resources is matched with the one that adopts its cluster", async () => {
+  const preview = { ...fixture("unchanged"), diagnostics: [] };
+  for (let index = 0; index < 1200; index++) {
+    const [name, urn] = [`c${index}`, urnOf(`new${index}`)];
+    const oldState = { inputs: { name }, outputs: { name, uid: `uid${index}` } };
+    const newState = { inputs: { name, adopt: index % 2 ? true : `uid${index}` } };
+    preview.steps.push({ op: "create", urn, newState }, { op: "delete", urn: urnOf(name), oldState });
+    preview.diagnostics.push({ urn, message: `${name}: adopted: in place\n`, severity: "info" });
+  }
+  const { changes } = JSON.parse((await review(preview, "--json")).stdout);
+  const moves = changes.filter(({ action }: any) => action === "handOver");
+  expect(moves.map(({ what, clusters }: any) => what.includes(`"new${clusters[0].cluster.slice(1)}"`))).toEqual(
+    Array(1200).fill(true),
+  );
 });

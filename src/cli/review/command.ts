@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
-import { type Effect, EFFECTS } from "../../core/plan/worded";
 import { messageOf } from "../../core/errors";
+import { type Effect, EFFECTS } from "../../core/plan/change";
 import { unknownWord } from "../arguments";
 import { type Command, type Invocation, type Terminal, UsageError } from "../command";
 import { jsonText } from "../text";
@@ -10,14 +10,25 @@ import { markdownOf } from "./markdown";
 import { readPreview } from "./preview";
 import { type Review, summarize } from "./summary";
 
-/** The effects that trip each word of --fail-on. A replacement deletes machines, and makes new ones. */
-const GATES: Record<string, readonly Effect[]> = {
-  replaces: ["replaces"],
-  deletes: ["replaces", "deletes"],
-  rolls: ["replaces", "rolls"],
-  reconfigures: ["reconfigures"],
-  scales: ["scales"],
-  any: EFFECTS,
+type Gate = (review: Review) => boolean;
+
+const hasEffect =
+  (...effects: readonly Effect[]): Gate =>
+  ({ totals }) =>
+    totals.some(({ effect }) => effects.includes(effect));
+
+/** What trips each word of --fail-on. A replacement deletes machines, and makes new ones. */
+const GATES: Record<string, Gate> = {
+  replaces: hasEffect("replaces"),
+  deletes: hasEffect("replaces", "deletes"),
+  rolls: hasEffect("replaces", "rolls"),
+  reconfigures: hasEffect("reconfigures"),
+  scales: hasEffect("scales"),
+  any: (review) => hasEffect(...EFFECTS)(review) || review.warnings.some(({ kind }) => kind === "safeguard"),
+  warnings: ({ warnings }) => warnings.length > 0,
+  unchecked: ({ changes, warnings }) =>
+    warnings.some(({ kind }) => kind === "unchecked") ||
+    changes.some(({ unchecked }) => unchecked.includes("offline") || unchecked.includes("unknownInput")),
 };
 
 function gatesIn(values: string[]): string[] {
@@ -27,8 +38,7 @@ function gatesIn(values: string[]): string[] {
   return [...new Set(words)];
 }
 
-const trips = ({ totals, unreadable }: Review, gate: string): boolean =>
-  unreadable.length > 0 || totals.some(({ effect }) => GATES[gate]!.includes(effect));
+const trips = (review: Review, gate: string): boolean => review.unreadable.length > 0 || GATES[gate]!(review);
 
 async function bytesOf(file: string | undefined, { stdin }: Terminal): Promise<Uint8Array> {
   if (file === undefined && stdin.isTTY) throw new UsageError("name a file, or pipe `pulumi preview --json` in.");
@@ -56,10 +66,11 @@ export const command: Command = {
 standard input, and needs no credentials. Exits 2 if --fail-on matches, and 1 if the
 preview failed or is malformed.
 
-  pulumi preview --json --show-replacement-steps | pcdk review --fail-on rolls,deletes
+  PCDK_PLAN=json pulumi preview --json --show-replacement-steps |
+    pcdk review --fail-on rolls,deletes
 
 Without --show-replacement-steps, Pulumi hides the deletion that an unfinished replacement
-still owes.`,
+still owes. Without PCDK_PLAN=json, the review reads the plan from its lines.`,
   options: {
     "fail-on": { value: "EFFECTS", help: `Any of ${Object.keys(GATES).join(",")}. "May" counts` },
     json: { help: "Print JSON, with nothing left out" },

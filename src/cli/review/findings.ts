@@ -1,6 +1,8 @@
-import type { Change } from "../../core/plan/worded";
+import type { Wave } from "../../core/hints";
+import type { WarningKind } from "../../core/plan/record";
+import type { ReadChange } from "./lines";
 import type { Preview, PreviewStep } from "./preview";
-import { machinesOf, removalOf } from "./removal";
+import { Adopters, inferred, machinesOf, removalOf } from "./removal";
 import {
   clusterOf,
   isAdopting,
@@ -18,8 +20,8 @@ export interface Located {
   urn: string;
 }
 
-export type Finding = Change & Located;
-export type Remark = Located & { text: string };
+export type Finding = ReadChange & Located & { wave?: Wave };
+export type Remark = Located & { text: string; kind?: WarningKind };
 
 export interface Findings {
   changes: Finding[];
@@ -43,39 +45,54 @@ function removalsOf({ steps }: Resource): PreviewStep[] {
   );
 }
 
-function changesOf(resource: Resource): Change[] {
+function changesOf(resource: Resource): ReadChange[] {
   const { steps, changes } = resource;
   const replacement = steps.find(({ op }) => op === "replace");
   if (!replacement || changes.some(({ effect, uncertain }) => effect === "replaces" && !uncertain)) return changes;
   // `--replace` and `replaceOnChanges` do not ask the provider.
-  const forced: Change = {
+  const forced = inferred({
+    action: "update",
     effect: "replaces",
     pool: isPool(resource) ? nameOf(resource) : undefined,
     what: "replaced by Pulumi",
-    machines: replacement.oldState && machinesOf(replacement.oldState),
-  };
+    machines: replacement.oldState && machinesOf(resource, replacement.oldState),
+  });
   return [forced, ...changes.filter(({ effect }) => effect !== "replaces")];
 }
 
-function unreadableIn({ steps, changes, unparsed }: Resource): string[] {
+function unreadableIn({ steps, changes, unparsed }: Resource): Resource["warnings"] {
   const isUnexplained = ({ op, oldState }: PreviewStep): boolean =>
     !KNOWN.includes(op) ||
     (REMOVING.includes(op) && !oldState) ||
     (op === "create-replacement" && !steps.some((step) => step.op === "replace")) ||
     (EXPLAINED_BY_LINES.includes(op) && changes.length + unparsed.length === 0);
-  return [...unparsed, ...steps.filter(isUnexplained).map(({ op }) => `${op}, with no plan in the preview`)];
+  const unexplained = steps.filter(isUnexplained).map(({ op }) => `${op}, with no plan in the preview`);
+  return [...unparsed, ...unexplained].map((text) => ({ text }));
 }
 
-function warningsOf({ steps, warnings }: Resource): string[] {
-  const exposed = steps.some(({ oldState, newState }) => oldState?.protect && newState && !newState.protect);
-  return [...new Set(warnings), ...(exposed ? ["it is no longer protected from deletion"] : [])];
+function warningsOf({ steps, warnings }: Resource): Resource["warnings"] {
+  const dropped = (option: "protect" | "retainOnDelete"): boolean =>
+    steps.some(({ op, oldState, newState }) => op !== "refresh" && oldState?.[option] && newState && !newState[option]);
+  const safeguards = [
+    ...(dropped("protect") ? ["it is no longer protected from deletion"] : []),
+    ...(dropped("retainOnDelete") ? ["it is no longer kept when it leaves the program (retainOnDelete)"] : []),
+  ];
+  // The refresh of `preview --refresh` has dropped it from the stack.
+  const vanished = steps.some(({ op }) => op === "refresh") && steps.some(({ op }) => op === "create");
+  return [
+    ...warnings,
+    ...safeguards.map((text) => ({ text, kind: "safeguard" as const })),
+    ...(vanished ? [{ text: "it was deleted outside Pulumi, and is created again" }] : []),
+  ];
 }
 
 /** Each resource's cluster. Namesakes, as in two regions, are told apart by their resources' names. */
-function locate(all: Resource[]): (resource: Resource) => Located {
-  // What is adopted may be the very cluster that another resource lets go.
-  const names = all.filter((resource) => !isPool(resource) && !isAdopting(resource)).map(nameOf);
-  const shared = new Set(names.filter((name, index) => names.indexOf(name) !== index));
+function locate(all: Map<string, Resource>): (resource: Resource) => Located {
+  const [seen, shared] = [new Set<string>(), new Set<string>()];
+  for (const resource of all.values()) {
+    // What is adopted may be the very cluster that another resource lets go.
+    if (!isPool(resource) && !isAdopting(resource)) (seen.has(nameOf(resource)) ? shared : seen).add(nameOf(resource));
+  }
   return (resource) => {
     const [{ urn }, name] = [resource, clusterOf(resource, all)];
     const ambiguous = !isPool(resource) && shared.has(name) && resourceName(urn) !== name;
@@ -84,17 +101,23 @@ function locate(all: Resource[]): (resource: Resource) => Located {
 }
 
 export function findingsOf(preview: Preview): Findings {
-  const all = resourcesOf(preview);
-  const placeOf = locate(all);
-  const remarks = (textsOf: (resource: Resource) => string[]): Remark[] =>
-    all.flatMap((resource) => textsOf(resource).map((text) => ({ ...placeOf(resource), text })));
+  const byUrn = resourcesOf(preview);
+  const all = [...byUrn.values()];
+  const [placeOf, adopters] = [locate(byUrn), new Adopters(all)];
+  const remarks = (notesOf: (resource: Resource) => Resource["warnings"]): Remark[] =>
+    all.flatMap((resource) => notesOf(resource).map((note) => ({ ...placeOf(resource), ...note })));
+  // A fleet without waves has one, with no name.
   const planned = (resource: Resource): Finding[] =>
-    changesOf(resource).map((change) => ({ ...placeOf(resource), ...change }));
+    changesOf(resource).map((change) => ({
+      ...placeOf(resource),
+      ...change,
+      wave: resource.wave?.name ? resource.wave : undefined,
+    }));
   const removed = (resource: Resource): Finding[] =>
     removalsOf(resource).map((step) => {
       // What goes need not have the name that the resource has now.
       const leaving = { ...resource, steps: [step] };
-      return { ...placeOf(leaving), ...removalOf(leaving, step.oldState!, all) };
+      return { ...placeOf(leaving), ...removalOf(leaving, step.oldState!, adopters) };
     });
   const isOthers = ({ op, urn, oldState, newState }: PreviewStep): boolean =>
     !kindOf(urn) &&

@@ -1,12 +1,14 @@
-import { counted, type Effect } from "../../core/plan/worded";
-import { outcomeOf, subjectOf } from "../../core/plan/worded-line";
+import type { Effect } from "../../core/plan/change";
+import { counted, outcomeOf, paceOf, withPool } from "../../core/plan/render";
 import { sum } from "../../core/values";
 import { plainLine } from "../text";
-import { type Group, groupsOf, type Note, type Review, type Total } from "./summary";
+import { resourceName } from "./resources";
+import { type Group, groupsOf, type Note, type Review, type Total, type WaveTotal } from "./summary";
 
 /** GitHub takes 65,536 characters in a comment. This leaves a workflow room for words of its own. */
 const MOST_BYTES = 60_000;
 const LONGEST_TEXT = 500;
+const WAVES_SHOWN = 12;
 /** How many clusters an item names, tried in this order until the review fits. */
 const NAMES_SHOWN = [Infinity, 100, 20, 3];
 
@@ -33,29 +35,46 @@ function totalRow({ effect, uncertain, clusters, machines, uncounted }: Total): 
   return `| ${TOTALS[effect][uncertain ? 1 : 0]} | ${clusters} | ${count} |`;
 }
 
-function places(resources: Group["clusters"], limit: number): string {
+function names(resources: Group["clusters"], limit: number): string {
   const clusters = groupsOf(resources, ({ cluster }) => cluster);
-  if (clusters.length === 1) return code(resources[0]!.cluster);
-  const names = clusters.slice(0, limit).map((parts) => {
+  const shown = clusters.slice(0, limit).map((parts) => {
     const machines = sum(parts.map(({ machines = NaN }) => machines));
     return code(parts[0].cluster) + (Number.isNaN(machines) ? "" : ` (${machines})`);
   });
-  const rest = clusters.length > limit ? ` and ${clusters.length - limit} more` : "";
-  return `${clusters.length} clusters: ${names.join(", ")}${rest}`;
+  return shown.join(", ") + (clusters.length > limit ? ` and ${clusters.length - limit} more` : "");
+}
+
+function places(resources: Group["clusters"], limit: number): string {
+  const inWave = (wave: string | undefined): string => (wave ? ` in wave ${code(wave)}` : "");
+  const count = new Set(resources.map(({ cluster }) => cluster)).size;
+  if (count === 1) return code(resources[0]!.cluster) + inWave(resources[0]!.wave);
+  const waves = groupsOf(resources, ({ wave }) => wave ?? "").map((wave) => names(wave, limit) + inWave(wave[0].wave));
+  return `${count} clusters: ${waves.join("; ")}`;
 }
 
 function changeItem(group: Group, limit: number): string {
-  const { uncounted, machines, clusters } = group;
-  const paces = new Set(clusters.map(({ atATime }) => atATime));
-  const [atATime] = paces.size === 1 ? paces : [];
-  const outcome = outcomeOf({ ...group, machines: uncounted ? undefined : machines, atATime });
-  const each = atATime !== undefined && clusters.length > 1 ? " in each" : "";
-  const headline = outcome[0]!.toUpperCase() + outcome.slice(1) + each;
-  return `- **${headline}**: ${code(subjectOf(group))} in ${places(clusters, limit)}`;
+  const { uncounted, uncertain, machines, clusters } = group;
+  const first = clusters[0]!;
+  // The clusters of a group have one pace.
+  const pace = paceOf({ ...first, count: first.machines });
+  const counts = uncounted && (uncertain || machines === 0) ? {} : { count: machines, atLeast: uncounted };
+  const outcome = outcomeOf(
+    { ...group, machines: counts },
+    { uncertain, pace: pace && clusters.length > 1 ? `${pace} in each` : pace },
+  );
+  const headline = outcome[0]!.toUpperCase() + outcome.slice(1);
+  return `- **${headline}**: ${code(withPool(group.pool, group.what))} in ${places(clusters, limit)}`;
 }
 
 const noteItem = (label: string, { text, clusters }: Note, limit: number): string =>
   `- **${label}**: ${code(text)} in ${places(clusters, limit)}`;
+
+function waveItem({ fleet, name, clusters, maxParallel, soak, gate }: WaveTotal): string {
+  const pace = maxParallel !== undefined && maxParallel < clusters ? `${maxParallel} at a time` : "all at once";
+  const holds = [soak && `a soak of ${code(soak)}`, gate && "its gate"].filter(Boolean).join(" and ");
+  const size = counted(clusters, "cluster") + (clusters > 1 ? `, ${pace}` : "");
+  return `Wave ${code(name)} of ${code(resourceName(fleet))}: ${size}${holds && `; then ${holds}`}`;
+}
 
 function totalsTable({ totals, unreadable }: Review): string {
   const obscure = new Set(unreadable.flatMap(({ clusters }) => clusters.map(({ cluster }) => cluster))).size;
@@ -68,12 +87,18 @@ function totalsTable({ totals, unreadable }: Review): string {
 }
 
 export function markdownOf(review: Review): string {
-  const { changes, unreadable, warnings, otherResources } = review;
-  const unchecked = warnings.some(({ text }) => text.startsWith("not checked"));
+  const { changes, unreadable, warnings, waves, otherResources } = review;
+  const unchecked = warnings.some(({ kind }) => kind === "unchecked");
+  const safeguards = warnings.filter(({ kind }) => kind === "safeguard");
+  const order = groupsOf(waves.slice(0, WAVES_SHOWN), ({ fleet }) => fleet).map((fleet) =>
+    fleet.map((wave, index) => `${index + 1}. ${waveItem(wave)}`).join("\n"),
+  );
   const page = (items: string[], leftOut = 0): string =>
     [
       "## Cluster changes",
       totalsTable(review),
+      ...order.flatMap((fleet) => ["In this order:", fleet]),
+      waves.length > WAVES_SHOWN && `${counted(waves.length - WAVES_SHOWN, "more wave")} did not fit.`,
       items.join("\n"),
       leftOut > 0 &&
         `${counted(leftOut, "more item")} did not fit. The totals count them, and \`pcdk review --json\` lists them.`,
@@ -87,8 +112,9 @@ export function markdownOf(review: Review): string {
   for (const limit of NAMES_SHOWN) {
     items = [
       ...unreadable.map((note) => noteItem("Cannot be read", note, limit)),
+      ...safeguards.map((note) => noteItem("Warning", note, limit)),
       ...changes.map((group) => changeItem(group, limit)),
-      ...warnings.map((note) => noteItem("Warning", note, limit)),
+      ...warnings.filter(({ kind }) => kind !== "safeguard").map((note) => noteItem("Warning", note, limit)),
     ];
     if (Buffer.byteLength(page(items)) <= MOST_BYTES) return page(items);
   }

@@ -2,7 +2,6 @@ import { z } from "zod";
 import { messageOf } from "../../core/errors";
 import { showPath } from "../../core/inputs";
 import { decodeText } from "../../core/settings";
-import { withoutEscapes } from "../text";
 
 const fields = z.record(z.string(), z.unknown()).default({});
 
@@ -34,6 +33,10 @@ export type ResourceState = z.infer<typeof stateSchema>;
 export type PreviewStep = z.infer<typeof stepSchema>;
 export type Preview = z.infer<typeof previewSchema>;
 
+/** Pulumi colours JSON for a terminal. JSON itself has no raw ESC, so this cannot touch the data. */
+// eslint-disable-next-line no-control-regex
+const COLOUR = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)/g;
+
 const ERRORS_SHOWN = 20;
 const EXPECTED = "the output of `pulumi preview --json`";
 
@@ -53,7 +56,7 @@ function parseDocument(text: string): unknown {
 
 /** Reads what `pulumi preview --json` printed. Anything but one whole, successful preview is an error. */
 export function readPreview(bytes: Uint8Array): Preview {
-  const { data: preview, error } = previewSchema.safeParse(parseDocument(withoutEscapes(decodeText(bytes)).trim()));
+  const { data: preview, error } = previewSchema.safeParse(parseDocument(decodeText(bytes).replace(COLOUR, "").trim()));
   if (!preview) throw new Error(`this is not ${EXPECTED}: ${showPath(error.issues[0]!.path as string[])} is malformed`);
   const errors = preview.diagnostics.filter(({ severity }) => severity === "error");
   if (errors.length > 0) {
@@ -64,7 +67,10 @@ export function readPreview(bytes: Uint8Array): Preview {
   if (!preview.changeSummary || preview.steps.length === 0) {
     throw new Error(`the preview did not finish, or this is not ${EXPECTED}: it lacks its steps or its summary`);
   }
-  if (preview.steps.every(({ op }) => op === "refresh")) {
+  // A refresh shows what was deleted outside Pulumi as a delete. A destroy deletes the stack's own resource too.
+  const isRefresh = ({ op, urn }: PreviewStep): boolean =>
+    op === "refresh" || (op === "delete" && urn.split("::")[2] !== "pulumi:pulumi:Stack");
+  if (preview.steps.every(isRefresh) && preview.steps.some(({ op }) => op === "refresh")) {
     throw new Error("this is the preview of a refresh, which has no plan. For drift, use `pulumi preview --refresh`.");
   }
   return preview;

@@ -1,7 +1,8 @@
-import type { Change } from "../../core/plan/worded";
-import { ADOPTED, parsePlanLine } from "../../core/plan/worded-line";
-import { isUnknown } from "../../core/values";
-import { parseId } from "../../pcd/id";
+import type { Wave } from "../../core/hints";
+import { isUncertain } from "../../core/plan/change";
+import { parseRecord, type PlanRecord, RECORD_HEADING, type WarningKind, waveSchema } from "../../core/plan/record";
+import { isUnknown, valueAt } from "../../core/values";
+import { kindOfWarning, parsePlanLine, planLinesIn, type ReadChange, warningIn } from "./lines";
 import type { Preview, PreviewStep } from "./preview";
 
 /** All that a preview says about one of our resources. */
@@ -10,13 +11,15 @@ export interface Resource {
   /** Such as "pcd:Cluster". */
   kind: string;
   steps: PreviewStep[];
-  changes: Change[];
-  /** Lines of its plan that this release cannot parse. */
+  records: PlanRecord[];
+  changes: ReadChange[];
+  /** What this release cannot parse of its plan. */
   unparsed: string[];
-  warnings: string[];
+  warnings: { text: string; kind?: WarningKind }[];
+  wave?: Wave;
 }
 
-const OUR_TYPE = /^pulumi-nodejs:dynamic\/((?:pcd|magnum|hypershift|nvke):\w+)$/;
+const OUR_TYPE = /^pulumi-nodejs:dynamic\/((?:pcd|capi|magnum|hypershift|nvke):\w+)$/;
 
 export const typeOf = (urn: string): string => urn.split("::")[2]?.split("$").at(-1) ?? "";
 
@@ -26,36 +29,62 @@ export const resourceName = (urn: string): string => urn.split("::").slice(3).jo
 
 export const isPool = ({ kind }: Resource): boolean => kind.endsWith(":NodePool");
 
-export const isAdopting = ({ changes }: Resource): boolean => changes.some(({ what }) => what === ADOPTED);
+export const isAdopting = (resource: Resource): boolean =>
+  resource.changes.some(({ action, pool }) => action === "adopt" && (pool === undefined || isPool(resource)));
 
 /** Text that the preview really shows. */
 export const shown = (value: unknown): string | undefined =>
   typeof value === "string" && value !== "[secret]" && !isUnknown(value) ? value : undefined;
 
-export function resourcesOf({ steps, diagnostics }: Preview): Resource[] {
-  const resources = new Map<string, Resource>();
-  function resourceAt(urn: string): Resource | undefined {
-    const kind = kindOf(urn);
-    if (kind && !resources.has(urn))
-      resources.set(urn, { urn, kind, steps: [], changes: [], unparsed: [], warnings: [] });
-    return resources.get(urn);
-  }
-  for (const step of steps) resourceAt(step.urn)?.steps.push(step);
-  for (const { urn = "", message, severity } of diagnostics) {
-    const resource = resourceAt(urn);
+/** The ids of a Cluster API cluster and of its pools start with `namespace/name/uid`. */
+export function clusterInId(id: string | undefined): { name?: string; uid?: string } {
+  const [, name, uid] = /^[^/]+\/([^/]+)\/([^/?#]+)/.exec(id ?? "") ?? [];
+  return { name, uid };
+}
+
+function readResource(urn: string, steps: PreviewStep[], diagnostics: Preview["diagnostics"]): Resource {
+  const [records, lines, unparsed, warnings]: [PlanRecord[], string[], string[], string[]] = [[], [], [], []];
+  for (const { message, severity } of diagnostics) {
     const text = (severity === "warning" ? message.replace(/^warning: /, "") : message).trim();
-    // A plan starts with `dev: `, and anything else of ours with `cluster "dev": `.
-    if (!/^\S+: /.test(text)) {
-      if (severity === "warning") resource?.warnings.push(text.replace(/^(cluster|pool) "[^"]*": /, ""));
-      continue;
-    }
-    for (const line of text.split(/\r?\n/)) {
-      const change = parsePlanLine(line);
-      if (change) resource?.changes.push(change);
-      else resource?.unparsed.push(line);
-    }
+    const json = text.startsWith(RECORD_HEADING) ? text.slice(RECORD_HEADING.length).trim() : undefined;
+    const [record, plan] = [parseRecord(json ?? ""), planLinesIn(text)];
+    if (record) records.push(record);
+    else if (json !== undefined) unparsed.push(json);
+    else if (plan) lines.push(...plan);
+    else if (severity === "warning") warnings.push(warningIn(text));
   }
-  return [...resources.values()];
+  const changes = records.flatMap(({ changes = [] }) =>
+    changes.map((change): ReadChange => ({ ...change, uncertain: isUncertain(change) })),
+  );
+  for (const line of changes.length > 0 ? [] : lines) {
+    const change = parsePlanLine(line);
+    if (change) changes.push(change);
+    else unparsed.push(line);
+  }
+  const kinds = new Map(records.map(({ warning }) => [warning?.text.trim(), warning?.kind]));
+  const hinted = steps.map(({ newState }) => valueAt(newState?.inputs, ["__pcdk", "hints", "wave"])).findLast(Boolean);
+  return {
+    urn,
+    kind: kindOf(urn)!,
+    steps,
+    records,
+    changes,
+    unparsed,
+    warnings: [...new Set(warnings)].map((text) => ({ text, kind: kinds.get(text) ?? kindOfWarning(text) })),
+    wave: records[0]?.wave ?? waveSchema.safeParse(hinted).data,
+  };
+}
+
+/** Our resources, by URN. */
+export function resourcesOf({ steps, diagnostics }: Preview): Map<string, Resource> {
+  const parts = new Map<string, Pick<Preview, "steps" | "diagnostics">>();
+  function partsAt(urn = ""): Pick<Preview, "steps" | "diagnostics"> | undefined {
+    if (!parts.has(urn) && kindOf(urn)) parts.set(urn, { steps: [], diagnostics: [] });
+    return parts.get(urn);
+  }
+  for (const step of steps) partsAt(step.urn)?.steps.push(step);
+  for (const diagnostic of diagnostics) partsAt(diagnostic.urn)?.diagnostics.push(diagnostic);
+  return new Map([...parts].map(([urn, found]) => [urn, readResource(urn, found.steps, found.diagnostics)]));
 }
 
 /** Its name on the server: the present one, if the preview changes it. */
@@ -68,15 +97,15 @@ export function nameOf({ urn, steps }: Resource): string {
 }
 
 /** The name of the cluster that a resource is, or is a pool of. */
-export function clusterOf(resource: Resource, all: Resource[]): string {
+export function clusterOf(resource: Resource, all: Map<string, Resource>): string {
   if (!isPool(resource)) return nameOf(resource);
   const { oldState, newState } = resource.steps[0] ?? {};
   const given = shown(oldState?.inputs.cluster) ?? shown(newState?.inputs.cluster);
   // The id of a cluster that is not created yet is unknown, but the pool depends on it.
-  const needed = all.filter((other) => !isPool(other) && newState?.dependencies.includes(other.urn));
+  const needed = (newState?.dependencies ?? []).flatMap((urn) => all.get(urn) ?? []).filter((other) => !isPool(other));
   return (
     shown(oldState?.outputs.clusterName) ??
-    (given && (parseId(given)?.name ?? given)) ??
+    (given && (clusterInId(given).name ?? given)) ??
     (needed.length === 1 ? nameOf(needed[0]!) : `the cluster of ${resourceName(resource.urn)}`)
   );
 }

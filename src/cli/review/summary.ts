@@ -1,7 +1,9 @@
-import { type Change, type Effect, worstFirst } from "../../core/plan/worded";
+import type { Wave } from "../../core/hints";
+import { type Action, type Effect, EFFECTS, type Machines, type Unchecked } from "../../core/plan/change";
+import type { WarningKind } from "../../core/plan/record";
+import { paceOf } from "../../core/plan/render";
 import { sum } from "../../core/values";
 import type { Finding, Findings, Located, Remark } from "./findings";
-import { CLUSTER_DELETED } from "./removal";
 import { kindOf } from "./resources";
 
 // `pcdk review --json` prints a Review, so its fields are a promise.
@@ -9,7 +11,7 @@ import { kindOf } from "./resources";
 interface Tally {
   /** The sum of the counts that are known. */
   machines: number;
-  /** Some count is not known, so there may be more machines. */
+  /** Some count is not known or is a lower bound, so there may be more machines. */
   uncounted: boolean;
 }
 
@@ -19,18 +21,31 @@ export interface Total extends Tally {
   clusters: number;
 }
 
-export interface Group extends Tally, Pick<Change, "effect" | "pool" | "what"> {
+export interface Group extends Tally {
+  action: Action;
+  effect: Effect;
   uncertain: boolean;
-  clusters: (Located & Pick<Change, "machines" | "atATime">)[];
+  unchecked: Unchecked[];
+  pool?: string;
+  what: string;
+  /** In the order of their waves. */
+  clusters: (Located & Pick<Machines, "atATime" | "surge" | "unavailable"> & { machines?: number; wave?: string })[];
+}
+
+export interface WaveTotal extends Wave {
+  /** How many of its clusters change. */
+  clusters: number;
 }
 
 export interface Note {
   text: string;
+  kind?: WarningKind;
   clusters: Located[];
 }
 
 export interface Review {
   totals: Total[];
+  waves: WaveTotal[];
   unreadable: Note[];
   changes: Group[];
   warnings: Note[];
@@ -48,27 +63,32 @@ export function groupsOf<T>(items: T[], keyOf: (item: T) => unknown): [T, ...T[]
 
 const COUNTLESS: Effect[] = ["reconfigures", "in place"];
 
+const countOf = ({ machines }: Finding): number => machines?.count ?? 0;
+
+/** For these, a change without a pool is about the control plane. For the others it covers the pools too. */
+const WITH_CONTROL_PLANE = ["nvke:Cluster", "capi:Cluster"];
+
 /** Of one resource. A machine with two reasons to be replaced is replaced once. */
 function replacedOnce(findings: [Finding, ...Finding[]]): number {
-  const most = (some: Finding[]): number => Math.max(0, ...some.map(({ machines = 0 }) => machines));
-  // A line without a pool covers the pools too, except on NVKE, where it is about the control plane.
-  const apart = kindOf(findings[0].urn) === "nvke:Cluster";
+  const most = (some: Finding[]): number => Math.max(0, ...some.map(countOf));
+  const apart = WITH_CONTROL_PLANE.includes(kindOf(findings[0].urn)!);
   const ofPools = findings.filter(({ pool }) => apart || pool !== undefined);
-  return Math.max(most(findings), sum(groupsOf(ofPools, ({ pool }) => pool).map(most)));
+  return Math.max(most(findings), sum(groupsOf(ofPools, ({ pool }) => pool ?? "").map(most)));
 }
 
 function tally(findings: [Finding, ...Finding[]]): Tally {
   const [{ effect }] = findings;
   const counts = ["rolls", "replaces"].includes(effect)
     ? groupsOf(findings, ({ urn }) => urn).map(replacedOnce)
-    : findings.map(({ machines = 0 }) => machines);
-  const uncounted = !COUNTLESS.includes(effect) && findings.some(({ machines }) => machines === undefined);
-  return { machines: sum(counts), uncounted };
+    : findings.map(countOf);
+  const isOpen = ({ machines }: Finding): boolean => machines?.count === undefined || machines.atLeast === true;
+  return { machines: sum(counts), uncounted: !COUNTLESS.includes(effect) && findings.some(isOpen) };
 }
 
 const notesOf = (remarks: Remark[]): Note[] =>
   groupsOf(remarks, ({ text }) => text).map((group) => ({
     text: group[0].text,
+    kind: group[0].kind,
     clusters: group.map(({ cluster, urn }) => ({ cluster, urn })),
   }));
 
@@ -78,28 +98,53 @@ const byCluster = <T extends Located>(items: T[]): T[] =>
     (a, b) => a.cluster.localeCompare(b.cluster, "en", { numeric: true }) || a.urn.localeCompare(b.urn, "en"),
   );
 
+const harm = ({ effect, uncertain }: Pick<Total, "effect" | "uncertain">): number =>
+  EFFECTS.indexOf(effect) * 2 + Number(uncertain);
+
+/** However few machines a cluster has, its loss comes before any pool's. */
+const rank = ({ effect, action, pool }: Group): number =>
+  effect === "replaces" ? 0 : action === "delete" && pool === undefined ? 1 : 2;
+
+function groupOf(findings: [Finding, ...Finding[]]): Group {
+  const [{ action, effect, uncertain, unchecked, pool, what }] = findings;
+  const clusters = findings.map(({ cluster, urn, machines: { count, atATime, surge, unavailable } = {}, wave }) => ({
+    cluster,
+    urn,
+    machines: count,
+    atATime,
+    surge,
+    unavailable,
+    wave: wave?.name,
+  }));
+  return { action, effect, uncertain, unchecked, pool, what, ...tally(findings), clusters };
+}
+
+function wavesOf(findings: Finding[]): WaveTotal[] {
+  const members = findings.filter(({ wave }) => wave);
+  return groupsOf(members, ({ wave }) => [wave!.fleet, wave!.index])
+    .map((group) => ({ ...group[0].wave!, clusters: new Set(group.map(({ urn }) => urn)).size }))
+    .sort((a, b) => a.fleet.localeCompare(b.fleet, "en") || a.index - b.index);
+}
+
 export function summarize({ changes, unreadable, warnings, others }: Findings): Review {
-  const findings = byCluster(changes).map((finding) => ({ ...finding, uncertain: finding.uncertain === true }));
-  const totals = groupsOf(worstFirst(findings), ({ effect, uncertain }) => [effect, uncertain]).map((group) => ({
+  const findings = byCluster(changes).sort((a, b) => (a.wave?.index ?? 0) - (b.wave?.index ?? 0));
+  const totals = groupsOf(findings, harm).map((group) => ({
     effect: group[0].effect,
     uncertain: group[0].uncertain,
     clusters: new Set(group.map(({ cluster }) => cluster)).size,
     ...tally(group),
   }));
-  const groups = groupsOf(findings, ({ effect, uncertain, pool, what }) => [effect, uncertain, pool, what]).map(
-    (group): Group => {
-      const [{ effect, uncertain, pool, what }] = group;
-      const clusters = group.map(({ cluster, urn, machines, atATime }) => ({ cluster, urn, machines, atATime }));
-      return { effect, uncertain, pool, what, ...tally(group), clusters };
-    },
-  );
-  // However few machines a cluster has, its loss comes before any pool's.
-  const rank = (group: Group): number =>
-    group.effect === "replaces" ? 0 : group.what.startsWith(CLUSTER_DELETED) ? 1 : 2;
+  const keyOf = (finding: Finding): unknown[] => {
+    const { unchecked, pool, what, machines = {} } = finding;
+    return [harm(finding), unchecked, pool, what, paceOf(machines)];
+  };
   return {
-    totals,
+    totals: totals.sort((a, b) => harm(a) - harm(b)),
+    waves: wavesOf(findings),
     unreadable: notesOf(byCluster(unreadable)),
-    changes: worstFirst(groups).sort((a, b) => rank(a) - rank(b)),
+    changes: groupsOf(findings, keyOf)
+      .map(groupOf)
+      .sort((a, b) => rank(a) - rank(b) || harm(a) - harm(b) || b.machines - a.machines),
     warnings: notesOf(byCluster(warnings)),
     otherResources: others,
   };

@@ -27,8 +27,8 @@ export function latestStatusOnly(send: Log): Log {
     queued.delete(urn);
     return send("status", urn, message).catch(() => undefined);
   };
-  return (level, urn, message) => {
-    if (level !== "status") return send(level, urn, message);
+  return (level, urn, message, heading) => {
+    if (level !== "status") return send(level, urn, message, heading);
     if (!queued.has(urn)) tail = tail.then(() => sendQueued(urn));
     queued.set(urn, message);
     return tail;
@@ -38,9 +38,10 @@ export function latestStatusOnly(send: Log): Log {
 /** Logs through the engine, so that each message is shown beside its resource and is part of `preview --json`. */
 export function engineLog(): Log {
   if (!settings.hasEngine()) connectToEngine();
-  return latestStatusOnly((level, urn, message) => {
+  return latestStatusOnly((level, urn, message, heading) => {
     // The SDK asks for a resource and reads only its URN. A provider has the URN but no resource.
     const resource = { urn: { promise: () => Promise.resolve(urn) } } as unknown as Resource;
-    return (level === "warning" ? log.warn : log.info)(message, resource, undefined, level === "status");
+    const text = heading ? `${heading}\n${message}` : message;
+    return (level === "warning" ? log.warn : log.info)(text, resource, undefined, level === "status");
   });
 }

@@ -3,8 +3,8 @@ import type { CommonSpec, Named } from "../common";
 import { messageOf } from "../errors";
 import { type Change, RefusedChanges, worstFirst } from "../plan/change";
 import { maskChange } from "../plan/mask";
-import { formatRecord, type PlanRecord, recordOf, type WarningKind } from "../plan/record";
-import { planLine, subjectOf, WARNING_PREFIXES } from "../plan/render";
+import { formatRecord, type PlanRecord, RECORD_HEADING, recordOf, type WarningKind } from "../plan/record";
+import { planHeading, planLine, subjectOf, WARNING_PREFIXES } from "../plan/render";
 import { redact, secretValues } from "../secrets";
 import { withoutRunnerCommands } from "../text";
 import { parseDuration } from "../time";
@@ -107,13 +107,15 @@ export class ProviderCall<Spec extends Named<CommonSpec>, Live> implements Subje
     if (kind) await this.record({ warning: { kind, text: this.safe(text) } });
   }
 
-  report(status: string): void {
-    void this.run.log("status", this.urn, this.safe(status).replace(/\s+/g, " "));
+  /** A status that is lost does no harm, so this never rejects. */
+  async report(status: string): Promise<void> {
+    await this.run.log("status", this.urn, this.safe(status).replace(/\s+/g, " ")).catch(() => undefined);
   }
 
   async record(parts: Omit<PlanRecord, "version" | "name" | "wave">): Promise<void> {
     if (this.run.session.env.PCDK_PLAN?.trim().toLowerCase() !== "json") return;
-    await this.run.log("info", this.urn, formatRecord({ name: this.name, wave: this.caller.hints.wave, ...parts }));
+    const line = formatRecord({ name: this.name, wave: this.caller.hints.wave, ...parts });
+    await this.run.log("info", this.urn, line, RECORD_HEADING);
   }
 
   async announce(changes: Change[]): Promise<void> {
@@ -121,7 +123,7 @@ export class ProviderCall<Spec extends Named<CommonSpec>, Live> implements Subje
     const masked = worstFirst(changes).map((change) => this.mask(change));
     const lines = masked.map((change) => inert(planLine(this.name.replace(/\s/g, "_"), change)));
     const level = changes.some(({ effect }) => effect === "replaces") ? "warning" : "info";
-    await this.run.log(level, this.urn, lines.join("\n"));
+    await this.run.log(level, this.urn, lines.join("\n"), planHeading(masked));
     await this.record({ changes: masked.map(recordOf) });
     for (const warning of new Set(masked.flatMap(({ warnings = [] }) => warnings))) await this.warn(warning);
   }
@@ -130,7 +132,7 @@ export class ProviderCall<Spec extends Named<CommonSpec>, Live> implements Subje
     const { clock, timing } = this.run.session;
     const allowed = this.spec.timeouts?.[facts.action] ?? DEFAULT_TIMEOUTS[facts.action];
     const deadline = clock.now() + parseDuration(allowed)!;
-    const report = (status: string): void => this.report(status);
+    const report = (status: string): Promise<void> => this.report(status);
     return {
       ...facts,
       ...this.context,

@@ -41,7 +41,7 @@ export async function awaitTurn<Spec extends Named<CommonSpec>, Live>(
 ): Promise<void> {
   const { wave } = call.context.hints;
   if (!wave) return;
-  if (!preview) return call.run.waves.awaitSoaks(wave, (status) => call.report(status));
+  if (!preview) return call.run.waves.awaitSoaks(wave, (status) => void call.report(status));
   const obstacles = await call.run.waves.obstacles(wave);
   if (obstacles) await call.warn(`\`up\` would stop before this cluster: ${obstacles}`);
 }

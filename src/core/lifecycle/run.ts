@@ -5,8 +5,16 @@ import { Slots } from "./slots";
 import type { RunOptions } from "./state";
 import { Waves } from "./waves";
 
-/** "status" is the passing line beside a resource; the others stay in the output. */
-export type Log = (level: "status" | "info" | "warning", urn: string, message: string) => Promise<void>;
+/**
+ * "status" is the passing line beside a resource; the others stay in the output. Pulumi repeats the first line of a
+ * message in each progress row of its resource, so a message that should be printed once has a `heading`.
+ */
+export type Log = (
+  level: "status" | "info" | "warning",
+  urn: string,
+  message: string,
+  heading?: string,
+) => Promise<void>;
 
 /** What `check` leaves for the `diff` that follows it. */
 export interface Checked extends RunOptions {

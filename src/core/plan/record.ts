@@ -8,7 +8,8 @@ import { summaryOf } from "./render";
 
 /** Raise it when a field changes its meaning. A new optional field needs no new version. */
 const VERSION = 1;
-export const RECORD_PREFIX = "pcdk-plan ";
+const RECORD_PREFIX = "pcdk-plan ";
+export const RECORD_HEADING = "plan record:";
 const LONGEST_VALUE = 1_000;
 
 const count = z.int().min(0).optional();

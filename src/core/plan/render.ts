@@ -5,7 +5,7 @@ import { type Change, type Effect, type FieldChange, isUncertain, type Machines,
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 /** Each effect as a fact and as a possibility. `#` is the machines; `@` is "cluster" or "pool". */
-const OUTCOMES: Record<Effect, [certain: string, possible: string]> = {
+export const OUTCOMES: Record<Effect, [certain: string, possible: string]> = {
   refused: ["refused", "refused"],
   replaces: ["replaces the @, and its workloads go with it (#)", "may replace the @, and its workloads with it (#)"],
   deletes: ["deletes #", "may delete #"],
@@ -72,20 +72,23 @@ export const withPool = (pool: string | undefined, text: string): string =>
 
 export const subjectOf = (change: Change): string => withPool(change.pool, describe(change));
 
-function paceOf({ count, atATime, unavailable }: Machines): string {
+export function paceOf({ count, atATime, unavailable }: Machines): string {
   if (atATime === undefined) return "";
   const pace = atATime > 1 && atATime === count ? "all at once" : `${atATime} at a time`;
   return `, ${pace}${unavailable ? `, up to ${unavailable} unavailable` : ""}`;
 }
 
-export function outcomeOf(change: Pick<Change, "effect" | "pool" | "machines" | "unchecked">): string {
+export function outcomeOf(
+  change: Pick<Change, "effect" | "pool" | "machines" | "unchecked">,
+  { uncertain = isUncertain(change), pace = paceOf(change.machines ?? {}) } = {},
+): string {
   const { effect, pool, machines = {}, unchecked } = change;
   const { count, atLeast } = machines;
-  const outcome = OUTCOMES[effect][isUncertain(change) ? 1 : 0]
+  const outcome = OUTCOMES[effect][uncertain ? 1 : 0]
     .replace("#", count === undefined ? "machines" : `${atLeast ? "at least " : ""}${counted(count, "machine")}`)
     .replace("@", pool === undefined ? "cluster" : "pool");
   const reasons = [...new Set(unchecked)].map((reason) => REASONS[reason]).join("; ");
-  return `${outcome}${paceOf(machines)}${reasons && ` (${reasons})`}`;
+  return `${outcome}${pace}${reasons && ` (${reasons})`}`;
 }
 
 /** `describe` on one line of a bounded length. Mask the change first: a folded or cut secret is not recognized. */
@@ -93,6 +96,10 @@ export function summaryOf(change: Change): string {
   const text = describe(change).replace(/\s+/g, " ");
   return text.length > LONGEST_DESCRIPTION ? `${text.slice(0, LONGEST_DESCRIPTION)}…` : text;
 }
+
+/** Stands above a resource's lines, such as "3 changes (rolls, in place):". */
+export const planHeading = (changes: Change[]): string =>
+  `${counted(changes.length, "change")} (${[...new Set(changes.map(({ effect }) => effect))].join(", ")}):`;
 
 /** `pcdk review` reads these lines back where it gets no records. No outcome holds ": ". */
 export const planLine = (name: string, change: Change): string =>
