@@ -4,27 +4,30 @@ import { type Provider, providerFor } from "./core/lifecycle/provider";
 import { adaptWorded } from "./core/plan/worded-backend";
 import type { Run } from "./core/lifecycle/run";
 
-/** Every kind that a state can name. A run loads only those that it uses. */
-const BACKENDS: Record<
-  string,
-  () => Promise<{ backend: unknown } | { worded: unknown } | { provider: (run: Run) => Provider }>
-> = {
-  "pcd:Cluster": () => import("./pcd/cluster-backend.js"),
-  "pcd:NodePool": () => import("./pcd/node-pool-backend.js"),
-  "magnum:Cluster": () => import("./magnum/backend.js"),
-  "magnum:Kubeconfig": () => import("./magnum/kubeconfig-provider.js"),
-  "hypershift:HostedCluster": () => import("./hypershift/hosted-cluster-backend.js"),
-  "hypershift:NodePool": () => import("./hypershift/node-pool-backend.js"),
-  "nvke:Cluster": () => import("./nvke/backend.js"),
+/** Every kind that a state can name, and its module. A run loads only those that it uses. */
+const MODULES: Record<string, string> = {
+  "pcd:Cluster": "./pcd/cluster-backend",
+  "pcd:NodePool": "./pcd/node-pool-backend",
+  "magnum:Cluster": "./magnum/backend",
+  "magnum:Kubeconfig": "./magnum/kubeconfig-provider",
+  "hypershift:HostedCluster": "./hypershift/hosted-cluster-backend",
+  "hypershift:NodePool": "./hypershift/node-pool-backend",
+  "nvke:Cluster": "./nvke/backend",
 };
 
-export function loadProvider(kind: string, run: Run): Promise<Provider> {
-  return run.session.shared(["provider", kind], async () => {
-    const load = BACKENDS[kind];
-    if (!load) throw new Error(`this release does not know the resource ${kind}. Upgrade pulumi-pcdk.`);
-    const loaded = await load();
-    if ("provider" in loaded) return loaded.provider(run);
-    if ("worded" in loaded) return providerFor(kind, adaptWorded(loaded.worded as never), run);
-    return providerFor(kind, loaded.backend as Backend<Named<CommonSpec>, unknown>, run);
+type Module = { backend: Backend<Named<CommonSpec>, unknown> } | { provider: (run: Run) => Provider };
+
+export function loadKind(kind: string): Module {
+  const path = MODULES[kind];
+  if (!path) throw new Error(`this release does not know the resource ${kind}. Upgrade pulumi-pcdk.`);
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- a constructor under mocks cannot await an import
+  const loaded = require(path) as Module | { worded: never };
+  return "worded" in loaded ? { backend: adaptWorded(loaded.worded) } : loaded;
+}
+
+export function loadProvider(kind: string, run: Run): Provider {
+  return run.session.shared(["provider", kind], () => {
+    const loaded = loadKind(kind);
+    return "provider" in loaded ? loaded.provider(run) : providerFor(kind, loaded.backend, run);
   });
 }

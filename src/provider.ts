@@ -21,7 +21,7 @@ export async function serve(
 ): Promise<unknown> {
   try {
     run ??= startRun((key) => config.get(key));
-    const provider = await loadProvider(kind, run);
+    const provider = loadProvider(kind, run);
     return await (provider[method] as (...args: unknown[]) => Promise<unknown>)(...args);
   } catch (error) {
     throw withoutStack(error);

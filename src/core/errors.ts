@@ -5,3 +5,6 @@ export class NoCredentials extends Error {}
 export class Refusal extends Error {}
 
 export const messageOf = (error: unknown): string => (error as Error | undefined)?.message ?? String(error);
+
+/** The cluster that an id names no longer exists. */
+export class ClusterGone extends Error {}

@@ -1,6 +1,6 @@
 /** A cluster's wave in its `Fleet`. */
 export interface Wave {
-  /** The fleet's type and name. */
+  /** The fleet's URN. */
   fleet: string;
   name: string;
   /** From 0, among the waves that have clusters. */

@@ -7,7 +7,7 @@ type Nested<T> = T extends readonly (infer Item)[] ? readonly DeepInput<Item>[] 
 /** The properties of `T`, each a `DeepInput`. */
 export type Inputs<T> = { [Key in keyof T]: DeepInput<T[Key]> };
 
-const isDeferred = (value: unknown): boolean => pulumi.Output.isInstance(value) || value instanceof Promise;
+export const isDeferred = (value: unknown): boolean => pulumi.Output.isInstance(value) || value instanceof Promise;
 
 export const isPlain = (value: unknown): value is Fields => isFields(value) && !isDeferred(value);
 

@@ -1,7 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
-import { messageOf, NoCredentials } from "../errors";
+import { ClusterGone, messageOf, NoCredentials } from "../errors";
 import { redact } from "../secrets";
 import { Session } from "../session";
+import { askMocks, isMocked } from "./mocks";
 
 const NO_ENGINE = {};
 const sessions = new WeakMap<object, { settings: string; session: Session }>();
@@ -33,6 +34,23 @@ export async function lookUp<T>(subject: string, read: (session: Session) => Pro
 
 const POLLS_FOR_KUBECONFIG = 120;
 
+/** A valid kubeconfig that reaches nothing: no name under `.invalid` resolves. */
+const UNREACHABLE = JSON.stringify({
+  apiVersion: "v1",
+  kind: "Config",
+  clusters: [{ name: "none", cluster: { server: "https://no-cluster.invalid" } }],
+  users: [{ name: "none", user: {} }],
+  contexts: [{ name: "none", context: { cluster: "none", user: "none" } }],
+  "current-context": "none",
+});
+
+/** `getKubeconfig` under mocks. */
+export function mockedKubeconfig(id: pulumi.Input<string>): pulumi.Output<string> {
+  const ask = async (id: string): Promise<string> =>
+    (await askMocks("pcdk:index:getKubeconfig", { id }, { kubeconfig: UNREACHABLE })).kubeconfig;
+  return pulumi.secret(pulumi.output(id).apply(ask));
+}
+
 /**
  * A cluster's kubeconfig as a secret. `read` gets the id, which stays known while the cluster is updated, and
  * returns `undefined` while there is none yet. The result is never empty, which would select the ambient cluster.
@@ -42,6 +60,7 @@ export function kubeconfigOutput<Inputs>(
   inputs: pulumi.Input<Inputs>,
   read: (id: string, inputs: Inputs, session: Session) => Promise<string | undefined>,
 ): pulumi.Output<string> {
+  if (isMocked()) return mockedKubeconfig(id);
   const fetch = async (id: string, inputs: Inputs, session: Session): Promise<string> => {
     const preview = pulumi.runtime.isDryRun();
     for (let poll = 0; poll < (preview ? 1 : POLLS_FOR_KUBECONFIG); poll++) {
@@ -50,6 +69,11 @@ export function kubeconfigOutput<Inputs>(
         const kubeconfig = await read(id, inputs, session);
         if (kubeconfig?.trim()) return kubeconfig;
       } catch (error) {
+        // The program is not told that it runs for `destroy --run-program`, where a failure makes Pulumi hang.
+        if (error instanceof ClusterGone) {
+          await pulumi.log.warn(`The cluster ${id} is gone, so its kubeconfig leads nowhere. Run \`pulumi refresh\`.`);
+          return UNREACHABLE;
+        }
         if (!preview || !(error instanceof NoCredentials)) throw error;
       }
     }

@@ -4,6 +4,7 @@ import type { Hints } from "../hints";
 import type { Fields } from "../values";
 import { ForwardedResource, typeToken } from "./forwarder";
 import { type Inputs, mergeInputs, plainJson, secretPaths } from "./input";
+import { checkUnderMocks, isMocked } from "./mocks";
 
 export interface Declaration {
   /** Such as "pcd:Cluster". It is part of the type token and of the forwarder, so it never changes. */
@@ -46,6 +47,7 @@ export abstract class ManagedResource extends ForwardedResource {
       name: mergeInputs(name, given.name ?? undefined),
       timeouts: mergeInputs(opts.customTimeouts, given.timeouts ?? undefined),
     };
+    if (isMocked()) checkUnderMocks(kind, name, inputs);
     const __pcdk = {
       organization: organization(),
       project: pulumi.getProject(),

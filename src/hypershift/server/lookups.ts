@@ -1,3 +1,4 @@
+import { ClusterGone } from "../../core/errors";
 import type { Session } from "../../core/session";
 import { Collection } from "../../kube/collection";
 import { connectToManagementCluster } from "../../kube/connect";
@@ -15,7 +16,7 @@ export async function readKubeconfig(
   const http = await connectToManagementCluster("hypershift", session, connection);
   const cluster = await Collection.of(http, CLUSTERS, ref.namespace).get(ref.name);
   // Another cluster may have taken the name, and its kubeconfig would send workloads there.
-  if (cluster?.metadata.uid !== ref.uid) throw new Error("the cluster is gone. Run `pulumi refresh`.");
+  if (cluster?.metadata.uid !== ref.uid) throw new ClusterGone();
   const secret = cluster.status?.kubeconfig?.name;
   return secret && readSecret(http, ref.namespace, secret, "kubeconfig");
 }

@@ -1,5 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { ForwardedResource } from "../../core/program/forwarder";
+import { mockedKubeconfig } from "../../core/program/lookup";
+import { isMocked } from "../../core/program/mocks";
 import { Cluster } from "./cluster";
 
 export interface GetKubeconfigArgs {
@@ -35,6 +37,7 @@ export function getKubeconfig(
   const parent = cluster instanceof Cluster ? cluster : undefined;
   const { name = parent?.declared.name, connection = parent?.declared.connection, generation } = args ?? {};
   if (!name) throw new pulumi.RunError('getKubeconfig needs a name beside a UUID: getKubeconfig(id, { name: "prod" })');
+  if (isMocked()) return mockedKubeconfig(parent?.id ?? (cluster as pulumi.Input<string>));
   const keep = (): Kubeconfig =>
     new Kubeconfig(name, { cluster: parent?.id ?? cluster, connection, generation }, parent);
   if (!parent || args) return keep().kubeconfig;

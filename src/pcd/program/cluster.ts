@@ -23,14 +23,14 @@ export const PARENT_TYPES = {
   fleet: "pcd:index:Fleet",
 };
 
-/** The URNs that this cluster would have in each other home, or in none. */
-function otherHomes(name: string, parent: pulumi.Resource | undefined): Promise<string>[] {
+/** The URNs that this cluster would have under each other kind of parent, or under none. */
+function aliasesOf(name: string, parent: pulumi.Resource | undefined): Promise<string>[] {
   const prefixes = ["", ...Object.values(PARENT_TYPES).map((type) => `${type}$`)];
   const tail = `${typeToken(KIND)}::${name}`;
   const others = urnOf(name, typeToken(KIND), parent).then((urn) => {
-    const home = prefixes.findLast((prefix) => urn.endsWith(prefix + tail))!;
-    const head = urn.slice(0, -(home + tail).length);
-    return prefixes.filter((prefix) => prefix !== home).map((prefix) => head + prefix + tail);
+    const current = prefixes.findLast((prefix) => urn.endsWith(prefix + tail))!;
+    const head = urn.slice(0, -(current + tail).length);
+    return prefixes.filter((prefix) => prefix !== current).map((prefix) => head + prefix + tail);
   });
   return prefixes.slice(1).map((_prefix, index) => others.then((urns) => urns[index]!));
 }
@@ -54,15 +54,15 @@ export class Cluster extends ManagedResource {
 
   constructor(name: string, args: ClusterArgs, opts?: pulumi.CustomResourceOptions);
   /** @internal */
-  constructor(name: string, args: ClusterArgs, opts: pulumi.CustomResourceOptions, hints: Hints);
-  constructor(name: string, args: ClusterArgs, opts: pulumi.CustomResourceOptions = {}, hints: Hints = {}) {
+  constructor(name: string, args: ClusterArgs, opts: pulumi.CustomResourceOptions, hints: Inputs<Hints>);
+  constructor(name: string, args: ClusterArgs, opts: pulumi.CustomResourceOptions = {}, hints: Inputs<Hints> = {}) {
     const attached = { pools: [], open: true };
     // NodePools are constructed after their cluster, so their names are sent once the program pauses.
     const nodePools = new Promise<string[]>((resolve) =>
       setImmediate(() => resolve(Object.assign(attached, { open: false }).pools)),
     );
     const outputs = ["namespace", "uid", "endpoint", "phase", "liveVersion", "failureDomains", "conditions"];
-    const aliases = [...(opts.aliases ?? []), ...otherHomes(name, opts.parent)];
+    const aliases = [...(opts.aliases ?? []), ...aliasesOf(name, opts.parent)];
     super({ kind: KIND, outputs, hints: { ...hints, nodePools } }, name, args, { ...opts, aliases });
     this.attached = attached;
     this.declared = { connection: args?.connection, pools: args?.pools };
@@ -80,12 +80,12 @@ export class Cluster extends ManagedResource {
    * Tells the cluster that a NodePool declares this pool, so that moving it there deletes no machine.
    * @internal
    */
-  attach(pool: string): Fields {
+  attach(pool: string): Inputs<Hints> {
     if (!this.attached.open) return {};
     this.attached.pools.push(pool);
     return {
       attached: true,
-      released: withInputs([this.declared.pools], (pools: Fields | undefined) => !own(pools, pool)),
+      released: withInputs([this.declared.pools], (pools: Fields | undefined) => !own(pools, pool)) as boolean,
     };
   }
 }

@@ -1,6 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { PoolStatus } from "../../core/common";
 import { kubeconfigOutput, lookUp } from "../../core/program/lookup";
+import { isMocked, mockedCluster, mockedClusters } from "../../core/program/mocks";
 import type { DeploymentUnit } from "../spec";
 import { type ClusterCondition, clusterIn, type ClusterReference } from "./cluster";
 
@@ -33,13 +34,28 @@ export interface ClusterInfo {
 /** Loaded on demand, so that a program without lookups starts without a validator and an HTTP client. */
 const reads = (): Promise<typeof import("../server/reads.js")> => import("../server/reads.js");
 
+const blank = (name: string): ClusterInfo => ({
+  id: `${name}_id`,
+  name,
+  namespace: "mock",
+  uid: `${name}_uid`,
+  phase: "Provisioned",
+  liveVersion: "",
+  failureDomains: [],
+  conditions: [],
+  labels: {},
+  poolStatus: {},
+});
+
 /** Looks up one cluster, and fails if there is none. */
 export function getCluster(args: GetClusterArgs): Promise<ClusterInfo> {
+  if (isMocked()) return mockedCluster("pcd", args, blank);
   return lookUp(`cluster "${args.name}"`, async (session) => (await reads()).clusterInfo(session, args));
 }
 
 /** Lists the clusters of a tenant in a region, by name. */
 export function getClusters(args: GetClustersArgs = {}): Promise<ClusterInfo[]> {
+  if (isMocked()) return mockedClusters("pcd", args, blank);
   return lookUp("clusters", async (session) => (await reads()).clusterInfos(session, args));
 }
 

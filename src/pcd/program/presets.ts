@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import { type ComponentOptions, forClusters, SIZES } from "../../capi/program/components";
 import { type Inputs, mergeInputs, withInputs } from "../../core/program/input";
 import { entriesOf, type Fields, isFields } from "../../core/values";
 import type {
@@ -37,17 +38,6 @@ export type ByohClusterArgs = Inputs<
 > &
   Never<ClusterMachines>;
 
-export type PresetOptions = pulumi.ComponentResourceOptions & Pick<pulumi.CustomResourceOptions, "deleteBeforeReplace">;
-
-/** A pool's size comes from one place: naming either of these drops the other from the defaults. */
-export const SIZES = ["replicas", "autoscale"];
-
-/** The options that mean nothing on a component, and are meant for its clusters. */
-export function forClusters(parent: pulumi.Resource, opts: PresetOptions = {}): pulumi.CustomResourceOptions {
-  const { deleteBeforeReplace, customTimeouts, ignoreChanges, retainOnDelete, deletedWith, dependsOn } = opts;
-  return { parent, deleteBeforeReplace, customTimeouts, ignoreChanges, retainOnDelete, deletedWith, dependsOn };
-}
-
 abstract class Preset extends pulumi.ComponentResource {
   readonly cluster: Cluster;
   /** The cluster's id. Its other outputs are on `cluster`. */
@@ -55,7 +45,7 @@ abstract class Preset extends pulumi.ComponentResource {
   readonly name: pulumi.Output<string>;
   readonly endpoint: pulumi.Output<string>;
 
-  protected constructor(type: string, name: string, args: unknown, opts?: PresetOptions) {
+  protected constructor(type: string, name: string, args: unknown, opts?: ComponentOptions) {
     super(type, name, {}, opts);
     this.cluster = new Cluster(name, args as ClusterArgs, forClusters(this, opts));
     this.id = this.cluster.id;
@@ -110,7 +100,7 @@ function expandPools(cluster: string, { pools, poolDefaults }: OpenStackClusterA
 
 /** A cluster on OpenStack, with defaults for its pools and pools that spread over failure domains. */
 export class OpenStackCluster extends Preset {
-  constructor(name: string, args: OpenStackClusterArgs, opts?: PresetOptions) {
+  constructor(name: string, args: OpenStackClusterArgs, opts?: ComponentOptions) {
     const { poolDefaults: _defaults, ...cluster } = args;
     super(PARENT_TYPES.openStack, name, { ...cluster, pools: expandPools(name, args) }, opts);
   }
@@ -118,7 +108,7 @@ export class OpenStackCluster extends Preset {
 
 /** A cluster on your own hosts. Its preview warns when there are too few free ones. */
 export class ByohCluster extends Preset {
-  constructor(name: string, args: ByohClusterArgs, opts?: PresetOptions) {
+  constructor(name: string, args: ByohClusterArgs, opts?: ComponentOptions) {
     super(PARENT_TYPES.byoh, name, { ...args, infrastructure: { type: "byoh" } }, opts);
   }
 }

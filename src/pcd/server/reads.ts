@@ -1,3 +1,4 @@
+import { ClusterGone } from "../../core/errors";
 import type { Session } from "../../core/session";
 import { readSecret } from "../../kube/secret";
 import { formatId, parseId } from "../id";
@@ -60,7 +61,6 @@ export async function readKubeconfig(
   // Another cluster may have taken the name, and its kubeconfig would send workloads there.
   const isSame = async (freshness: "shared" | "fresh"): Promise<boolean> =>
     (await site.clusters.get(ref.name, freshness))?.metadata.uid === ref.uid;
-  if (!(await isSame("shared")) && !(await isSame("fresh")))
-    throw new Error("the cluster is gone. Run `pulumi refresh`.");
+  if (!(await isSame("shared")) && !(await isSame("fresh"))) throw new ClusterGone();
   return readSecret(site.http, site.namespace, `${ref.name}-kubeconfig`, "value");
 }
