@@ -151,8 +151,8 @@ export interface Backend<Spec extends Named<CommonSpec>, Live, C extends Change 
   /** Said in every preview, also when nothing changes. */
   warnings?(news: Spec, facts: PlanContext<Live>): string[];
   identify(live: Live, context: Context): Identity;
-  /** With `adopting`, whatever `declared` names counts as ours. With `halfWritten`, it blends old and new inputs. */
-  observe(live: Live, declared: Spec, adopting?: boolean, halfWritten?: boolean): Observation<Spec>;
+  /** With `adopting`, whatever `declared` names counts as ours. With `halfWritten`, it blends `olds` and new inputs. */
+  observe(live: Live, declared: Spec, adopting?: boolean, halfWritten?: boolean, olds?: Spec): Observation<Spec>;
   /** The inputs that `connect` and `find` need, so that a preview does not ask the server while one is unknown. */
   address(spec: Spec): unknown[];
   connect(spec: Spec, session: Session, context: Context): Remote<Spec, Live, C> | Promise<Remote<Spec, Live, C>>;

@@ -1,24 +1,24 @@
 import { z } from "zod";
-import type { Requester } from "../core/backend";
-import type { WordedBackend as Backend, WordedRemote as Remote } from "../core/plan/worded-backend";
+import type { Backend, Remote, Requester } from "../core/backend";
 import { Refusal } from "../core/errors";
-import { isRequester } from "../core/lifecycle/ownership";
-import type { MagnumChange } from "./model/group-plan";
+import { isRequester } from "../core/owner";
+import { checkCreate } from "./model/create-checks";
+import type { MagnumChange } from "./model/edit";
 import { isDeleting } from "./model/groups";
-import { groupMark, ownerOf } from "./model/marks";
-import { objectionsToCreate } from "./model/objections";
+import { ownerOf } from "./model/labels";
 import { observeCluster } from "./model/observe";
 import { clusterCreation, planCluster } from "./model/plan";
 import { clusterRules, clusterSchema } from "./model/schema";
-import { type Live, newCluster, type WireCluster, wireCluster } from "./model/wire";
-import { reconcile, deleteAndWait, refuseFor, upgradeTarget } from "./server/reconcile";
-import { declaredTemplate, listClusters, readLive, withGroups } from "./server/reads";
-import { once, openSite, type Connection, versioned } from "./server/site";
+import { defaultGroups, type Live, newCluster, type WireCluster, wireCluster } from "./model/wire";
+import { connect, type Connection, once, versioned } from "./server/connection";
+import { complete, declaredTemplate, listClusters, type Reader, readLive, withGroups } from "./server/reads";
+import { reconcile, upgradeTarget } from "./server/reconcile";
+import { deleteAndWait } from "./server/writes";
 import type { ClusterSpec } from "./spec";
 
-const NEEDS_TRUST =
-  "the login is an application credential. A Magnum that makes a Keystone trust for each cluster will fail this " +
-  "create: use a password for it.";
+const NEEDS_PASSWORD =
+  "the login is an application credential. Magnum makes a Keystone trust or another application credential for each " +
+  "cluster, which Keystone may refuse to this login. If the create fails so, use a password for it.";
 
 /** Which of the clusters that share the name is meant. */
 function choose(clusters: WireCluster[], { name, adopt }: ClusterSpec, requester: Requester): WireCluster | undefined {
@@ -29,41 +29,38 @@ function choose(clusters: WireCluster[], { name, adopt }: ClusterSpec, requester
   throw new Refusal(`several have this name. Set \`adopt\` to one of ${named.map(({ uuid }) => uuid).join(", ")}.`);
 }
 
-function remoteAt(site: Connection, requester: Requester): Remote<ClusterSpec, Live, MagnumChange> {
-  const mark = groupMark(requester);
+function remoteAt(magnum: Connection, reader: Reader): Remote<ClusterSpec, Live, MagnumChange> {
+  const { requester } = reader;
   return {
-    place: site.place,
+    place: magnum.place,
     acceptsDuplicateNames: true,
     async find(spec, freshness) {
-      const list = (): Promise<WireCluster[]> => listClusters(site);
-      const clusters = await (freshness === "fresh" ? list() : once(site.http, ["clusters"], list));
-      return withGroups(site, choose(clusters, spec, requester), mark);
+      const list = (): Promise<WireCluster[]> => listClusters(magnum);
+      const clusters = await (freshness === "fresh" ? list() : once(magnum.http, ["clusters"], list));
+      return complete(await withGroups(magnum, choose(clusters, spec, requester), reader));
     },
-    get: (id) => readLive(site, id, mark),
+    get: (id) => readLive(magnum, id, reader),
     async create(spec, owner) {
-      const template = await declaredTemplate(site, spec.clusterTemplate);
+      const template = await declaredTemplate(magnum, spec.clusterTemplate);
       const body = newCluster(spec, template, owner);
-      const request = versioned(site, { method: "POST", path: "/clusters", body });
-      const { uuid } = await site.http.json(z.object({ uuid: z.string() }), request);
+      const request = versioned(magnum, { method: "POST", path: "/clusters", body });
+      const { uuid } = await magnum.http.json(z.object({ uuid: z.string() }), request);
       // It may not be readable yet, and no failed read may lose the UUID.
-      return {
-        cluster: wireCluster.parse({ ...body, uuid, status: "CREATE_IN_PROGRESS" }),
-        groups: [],
-        template,
-        mark,
-      };
+      const cluster = wireCluster.parse({ ...body, uuid, status: "CREATE_IN_PROGRESS" });
+      return { cluster, groups: defaultGroups(spec), template, requester };
     },
-    reconcile: (live, changes, operation) => reconcile(site, live, changes, operation),
-    remove: (live, operation) => deleteAndWait(site, live, operation),
+    reconcile: (live, changes, operation) => reconcile(magnum, live, changes, operation),
+    remove: (live, operation) => deleteAndWait(magnum, live, operation),
     async dryRun(live, changes, spec) {
-      if (live) await upgradeTarget(site, live, changes, spec);
-      else refuseFor(objectionsToCreate(spec, await declaredTemplate(site, spec.clusterTemplate)));
-      return !live && site.byApplicationCredential ? [NEEDS_TRUST] : [];
+      if (live) return upgradeTarget(magnum, complete(live), changes, spec).then(() => []);
+      const { refusal, warnings } = checkCreate(spec, await declaredTemplate(magnum, spec.clusterTemplate));
+      if (refusal) throw new Refusal(refusal);
+      return [...warnings, ...(magnum.byApplicationCredential ? [NEEDS_PASSWORD] : [])];
     },
   };
 }
 
-export const worded: Backend<ClusterSpec, Live, MagnumChange> = {
+export const backend: Backend<ClusterSpec, Live, MagnumChange> = {
   noun: "cluster",
   schema: clusterSchema,
   rules: clusterRules,
@@ -77,5 +74,6 @@ export const worded: Backend<ClusterSpec, Live, MagnumChange> = {
     deleting: isDeleting(cluster),
   }),
   address: (spec) => [spec.name],
-  connect: async (spec, session, { requester }) => remoteAt(await openSite(session, spec.connection), requester),
+  connect: async ({ connection, clusterTemplate }, session, { requester }) =>
+    remoteAt(await connect(session, connection), { requester, clusterTemplate }),
 };

@@ -1,3 +1,4 @@
 export { Cluster, type ClusterArgs } from "./program/cluster";
 export { getKubeconfig } from "./program/kubeconfig";
-export { type ClusterInfo, getCluster, getClusters } from "./program/lookups";
+export { getCluster, getClusters, getClusterTemplate } from "./program/lookups";
+export type { ClusterInfo, ClusterTemplateInfo } from "./spec";

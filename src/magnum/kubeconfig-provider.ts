@@ -12,7 +12,7 @@ import { hasFailed } from "./model/groups";
 import type { WireCluster } from "./model/wire";
 import { type Access, issueKubeconfig, readAccess } from "./server/kubeconfig";
 import { readCluster } from "./server/reads";
-import { openSite } from "./server/site";
+import { connect } from "./server/connection";
 
 const schema = z.object({ cluster: is.uuid, connection: is.commonInputs.connection, generation: is.count.optional() });
 
@@ -30,34 +30,34 @@ export function provider({ session }: Run): Provider {
     });
 
   async function issue({ cluster: id, connection, generation }: Inputs): Promise<Stored> {
-    const site = await openSite(session, connection);
+    const magnum = await connect(session, connection);
     const { clock, timing } = session;
     const deadline = clock.now() + parseDuration(LONGEST_WAIT)!;
     let cluster: WireCluster | undefined;
     await waitUntil(
       async () => {
-        cluster = await readCluster(site, id);
-        if (!cluster) return { state: "failed", reason: `there is no such cluster at ${site.place}` };
+        cluster = await readCluster(magnum, id);
+        if (!cluster) return { state: "failed", reason: `there is no such cluster at ${magnum.place}` };
         if (cluster.api_address) return { state: "ready" };
         const reason = `the cluster is ${cluster.status}, and has no API address`;
         return hasFailed(cluster) ? { state: "failed", reason } : { state: "waiting", awaited: reason };
       },
       { clock, timing, deadline, allowed: LONGEST_WAIT, report: () => undefined },
     );
-    const access = await readAccess(site, cluster!);
+    const access = await readAccess(magnum, cluster!);
     return copy({
       cluster: id,
       connection,
       generation,
       access,
-      kubeconfig: await issueKubeconfig(site, cluster!, access),
+      kubeconfig: await issueKubeconfig(magnum, cluster!, access),
     });
   }
 
   async function refreshed(stored: Stored): Promise<Fields> {
-    const site = await openSite(session, stored.connection);
-    const cluster = await readCluster(site, stored.cluster);
-    const valid = cluster && same(await readAccess(site, cluster), stored.access);
+    const magnum = await connect(session, stored.connection);
+    const cluster = await readCluster(magnum, stored.cluster);
+    const valid = cluster && same(await readAccess(magnum, cluster), stored.access);
     return copy({ ...stored, stale: valid ? undefined : true });
   }
 

@@ -1,16 +1,15 @@
 import fc from "fast-check";
-import { planLine } from "../../src/core/plan/worded-line";
+import { planLine } from "../../src/core/plan/render";
 import { copy, UNKNOWN } from "../../src/core/values";
-import { worded as backend } from "../../src/magnum/backend";
-import { GROUP_LABEL, OWNER_LABEL, ownerMark } from "../../src/magnum/model/marks";
-import { objectionsToUpgrade } from "../../src/magnum/model/objections";
+import { backend } from "../../src/magnum/backend";
+import { driverOf } from "../../src/magnum/model/driver";
+import { GROUP_LABEL, OWNER_LABEL, ownerLabel } from "../../src/magnum/model/labels";
 import { outcomeOf, readiness } from "../../src/magnum/model/readiness";
 import { stepsOf } from "../../src/magnum/model/steps";
 import type { Live } from "../../src/magnum/model/wire";
 import { failure, Stack } from "../support/stack";
 
 const requester = { project: "infra", stack: "test", name: "dev" };
-const mark = "infra/test/dev";
 const COMPLETE = { status: "UPDATE_COMPLETE" };
 
 const group = (name: string, fields: object = {}) => ({
@@ -19,21 +18,23 @@ const group = (name: string, fields: object = {}) => ({
   name,
   is_default: name.startsWith("default-"),
   node_count: 3,
-  labels: { kube_tag: "v1.33.0", [GROUP_LABEL]: mark },
+  labels: { kube_tag: "v1.33.0", [GROUP_LABEL]: "infra/test/dev" },
   ...fields,
 });
 
 const liveWith = (groups: ReturnType<typeof group>[], cluster: object = {}): Live => ({
-  mark,
-  template: { uuid: "t", name: "old", labels: { kube_tag: "v1.33.0" } },
+  requester,
+  template: { uuid: "t", name: "old", image_id: "ub22", labels: { kube_tag: "v1.33.0" } },
   groups: [group("default-master", { node_count: 1 }), group("default-worker"), ...groups],
   cluster: {
     ...COMPLETE,
     uuid: "c",
     name: "dev",
     cluster_template_id: "t",
+    stack_id: "kube-a1b2c",
+    coe_version: "v1.33.0",
     health_status: "HEALTHY",
-    labels: { kube_tag: "v1.33.0", [OWNER_LABEL]: ownerMark({ ...requester, claim: "x" }) },
+    labels: { kube_tag: "v1.33.0", [OWNER_LABEL]: ownerLabel({ ...requester, claim: "x" }) },
     ...cluster,
   },
 });
@@ -71,7 +72,7 @@ describe("inputs", () => {
     );
     expect(message.split("\n").sort()).toEqual([
       "clusterTemplate is required",
-      "labels.pulumi_pcdk_owner is reserved for the owner's mark",
+      "labels.pulumi_pcdk_owner is reserved: it records the owner",
       "masterCount above 1 needs masterLbEnabled",
       "name must be a letter, then at most 241 letters, digits or _.-",
       "nodeGroups.a.nodeCount is above maxNodeCount",
@@ -86,7 +87,7 @@ describe("inputs", () => {
   test("they work as typed, and a preview needs no login", async () => {
     const nodeGroups = { constructor: { minNodeCount: "2" }, idle: { nodeCount: 0 } };
     const { lines, warnings } = await preview({ clusterTemplate: " k8s\n", nodeCount: "4", keypair: null, nodeGroups });
-    expect(lines).toEqual(["dev: created from the template k8s: adds 7 machines"]);
+    expect(lines).toEqual(["dev: created with clusterTemplate k8s: adds 7 machines"]);
     expect(warnings).toEqual([expect.stringMatching(/not checked.*OS_USERNAME/)]);
   });
 });
@@ -94,12 +95,12 @@ describe("inputs", () => {
 describe("plan", () => {
   test.each<[object, object, string]>([
     [{ nodeCount: 3 }, { nodeCount: 0 }, 'pool "default-worker" nodeCount 3 -> 0: deletes 3 machines'],
-    [{ nodeCount: 1 }, { nodeCount: 2 }, 'pool "default-worker" nodeCount 1 (now 3) -> 2: deletes 1 machine'],
+    [{ nodeCount: 1 }, { nodeCount: 2 }, 'pool "default-worker" nodeCount 3 -> 2: deletes 1 machine'],
     [{ nodeCount: 3 }, {}, 'pool "default-worker" nodeCount 3 -> (none): in place'],
-    [{}, { nodeCount: 2, nodesToRemove: ["x", "y"] }, "names 2 machines, but only 1 would go. Shorten it.: refused"],
+    [{}, { nodeCount: 2, nodesToRemove: ["x", "y"] }, "names more machines than would go: shorten it.: refused"],
     [a({}), a({ maxNodeCount: 9 }), 'pool "a" maxNodeCount (none) -> 9: in place'],
     [a({}), a({ flavorId: "big" }), "flavorId (none) -> big cannot be changed. Give the group a new name"],
-    [a({}), a({ labels: { kube_tag: "v1.33.0" } }), 'pool "a" kube_tag (none) -> v1.33.0: in place'],
+    [a({}), a({ labels: { kube_tag: "v1.33.0" } }), 'pool "a" labels.kube_tag (none) -> v1.33.0: in place'],
     [{}, { name: "prod" }, "name dev -> prod: replaces the cluster, and its workloads go with it (7 machines)"],
     [{}, { labels: { x: "1" } }, "labels.x (none) -> 1: replaces the cluster"],
     [
@@ -133,21 +134,68 @@ describe("plan", () => {
   });
 
   test("a declared kube_tag must follow an upgrade", () => {
-    const next = { uuid: "n", labels: { kube_tag: "v1.34.0" } };
-    const objections = (kube_tag: string) => {
-      const [wanted, live] = [{ clusterTemplate: "next", labels: { kube_tag } }, liveWith([])];
-      const changes = plan({ labels: { kube_tag: "v1.33.0" } }, wanted, live);
-      expect(changes.map(({ effect }) => effect)).not.toContain("replaces");
-      return objectionsToUpgrade(specOf(wanted), changes, next, live);
+    const live = { ...liveWith([]), target: { uuid: "n", labels: { kube_tag: "v1.34.0" } } };
+    const upgrade = (kube_tag: string) =>
+      lines({ labels: { kube_tag: "v1.33.0" } }, { clusterTemplate: "next", labels: { kube_tag } }, live).join("\n");
+    expect(upgrade("v1.34.0")).not.toMatch(/refused|replaces the cluster/);
+    expect(upgrade("v1.33.0")).toMatch(/sets the template's kube_tag, v1.34.0: declare that in labels.: refused/);
+  });
+
+  test("a template of the same image and version may replace no machine", () => {
+    const live = { ...liveWith([]), target: { uuid: "n", image_id: "ub22", labels: { kube_tag: "v1.33.0" } } };
+    expect(plan({}, { clusterTemplate: "next" }, live).map(({ unchecked }) => unchecked)).toEqual([
+      ["unpublished"],
+      ["unpublished"],
+    ]);
+  });
+
+  test("the stale tag and the lost image that the first release's refresh recorded replace and block nothing", () => {
+    const template = { uuid: "t", name: "old", image_id: "ub24", labels: { kube_tag: "v1.34.0" } };
+    const live = { ...liveWith([group("a", { image_id: "ub24" })], { coe_version: "v1.34.0" }), template };
+    const recorded = { labels: { kube_tag: "v1.33.0" }, ...a({ imageId: "ub24" }) };
+    const effects = (kube_tag: string) =>
+      plan(recorded, { labels: { kube_tag }, ...a({ imageId: "gpu" }) }, live).map(({ effect }) => effect);
+    expect(effects("v1.34.0")).toEqual(["in place", "in place"]);
+    expect(effects("v1.35.0")).toEqual(["replaces", "in place"]);
+  });
+
+  test.each([
+    ["49dc23f5-ffc9-40c3-9d34-7be7f9e34d63", "heat"],
+    ["49dc23f5-ffc9-40c3-9d34-abcdef234567", "heat"],
+    ["kube-7x0ab", "vexxhost"],
+    ["kube-7xqab2kzmdw4", "helm"],
+    ["stack", "unknown"],
+    [null, "unknown"],
+  ])("the stack_id %s is of the driver %s", (stackId, driver) => expect(driverOf(stackId)).toBe(driver));
+
+  test("where the driver is not known, each driver's worst outcome is said", () => {
+    const live = liveWith([group("a")], { stack_id: "stack" });
+    const warnings = (wanted: object) => plan({}, wanted, live).flatMap((change) => change.warnings ?? []);
+    expect(warnings({ nodeCount: 2, nodesToRemove: ["x"] })).toEqual([expect.stringMatching(/ignores nodesToRemove/)]);
+    expect(warnings({ nodeGroups: { A_: {} } })).toEqual([
+      expect.stringMatching(/Vexxhost driver fails/),
+      expect.stringMatching(/Helm driver gives/),
+    ]);
+  });
+
+  test.each([
+    [undefined, "infra/test/dev", true],
+    ["acme", "infra/test/dev", true],
+    [undefined, "acme/infra/test/dev", true],
+    ["acme", "acme/infra/test/dev", true],
+    ["beta", "acme/infra/test/dev", false],
+  ])("to the organization %s, an undeclared group labelled %s is its own: %s", (organization, label, ours) => {
+    const live = {
+      ...liveWith([group("a", { labels: { [GROUP_LABEL]: label } })]),
+      requester: { ...requester, organization },
     };
-    expect(objections("v1.34.0")).toEqual([]);
-    expect(objections("v1.33.0")).toEqual([expect.stringMatching(/^labels.kube_tag .* the template's v1.34.0/)]);
+    expect(backend.observe(live, specOf()).spec.nodeGroups).toEqual(ours ? { a: {} } : undefined);
   });
 
   test("a group that another made under our name is neither changed nor removed", () => {
     const live = liveWith([group("a", { labels: {} })]);
     expect(backend.observe(live, specOf(a({}))).spec.nodeGroups).toEqual({});
-    expect(plan(a({}), {}, live)).toEqual([{ effect: "in place", pool: "a", what: expect.any(String) }]);
+    expect(plan(a({}), {}, live)).toEqual([expect.objectContaining({ effect: "in place", pool: "a" })]);
     expect(plan(a({}), a({ nodeCount: 1 }), live).map(({ effect }) => effect)).toEqual(["refused"]);
   });
 
@@ -182,7 +230,7 @@ describe("plan", () => {
         expect(step.isDone(live, true)).toBe(true);
       }
       const added = changes.reduce(
-        (total, { effect, machines = 0 }) => total + (effect === "deletes" ? -machines : machines),
+        (total, { effect, machines: { count = 0 } = {} }) => total + (effect === "deletes" ? -count : count),
         0,
       );
       expect([held.node_count, held.min_node_count, held.max_node_count]).toEqual([
@@ -206,15 +254,22 @@ describe("readiness", () => {
     ["another's group is busy", liveWith([group("a"), theirs(BUSY)], BUSY), { state: "ready" }],
     ["another's group failed", liveWith([group("a"), theirs(FAILED)], FAILED), { state: "ready" }],
     ["it was rolled back", liveWith([group("a")], { status: "ROLLBACK_COMPLETE" }), { state: "failed" }],
-    ["our group is gone", liveWith([]), { state: "failed" }],
+    [
+      "our group failed",
+      liveWith([group("a", FAILED)], FAILED),
+      { state: "failed", reason: 'pool "a" is UPDATE_FAILED' },
+    ],
     ["no health is known", liveWith([group("a")], { health_status: null }), { unchecked: expect.any(String) }],
     [
       "a node is not ready",
-      liveWith([group("a")], { health_status: "UNHEALTHY", health_status_reason: { api: "ok", "n1.Ready": "False" } }),
+      liveWith([group("a")], {
+        health_status: "UNHEALTHY",
+        health_status_reason: { api: "ok", cluster: "Ready", "n1.Ready": "False" },
+      }),
       { state: "waiting", detail: "n1.Ready is False" },
     ],
-  ])("when %s", (_name, live, readiness) => {
-    expect(readiness(live, specOf(a({})), liveWith([group("a")]))).toMatchObject(readiness);
+  ])("when %s", (_name, live, expected) => {
+    expect(readiness(live, specOf(a({})))).toMatchObject(expected);
   });
 
   test.each([COMPLETE, FAILED])("the $status from before a write says nothing of it", (status) => {
@@ -222,6 +277,6 @@ describe("readiness", () => {
     const wanted = a({ nodeCount: 5 });
     const changes = plan(a({}), wanted, start);
     const [step] = stepsOf({ spec: specOf(wanted), changes, start, template: "t", resuming: false });
-    expect(outcomeOf(step!, start, start, false)).toBeUndefined();
+    expect(outcomeOf(step!, start, false, false)).toBeUndefined();
   });
 });

@@ -23,7 +23,7 @@ export function planFrom<Spec extends Named<CommonSpec>, Live>(
   state: StoredState<Spec>,
   live?: Live,
 ): Plan<Spec, Live> {
-  const observed = live && call.backend.observe(live, everDeclared(state), false, !!state.attempted);
+  const observed = live && call.backend.observe(live, everDeclared(state), false, !!state.attempted, state.spec);
   // After a failure only the server knows which writes arrived. Otherwise drift waits for a refresh.
   const olds = observed && state.attempted ? observed.spec : state.spec;
   const context = {

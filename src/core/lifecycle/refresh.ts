@@ -19,7 +19,7 @@ export async function read<Spec extends Named<CommonSpec>, Live>(
   if (!live) return { id: "", props: {} };
   const other = otherOwner(call, remote, live, state.claim);
   if (other) await call.warn(lostOwnership(other).message);
-  const observed = backend.observe(live, everDeclared({ ...state, attempted }), false, !!attempted);
+  const observed = backend.observe(live, everDeclared({ ...state, attempted }), false, !!attempted, state.spec);
   for (const warning of observed.warnings ?? []) await call.warn(warning);
   const spec = other ? state.spec : observed.spec;
   const drifted = !same(spec, state.spec);

@@ -1,81 +1,150 @@
-import type { Observation, Outputs } from "../../core/backend";
+import { z } from "zod";
+import type { Observation } from "../../core/backend";
 import type { PoolStatus } from "../../core/common";
-import { copy, entriesOf, type Fields, isFields, own } from "../../core/values";
-import type { ClusterInfo } from "../program/lookups";
-import { BOUNDS, CLUSTER_FIXED, type ClusterSpec, GROUP_FIXED, type GroupSpec, type NodeGroup, WORKERS } from "../spec";
-import { groupNamed, hasFailed, isBusy, laggingAt, ourGroups } from "./groups";
-import type { LiveLabels } from "./marks";
+import { copy, entriesOf, type Fields, isFields, keysOf, mapValues, own } from "../../core/values";
+import {
+  BOUNDS,
+  CLUSTER_FIXED,
+  type ClusterInfo,
+  type ClusterSpec,
+  GROUP_FIXED,
+  type GroupSpec,
+  type LastSettled,
+  MASTERS,
+  type NodeGroup,
+  type Size,
+  WORKERS,
+} from "../spec";
+import { hiddenRange, isCountOverwritten, scalingOf, sizingOf } from "./autoscaling";
+import { driverOf } from "./driver";
+import { groupNamed, isSettled, laggingAt, ourGroups } from "./groups";
+import { type LiveLabels, sameValue } from "./labels";
+import { sizeInputs } from "./pool";
+import { hasTag, upgradeStatus, usesTemplate } from "./version";
 import { type Live, type WireCluster, type WireGroup, wireName } from "./wire";
 
-/** Magnum stores a label that was sent as a boolean the way Python prints it. */
-export const sameValue = (live: unknown, declared: unknown): boolean =>
-  (live ?? undefined) === (declared ?? undefined) ||
-  ((live === "True" || live === "False") && live.toLowerCase() === declared);
+/** The live value of each of `inputs` that `declared` sets. */
+const liveValues = <T>(declared: T, inputs: readonly (keyof T & string)[], live: Fields): Partial<T> =>
+  Object.fromEntries(
+    inputs.filter((input) => declared[input] !== undefined).map((input) => [input, live[wireName(input)] ?? undefined]),
+  ) as Partial<T>;
 
-/** `declared`, with the live value of its labels and of each of `inputs` that it sets. */
-function withLive<T extends NodeGroup>(
-  declared: T,
-  inputs: readonly (keyof T & string)[],
-  live: Fields & { labels: LiveLabels },
-): T {
-  const values = inputs
-    .filter((input) => declared[input] !== undefined)
-    .map((input): [string, unknown] => [input, live[wireName(input)] ?? undefined]);
-  const labels = entriesOf(declared.labels).map(([key, value]): [string, unknown] => {
-    const stored = own(live.labels, key);
-    return [key, sameValue(stored, value) ? value : stored];
-  });
-  return {
+const liveLabels = ({ labels }: NodeGroup, live: LiveLabels, keepTag: boolean): NodeGroup["labels"] =>
+  labels &&
+  (Object.fromEntries(
+    entriesOf(labels).map(([key, value]) => {
+      const stored = own(live, key);
+      return [key, sameValue(stored, value) || (keepTag && key === "kube_tag") ? value : stored];
+    }),
+  ) as NodeGroup["labels"]);
+
+const liveSize = (declared: Size, group: WireGroup | undefined, live: Live): Size =>
+  group ? liveValues(declared, isCountOverwritten(group, live) ? BOUNDS : [...BOUNDS, "nodeCount"], group) : {};
+
+/** `unrecorded`: state does not have the group yet, so even what cannot drift may differ from `declared`. */
+export function observeGroup(
+  group: WireGroup,
+  given: GroupSpec | undefined,
+  live: Live,
+  unrecorded = false,
+): GroupSpec {
+  const declared: GroupSpec = isFields(given) ? given : {};
+  // Only an upgrade changes a group's image, and nothing can change it back.
+  const fixed = GROUP_FIXED.filter((input) => unrecorded || input !== "imageId");
+  const keepTag = !unrecorded && driverOf(live.cluster.stack_id) !== "heat";
+  return copy({
     ...declared,
-    ...Object.fromEntries(values),
-    labels: declared.labels && Object.fromEntries(labels),
-  };
-}
-
-export function observeGroup(group: WireGroup, declared: GroupSpec | undefined, live: Live): GroupSpec {
-  const olds = withLive<GroupSpec>(isFields(declared) ? declared : {}, [...GROUP_FIXED, ...BOUNDS, "nodeCount"], group);
-  return copy({ ...olds, laggingAt: own(olds.labels, "kube_tag") ? undefined : laggingAt(group, live) });
+    ...liveValues(declared, fixed, group),
+    ...liveSize(declared, group, live),
+    labels: liveLabels(declared, group.labels, keepTag),
+    laggingAt: own(declared.labels, "kube_tag") ? undefined : laggingAt(group, live),
+  });
 }
 
 /** Magnum counts no ready machines: all it says is that the group's last operation is complete. */
-const statusOf = (group: WireGroup): PoolStatus => ({
-  desired: group.node_count,
-  ready: isBusy(group) || hasFailed(group) ? undefined : group.node_count,
-});
+export function poolStatusOf(group: WireGroup, live: Live): PoolStatus {
+  if (hiddenRange(sizingOf(group), scalingOf(live, group.name))) return {};
+  return { desired: group.node_count, ready: isSettled(group) ? group.node_count : undefined };
+}
 
 export const factsOf = (cluster: WireCluster): Omit<ClusterInfo, "id" | "labels"> => ({
   name: cluster.name,
   uid: cluster.uuid,
   endpoint: cluster.api_address ?? undefined,
   status: cluster.status,
+  statusReason: cluster.status_reason ?? undefined,
   healthStatus: cluster.health_status ?? "UNKNOWN",
+  healthStatusReason: mapValues(cluster.health_status_reason ?? {}, String),
   liveVersion: cluster.coe_version?.replace(/^v/, ""),
+  stackId: cluster.stack_id ?? undefined,
   clusterTemplateId: cluster.cluster_template_id,
   masterAddresses: cluster.master_addresses ?? [],
   nodeAddresses: cluster.node_addresses ?? [],
 });
 
-export const usesTemplate = (outputs: Outputs, reference: string): boolean =>
-  reference === outputs.clusterTemplateId || reference === outputs.clusterTemplateName;
+/** A template that cannot be read keeps the name that state has for it, unless that name now leads elsewhere. */
+function templateName({ template, target }: Live, { clusterTemplate }: ClusterSpec): string | undefined {
+  if (template) return template.name ?? undefined;
+  return target?.name === clusterTemplate || z.guid().safeParse(clusterTemplate).success ? undefined : clusterTemplate;
+}
 
-export function observeCluster(live: Live, declared: ClusterSpec): Observation<ClusterSpec> {
-  const { cluster, template } = live;
+function lastSettled(live: Live, recorded: ClusterSpec, inUse: (template: string) => boolean): LastSettled | undefined {
+  const templates =
+    upgradeStatus(live) === "done" ? [] : [recorded.lastSettled?.clusterTemplate, recorded.clusterTemplate];
+  const sizes = live.groups.flatMap(({ name, node_count, status }): [string, number][] => {
+    const counts = [own(recorded.lastSettled?.sizes, name), sizeInputs(recorded, name)?.nodeCount];
+    const most = Math.max(...counts.map((count) => count ?? 0));
+    return !isSettled({ status }) && most > node_count ? [[name, most]] : [];
+  });
+  const found = {
+    clusterTemplate: templates.find((template) => template !== undefined && !inUse(template)),
+    sizes: sizes.length > 0 ? Object.fromEntries(sizes) : undefined,
+  };
+  return keysOf(copy(found)).length > 0 ? found : undefined;
+}
+
+export function observeCluster(
+  live: Live,
+  declared: ClusterSpec,
+  adopting = false,
+  halfWritten = false,
+  recorded = declared,
+): Observation<ClusterSpec> {
+  const { cluster, groupsError, templateError } = live;
+  // Only the groups show which writes of a failed update arrived.
+  if (groupsError && halfWritten) throw groupsError;
   const groups = ourGroups(live, declared);
+  const unread = groupsError ? [MASTERS, WORKERS, ...keysOf(declared.nodeGroups)] : [];
   const outputs = {
     ...factsOf(cluster),
-    clusterTemplateName: template.name ?? undefined,
-    poolStatus: Object.fromEntries(groups.map((group) => [group.name, statusOf(group)])),
+    clusterTemplateName: templateName(live, recorded),
+    poolStatus: Object.fromEntries([
+      ...unread.map((pool) => [pool, {}] as const),
+      ...groups.map((group) => [group.name, poolStatusOf(group, live)] as const),
+    ]),
   };
+  const inUse = (template: string): boolean => usesTemplate(outputs, template);
   const further = groups
     .filter((group) => !group.is_default)
-    .map((group): [string, GroupSpec] => [group.name, observeGroup(group, own(declared.nodeGroups, group.name), live)]);
-  const { clusterTemplate, nodeCount, nodeGroups } = declared;
+    .map((group) => [group.name, observeGroup(group, own(declared.nodeGroups, group.name), live, adopting)] as const);
+  const { clusterTemplate, masterCount, nodeGroups, labels } = declared;
   const spec: ClusterSpec = {
-    ...withLive(declared, CLUSTER_FIXED, cluster),
-    clusterTemplate: usesTemplate(outputs, clusterTemplate) ? clusterTemplate : (template.name ?? template.uuid),
+    ...declared,
+    ...liveValues(declared, CLUSTER_FIXED, cluster),
     // The cluster's own `node_count` is the sum of all its groups.
-    nodeCount: nodeCount === undefined ? undefined : (groupNamed(live, WORKERS)?.node_count ?? nodeCount),
-    nodeGroups: nodeGroups || further.length > 0 ? Object.fromEntries(further) : undefined,
+    ...liveSize(declared, groupNamed(live, WORKERS), live),
+    masterCount: masterCount && (groupNamed(live, MASTERS)?.node_count ?? masterCount),
+    // An upgrade leaves the stored `kube_tag` stale. As drift, that would replace the cluster.
+    labels: liveLabels(declared, cluster.labels, !adopting || hasTag(live, own(labels, "kube_tag"))),
+    clusterTemplate: inUse(clusterTemplate)
+      ? clusterTemplate
+      : (outputs.clusterTemplateName ?? outputs.clusterTemplateId),
+    nodeGroups: groupsError || (!nodeGroups && further.length === 0) ? nodeGroups : Object.fromEntries(further),
+    lastSettled: groupsError || adopting ? declared.lastSettled : lastSettled(live, recorded, inUse),
   };
-  return { spec: copy(spec), outputs: copy(outputs), settled: !groups.some((one) => isBusy(one) || hasFailed(one)) };
+  const warnings = [
+    ...(groupsError ? [`its node groups could not be read: ${groupsError.message}`] : []),
+    ...(templateError ? [`its template could not be read: ${templateError.message}`] : []),
+  ];
+  return { spec: copy(spec), outputs: copy(outputs), settled: groups.every(isSettled), warnings };
 }

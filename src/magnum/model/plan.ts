@@ -1,92 +1,108 @@
 import type { PlanContext } from "../../core/backend";
-import { type Change, NOT_KNOWN, showDifferences, showValue } from "../../core/plan/worded";
+import { change, fieldChanges, type Machines } from "../../core/plan/change";
 import { entriesOf, isUnknown, keysOf, mapValues, own, same, sum } from "../../core/values";
-import { CLUSTER_FIXED, type ClusterSpec, type GroupSpec, MASTERS, WORKERS } from "../spec";
-import { fixedDifferences, isKubeTag } from "./fixed";
-import { addition, type MagnumChange, planGroup, planSize, roll, type Situation } from "./group-plan";
-import { laggingAt, ourGroups } from "./groups";
-import { observeGroup, usesTemplate } from "./observe";
+import { type ClusterSpec, type GroupSpec, MASTERS, type NodeGroup, WORKERS } from "../spec";
+import type { MagnumChange } from "./edit";
+import { planClusterFields } from "./fields";
+import { DELETED_OUTSIDE, firstMachines, planAddition, planRemoval, planUpdate } from "./group-plan";
+import { isLost, laggingAt, ourGroups } from "./groups";
+import { observeGroup } from "./observe";
+import { type Pool, poolOf, sizeInputs } from "./pool";
+import { planSize } from "./size-plan";
+import { planGroupVersion, planUpgrade, upgradeOf } from "./upgrade-plan";
 import type { Live } from "./wire";
 
-export function clusterCreation({ clusterTemplate, masterCount, nodeCount, nodeGroups }: ClusterSpec): Change[] {
-  const groups = [{ nodeCount: masterCount }, { nodeCount }, ...entriesOf(nodeGroups).map(([, group]) => group)];
-  const sizes = groups.map((group) => addition("", group).machines);
-  const machines = isUnknown(nodeGroups) || sizes.includes(undefined) ? undefined : sum(sizes as number[]);
-  return [{ effect: "scales", what: `created from the template ${showValue(clusterTemplate)}`, machines }];
+const DEFAULT_GROUPS = [MASTERS, WORKERS];
+
+export function clusterCreation(spec: ClusterSpec): MagnumChange[] {
+  const { clusterTemplate, nodeGroups, labels } = spec;
+  const outcomes = [...DEFAULT_GROUPS, ...keysOf(nodeGroups)].map((pool) =>
+    firstMachines(sizeInputs(spec, pool) ?? own(nodeGroups, pool)!, { driver: "unknown", pool, labels }),
+  );
+  const unchecked = [...new Set(outcomes.flatMap((outcome) => outcome.unchecked ?? []))];
+  if (isUnknown(nodeGroups)) unchecked.push("unknownInput");
+  const count = sum(outcomes.map(({ machines }) => machines?.count ?? 0));
+  const machines = { count, atLeast: unchecked.length > 0 || undefined };
+  const fields = fieldChanges(undefined, clusterTemplate, ["clusterTemplate"]);
+  return [change({ action: "create", effect: "scales", fields, machines, unchecked })];
 }
 
-function planFixed(
-  olds: ClusterSpec,
-  news: ClusterSpec,
-  { outputs, live }: PlanContext<Live>,
-  upgrading: boolean,
-): Change[] {
-  const machines = sum(Object.values(outputs.poolStatus).map(({ desired = 0 }) => desired));
-  const replaces = { effect: "replaces", machines } as const;
-  if (!same(olds.name, news.name)) {
-    const what = showDifferences(olds.name, news.name, "name");
-    return [{ ...replaces, what, property: "name", alongside: true, uncertain: isUnknown(news.name) }];
-  }
-  const server = live && {
-    actual: live.cluster,
-    inherited: { ...live.template, keypair: live.template.keypair_id, master_count: 1 },
-  };
-  return fixedDifferences(CLUSTER_FIXED, olds, news, server).map((difference): Change => {
-    const { what, noOp, uncertain, path, to } = difference;
-    const followsTemplate = isKubeTag(difference) && (upgrading || to === undefined);
-    return noOp || followsTemplate ? { effect: "in place", what } : { ...replaces, what, property: path[0], uncertain };
-  });
-}
-
-/** What a killed run did to our groups is not in state: it may have added one, or upgraded only the cluster. */
-function groupsSeen(olds: ClusterSpec, news: ClusterSpec, live: Live | undefined): Record<string, GroupSpec> {
+/** Our further groups. State lacks one that a failed or killed run added, and whether it upgraded each group. */
+function existingGroups(olds: ClusterSpec, news: ClusterSpec, facts: PlanContext<Live>): Record<string, GroupSpec> {
+  const { live, outputs, unfinished } = facts;
   const recorded: Record<string, GroupSpec> = olds.nodeGroups ?? {};
-  if (!live) return recorded;
+  if (!live) {
+    const known = [...DEFAULT_GROUPS, ...keysOf(recorded)];
+    const added = unfinished ? keysOf(outputs.poolStatus).filter((pool) => !known.includes(pool)) : [];
+    return { ...recorded, ...Object.fromEntries(added.map((pool) => [pool, own(news.nodeGroups, pool) ?? {}])) };
+  }
   const ours = new Map(ourGroups(live, olds).map((group) => [group.name, group]));
   const added = entriesOf(news.nodeGroups).flatMap(([name, declared]): [string, GroupSpec][] => {
     const group = own(recorded, name) ? undefined : ours.get(name);
-    return group ? [[name, observeGroup(group, declared, live)]] : [];
+    return group ? [[name, observeGroup(group, declared, live, true)]] : [];
   });
-  const overtaken = !same(olds.clusterTemplate, news.clusterTemplate);
+  const newTemplate = !same(olds.clusterTemplate, news.clusterTemplate);
   const updated = mapValues(recorded, (spec, name) =>
-    overtaken && ours.has(name) ? { ...spec, laggingAt: laggingAt(ours.get(name)!, live) } : spec,
+    newTemplate && ours.has(name) ? { ...spec, laggingAt: laggingAt(ours.get(name)!, live) } : spec,
   );
   return { ...updated, ...Object.fromEntries(added) };
 }
 
+const allMachines = (pools: Pool[]): Machines =>
+  pools.every(({ machines }) => machines.min === machines.max)
+    ? { count: sum(pools.map(({ machines }) => machines.max)) }
+    : { count: sum(pools.map(({ machines }) => machines.min)), atLeast: true };
+
+/** A declared group that someone deleted is drift, and waits for a refresh. Until then no other group may shrink. */
+function planLostGroups(news: ClusterSpec, changes: MagnumChange[], live: Live): MagnumChange[] {
+  const shrinks = changes.some(({ edit }) => edit?.action === "remove" || (edit?.action === "resize" && edit.shrinks));
+  const handled = changes.filter(({ action, effect }) => action === "create" || effect === "refused");
+  return keysOf(news.nodeGroups)
+    .filter((pool) => shrinks && isLost(live, pool) && !handled.some((other) => other.pool === pool))
+    .map((pool) => change({ effect: "refused", pool, note: DELETED_OUTSIDE }));
+}
+
 export function planCluster(olds: ClusterSpec, news: ClusterSpec, facts: PlanContext<Live>): MagnumChange[] {
-  const { outputs, live } = facts;
-  const template = showDifferences(olds.clusterTemplate, news.clusterTemplate, "clusterTemplate");
-  const upgrading = template !== "" && !usesTemplate(outputs, news.clusterTemplate);
-  const upgrade = upgrading ? { what: template, uncertain: isUnknown(news.clusterTemplate) } : undefined;
-  const atATime = isUnknown(news.maxBatchSize) ? undefined : (news.maxBatchSize ?? 1);
-  const at = (pool: string): Situation => {
-    const size = live?.groups.find(({ name }) => name === pool)?.node_count ?? own(outputs.poolStatus, pool)?.desired;
-    return { pool, size, atATime, upgrade, live };
-  };
+  const { live, unfinished } = facts;
+  if (live?.groupsError) {
+    const guessed = planCluster(olds, news, { ...facts, live: undefined });
+    return guessed.map((planned) => ({ ...planned, unchecked: [...planned.unchecked, "hidden"] }));
+  }
+  const existing = existingGroups(olds, news, facts);
+  const names = live?.groups.map(({ name }) => name) ?? [...DEFAULT_GROUPS, ...keysOf(existing)];
+  const at = (pool: string): Pool => poolOf(pool, olds, facts);
+  const upgrade = upgradeOf(olds, news, facts);
+  const upgrading = upgrade !== undefined;
+  const oldSize = (pool: string): NodeGroup | undefined => own(existing, pool) ?? sizeInputs(olds, pool);
 
-  const before = groupsSeen(olds, news, live);
-  const groups: MagnumChange[] = isUnknown(news.nodeGroups)
-    ? [{ effect: keysOf(before).length > 0 ? "deletes" : "scales", what: `nodeGroups ${NOT_KNOWN}`, uncertain: true }]
-    : keysOf(before, news.nodeGroups).flatMap((pool) =>
-        planGroup(own(before, pool), own(news.nodeGroups, pool), at(pool)),
-      );
+  function planGroup(pool: string): MagnumChange[] {
+    const [before, after] = [own(existing, pool), own(news.nodeGroups, pool)];
+    if (!after) return planRemoval(at(pool));
+    if (!before) return planAddition(after, at(pool), [...names, ...keysOf(news.nodeGroups)]);
+    const version = isUnknown(after) ? [] : planGroupVersion(before, after, at(pool), upgrading);
+    return [...planUpdate(before, after, at(pool)), ...version];
+  }
+  const unknownGroups = change({
+    effect: keysOf(existing).length > 0 ? "deletes" : "scales",
+    fields: [{ path: ["nodeGroups"], before: olds.nodeGroups, after: news.nodeGroups, style: "event" }],
+    unchecked: ["unknownInput"],
+  });
+  const sameTemplate = fieldChanges(olds.clusterTemplate, news.clusterTemplate, ["clusterTemplate"]).map((field) =>
+    change({ effect: "in place", fields: [field] }),
+  );
   const changes: MagnumChange[] = [
-    ...planFixed(olds, news, facts, upgrading),
-    ...planSize(olds, news, at(WORKERS)),
-    ...groups,
+    ...planClusterFields(olds, news, { live, machines: allMachines(names.map(at)), upgrading }),
+    ...(upgrade ? planUpgrade(upgrade, news, names.map(at)) : sameTemplate),
+    ...DEFAULT_GROUPS.flatMap((pool) => planSize(oldSize(pool)!, sizeInputs(news, pool)!, at(pool))),
+    ...(isUnknown(news.nodeGroups) ? [unknownGroups] : keysOf(existing, news.nodeGroups).flatMap(planGroup)),
   ];
-  if (!upgrade) return template ? [{ effect: "in place", what: template }, ...changes] : changes;
+  if (live) changes.push(...planLostGroups(news, changes, live));
+  if (changes.length === 0 && !unfinished) return changes;
 
-  const upgraded = groups.filter(({ write }) => write?.action === "upgrade").map(({ pool }) => pool);
-  const bystanders = (live?.groups.filter((group) => !group.is_default).map(({ name }) => name) ?? keysOf(before))
-    .filter((pool) => !upgraded.includes(pool))
-    .map((pool) => roll(at(pool), { what: `${template}, if the driver upgrades all groups at once`, uncertain: true }));
-  // One call upgrades both default groups.
-  return [
-    roll(at(MASTERS), upgrade),
-    { ...roll(at(WORKERS), upgrade), write: { action: "upgrade" } },
-    ...changes,
-    ...bystanders,
-  ];
+  // `up` waits for every declared group, so it also ends what an earlier operation left unfinished.
+  const resumed = names
+    .filter((pool) => oldSize(pool) && sizeInputs(news, pool) && !(live && isLost(live, pool)))
+    .filter((pool) => !changes.some((other) => other.pool === pool && (other.edit || other.effect !== "in place")))
+    .flatMap((pool) => planSize(oldSize(pool)!, sizeInputs(news, pool)!, at(pool), true));
+  return [...changes, ...resumed];
 }

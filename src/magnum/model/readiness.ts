@@ -1,7 +1,7 @@
-import { keysOf, own, same } from "../../core/values";
+import { own, same } from "../../core/values";
 import type { Readiness } from "../../core/wait";
 import type { ClusterSpec } from "../spec";
-import { groupNamed, hasFailed, isBusy, ourGroups } from "./groups";
+import { groupNamed, hasFailed, hasFailedItself, isBusy, ourGroups } from "./groups";
 import type { Step } from "./steps";
 import type { Live, WireCluster, WireGroup } from "./wire";
 
@@ -10,16 +10,22 @@ const READY: Readiness = { state: "ready" };
 const statusOf = ({ status, status_reason }: WireCluster | WireGroup): string =>
   status_reason ? `${status}: ${status_reason}` : status;
 
-const failure = (reason: string): Readiness => ({ state: "failed", reason });
+export const failure = (reason: string): Readiness => ({ state: "failed", reason });
 
-const groupFailure = (group: WireGroup): Readiness => failure(`pool "${group.name}" is ${statusOf(group)}`);
+const groupsFailure = (groups: WireGroup[]): Readiness =>
+  failure(groups.map((group) => `pool "${group.name}" is ${statusOf(group)}`).join("\n"));
 
-const waiting = ({ cluster }: Live, group?: WireGroup): Readiness => ({
-  state: "waiting",
-  awaited: `${group ? `pool "${group.name}"` : "it"} is not ready`,
-  detail: statusOf(group ?? cluster),
-  progress: group && cluster.status,
-});
+/** Names every busy group. The Vexxhost driver says why on the cluster alone. */
+function waiting({ cluster, groups }: Live): Readiness {
+  const busy = groups.filter(isBusy);
+  if (busy.length === 0) return { state: "waiting", awaited: "it is not ready", detail: statusOf(cluster) };
+  const names = busy.map(({ name }) => `"${name}"`).join(", ");
+  return {
+    state: "waiting",
+    awaited: busy.length > 1 ? `pools ${names} are not ready` : `pool ${names} is not ready`,
+    detail: [...new Set([...busy.map(statusOf), cluster.status_reason])].filter(Boolean).join("; "),
+  };
+}
 
 /** Magnum accepts a write to a cluster that is not, or no longer, there to be changed, and then drops it. */
 function existence(live: Live): Readiness | undefined {
@@ -37,25 +43,42 @@ function existence(live: Live): Readiness | undefined {
 /** The cluster's status sums up everyone's groups. It speaks for itself only when no group explains it. */
 const isBusyItself = ({ cluster, groups }: Live): boolean => isBusy(cluster) && !groups.some(isBusy);
 
-/** Magnum upgrades only an idle cluster, and rebounds only a built group. The rest must be able to unstick a busy one. */
-export function mayBegin({ action, pool }: Step, live: Live): Readiness {
-  const group = groupNamed(live, pool);
-  if (action === "upgrade" && isBusy(live.cluster)) return existence(live) ?? waiting(live, live.groups.find(isBusy));
-  return existence(live) ?? (action === "bound" && isBusy(group) ? waiting(live, group) : READY);
+/** The default and the declared groups are complete, but for those in `except`. */
+export function groupsReadiness(live: Live, spec: ClusterSpec, except: string[] = []): Readiness {
+  const groups = ourGroups(live, spec).filter(
+    ({ name, is_default }) => (is_default || own(spec.nodeGroups, name)) && !except.includes(name),
+  );
+  const failed = groups.filter(hasFailed);
+  // Magnum stops following the groups of a failed cluster, so a busy one would never end.
+  const stalled = failed.length > 0 && hasFailed(live.cluster);
+  if (!stalled && (groups.some(isBusy) || isBusyItself(live))) return existence(live) ?? waiting(live);
+  if (failed.length > 0) return existence(live) ?? groupsFailure(failed);
+  const failedItself = except.length === 0 && hasFailedItself(live);
+  return existence(live) ?? (failedItself ? failure(`it is ${statusOf(live.cluster)}`) : READY);
 }
+
+/** Magnum upgrades only an idle cluster, and patches only a built group. The rest must be able to unstick a busy one. */
+export function mayBegin({ action, pool, shrinking }: Step, live: Live, spec: ClusterSpec): Readiness {
+  const others = shrinking ? groupsReadiness(live, spec, shrinking) : (existence(live) ?? READY);
+  const busy = action === "upgrade" ? isBusy(live.cluster) : action === "bounds" && isBusy(groupNamed(live, pool));
+  return others.state === "ready" && busy ? waiting(live) : others;
+}
+
+/** Whether the step's group has changed since `before`. */
+export const hasMoved = ({ pool }: Step, before: Live, live: Live): boolean =>
+  !same(groupNamed(live, pool), groupNamed(before, pool));
 
 /**
  * How a step has fared. After a 202 Magnum serves the old status for a while, so a failure counts only once the group
- * has changed. `undefined` while there is no sign of the step.
+ * has `moved`. `undefined` while there is no sign of the step.
  */
-export function outcomeOf(step: Step, before: Live, live: Live, untilBegun: boolean): Readiness | undefined {
+export function outcomeOf(step: Step, live: Live, moved: boolean, untilBegun: boolean): Readiness | undefined {
   const group = groupNamed(live, step.pool);
-  const moved = !same(group, groupNamed(before, step.pool));
-  if (moved && group && hasFailed(group)) return groupFailure(group);
+  if (moved && group && hasFailed(group)) return groupsFailure([group]);
   const done = step.isDone(live, moved);
   if (untilBegun && (done || (moved && step.action === "remove"))) return READY;
-  if (isBusy(group) || isBusyItself(live)) return existence(live) ?? waiting(live, isBusy(group) ? group : undefined);
-  return existence(live) ?? (done ? READY : undefined);
+  const busy = isBusy(group) || (step.action === "upgrade" ? isBusy(live.cluster) : isBusyItself(live));
+  return existence(live) ?? (busy ? waiting(live) : done ? READY : undefined);
 }
 
 function health({ health_status, health_status_reason }: WireCluster): Readiness {
@@ -63,25 +86,13 @@ function health({ health_status, health_status_reason }: WireCluster): Readiness
   if (health_status !== "UNHEALTHY") {
     return { state: "ready", unchecked: "Magnum reports no health for it, so the nodes' readiness was not checked." };
   }
-  const faults = Object.entries(health_status_reason ?? {}).filter(([, value]) => !/^(ok|true)$/i.test(String(value)));
+  const checks = Object.entries(health_status_reason ?? {});
+  const faults = checks.filter(([, value]) => !/^(ok|true|ready)$/i.test(String(value)));
   const detail = faults.map(([check, value]) => `${check} is ${String(value)}`).join(", ");
   return { state: "waiting", awaited: "it is UNHEALTHY", detail };
 }
 
-/** The default and the declared groups are complete. */
-export function groupsReadiness(live: Live, spec: ClusterSpec): Readiness {
-  const groups = ourGroups(live, spec).filter((group) => group.is_default || own(spec.nodeGroups, group.name));
-  const [busy, failed] = [groups.find(isBusy), groups.find(hasFailed)];
-  if (busy || isBusyItself(live)) return existence(live) ?? waiting(live, busy);
-  if (failed) return existence(live) ?? groupFailure(failed);
-  const failedItself = hasFailed(live.cluster) && !live.groups.some(hasFailed);
-  return existence(live) ?? (failedItself ? failure(`it is ${statusOf(live.cluster)}`) : READY);
-}
-
-export function readiness(live: Live, spec: ClusterSpec, start: Live): Readiness {
-  // As when an interrupted removal was reverted. One that was missing from the start is drift, which awaits a refresh.
-  const lost = keysOf(spec.nodeGroups).find((pool) => groupNamed(start, pool) && !groupNamed(live, pool));
-  if (lost) return failure(`pool "${lost}" has been deleted in the meantime`);
-  const readiness = groupsReadiness(live, spec);
-  return readiness.state === "ready" && spec.waitFor !== "provisioned" ? health(live.cluster) : readiness;
+export function readiness(live: Live, spec: ClusterSpec): Readiness {
+  const groups = groupsReadiness(live, spec);
+  return groups.state === "ready" && spec.waitFor !== "provisioned" ? health(live.cluster) : groups;
 }

@@ -4,15 +4,15 @@ import { type Problem, problemIf } from "../../core/inputs";
 import { LIMITS } from "../../core/limits";
 import { entriesOf, type Path } from "../../core/values";
 import { type ClusterSpec, MASTERS, type NodeGroup, WORKERS } from "../spec";
-import { GROUP_LABEL, OWNER_LABEL } from "./marks";
+import { GROUP_LABEL, OWNER_LABEL } from "./labels";
 
 const positive = is.count.refine((count) => count > 0, "must be 1 or more");
 const reference = is.checkedText((text) => (text.length > 255 ? "must be at most 255 characters" : undefined));
 /** Magnum compares UUIDs as text. */
-const nameOrId = reference.transform((text) => is.uuid.safeParse(text).data ?? text);
+export const nameOrId = reference.transform((text) => is.uuid.safeParse(text).data ?? text);
 
 const labelName = is.checkedText((name) =>
-  [OWNER_LABEL, GROUP_LABEL].includes(name) ? "is reserved for the owner's mark" : undefined,
+  [OWNER_LABEL, GROUP_LABEL].includes(name) ? "is reserved: it records the owner" : undefined,
 );
 
 const groupName = is.checkedText((name) => {
@@ -23,6 +23,8 @@ const groupName = is.checkedText((name) => {
 
 const shared = {
   nodeCount: is.count.optional(),
+  minNodeCount: is.count.optional(),
+  maxNodeCount: positive.optional(),
   nodesToRemove: z.array(nameOrId).optional(),
   flavorId: reference.optional(),
   dockerVolumeSize: positive.optional(),
@@ -32,8 +34,6 @@ const shared = {
 
 const groupSchema = z.object({
   ...shared,
-  minNodeCount: is.count.optional(),
-  maxNodeCount: positive.optional(),
   imageId: nameOrId.optional(),
   role: reference.refine((role) => role !== "master", 'cannot be "master": use masterCount').optional(),
 });
@@ -64,7 +64,8 @@ const groupRules = ({ nodeCount, minNodeCount, maxNodeCount }: NodeGroup, path: 
   ...problemIf(isAbove(nodeCount, maxNodeCount), [...path, "nodeCount"], "is above maxNodeCount"),
 ];
 
-export function clusterRules({ nodeGroups, masterCount, masterLbEnabled }: ClusterSpec): Problem[] {
+export function clusterRules(spec: ClusterSpec): Problem[] {
+  const { nodeGroups, masterCount, masterLbEnabled } = spec;
   const groups = entriesOf(nodeGroups);
   return [
     ...problemIf(
@@ -73,6 +74,7 @@ export function clusterRules({ nodeGroups, masterCount, masterLbEnabled }: Clust
       "above 1 needs masterLbEnabled",
     ),
     ...problemIf(groups.length > LIMITS.pools, ["nodeGroups"], `has more than ${LIMITS.pools} groups`),
+    ...groupRules(spec, []),
     ...groups.flatMap(([name, group]) => groupRules(group, ["nodeGroups", name])),
   ];
 }

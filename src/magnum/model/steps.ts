@@ -1,14 +1,17 @@
 import { type Request, urlPath } from "../../core/http/client";
-import { entriesOf, own, same } from "../../core/values";
+import { entriesOf, keysOf, own, same } from "../../core/values";
 import { type ClusterSpec, WORKERS } from "../spec";
-import type { Bounds, MagnumChange, Write } from "./group-plan";
-import { groupNamed, hasFailed, ourGroup, ourGroups } from "./groups";
+import { isCountOverwritten, sizingOf } from "./autoscaling";
+import type { Bounds, MagnumChange, Resize } from "./edit";
+import { groupNamed, hasFailed, hasFailedItself, ourGroup, ourGroups } from "./groups";
 import { type Live, newGroup, type WireGroup } from "./wire";
 
 /** One write to one group. A step that is done already is not sent, so a plan can be run again. */
 export interface Step {
   pool: string;
-  action: Write["action"];
+  action: "upgrade" | "add" | "resize" | "bounds" | "remove";
+  /** Set if the step takes capacity away: all the groups that do. The step waits until the others are ready. */
+  shrinking?: string[];
   /** `moved`: the group has changed since the request was sent. */
   isDone(live: Live, moved: boolean): boolean;
   /** The path is below the cluster's. */
@@ -25,12 +28,13 @@ function existing(live: Live, pool: string): WireGroup {
 const pathOf = (live: Live, pool: string): string => urlPath`/nodegroups/${existing(live, pool).uuid}`;
 
 /** Magnum lets a failed group be resized, also to the size that it has, as the way to repair it. */
-const resize = (pool: string, count: number | undefined, nodes?: string[]): Step => ({
+const resize = (pool: string, count?: number, nodes?: string[]): Step => ({
   pool,
   action: "resize",
-  isDone(live) {
+  isDone(live, moved) {
     const group = existing(live, pool);
-    return !hasFailed(group) && group.node_count === (count ?? group.node_count);
+    const stored = group.node_count === (count ?? group.node_count) || (moved && isCountOverwritten(group, live));
+    return stored && !hasFailed(group);
   },
   request(live) {
     const { uuid, node_count } = existing(live, pool);
@@ -39,47 +43,54 @@ const resize = (pool: string, count: number | undefined, nodes?: string[]): Step
   },
 });
 
-const boundsPatch = (path: string, bounds: Bounds): Request => ({
-  method: "PATCH",
-  path,
-  body: Object.entries(bounds).map(([key, value]: [string, unknown]) =>
-    value === null ? { op: "remove", path: `/${key}` } : { op: "replace", path: `/${key}`, value },
-  ),
-  repeatable: true,
-});
+/** Any resize also clears a failure of the cluster itself. */
+const clearFailure: Step = {
+  ...resize(WORKERS),
+  isDone: ({ cluster }, moved) => moved || cluster.status !== "UPDATE_FAILED",
+};
 
-const bound = (pool: string, bounds: Bounds): Step => ({
+const setBounds = (pool: string, boundsFor: (group: WireGroup) => Bounds): Step => ({
   pool,
-  action: "bound",
-  isDone: (live) => entriesOf({ ...bounds }).every(([key, value]) => (existing(live, pool)[key] ?? null) === value),
-  request: (live) => boundsPatch(pathOf(live, pool), bounds),
-});
-
-/** The bounds must hold the size at every moment, so before a resize they go only as far as the old size allows. */
-const makeRoom = (pool: string, { min_node_count: min, max_node_count: max }: Bounds, count: number): Step => ({
-  pool,
-  action: "bound",
+  action: "bounds",
   isDone(live) {
-    const { min_node_count, max_node_count } = existing(live, pool);
-    return (min_node_count ?? 0) <= count && count <= (max_node_count || Infinity);
+    const group = existing(live, pool);
+    return entriesOf({ ...boundsFor(group) }).every(([key, value]) => (group[key] ?? null) === value);
   },
-  request(live) {
-    const size = existing(live, pool).node_count;
-    return boundsPatch(pathOf(live, pool), {
-      ...(min !== undefined && { min_node_count: Math.min(min, size) }),
-      ...(max !== undefined && { max_node_count: max && Math.max(max, size) }),
-    });
-  },
+  request: (live) => ({
+    method: "PATCH",
+    path: pathOf(live, pool),
+    body: Object.entries(boundsFor(existing(live, pool))).map(([key, value]: [string, unknown]) =>
+      value === null ? { op: "remove", path: `/${key}` } : { op: "replace", path: `/${key}`, value },
+    ),
+    repeatable: true,
+  }),
 });
 
-function upgrade(pool: string, template: string, spec: ClusterSpec, start: Live): Step {
+/** The bounds must hold the size at every moment, so a bound that is in the way of a resize is widened first. */
+const makeRoom = (pool: string, bounds: Bounds, count: number): Step =>
+  setBounds(pool, (group) => {
+    const { min, max = Infinity } = sizingOf(group);
+    return {
+      ...(count < min && { min_node_count: bounds.min_node_count ?? count }),
+      ...(count > max && { max_node_count: bounds.max_node_count ?? count }),
+    };
+  });
+
+const resizeSteps = (pool: string, { count, nodes, bounds = {} }: Resize): Step[] => [
+  ...(count !== undefined && keysOf(bounds).length > 0 ? [makeRoom(pool, bounds, count)] : []),
+  resize(pool, count, nodes),
+  ...(keysOf(bounds).length > 0 ? [setBounds(pool, () => bounds)] : []),
+];
+
+function upgrade(pool: string, again: boolean, { spec, start, template }: Work): Step {
   const tagIn = (live: Live): string | undefined => groupNamed(live, pool)?.labels.kube_tag;
   return {
     pool,
     action: "upgrade",
-    // A driver that upgrades all groups along with the cluster has changed the tag by the time of this step.
     isDone: (live, moved) =>
-      pool === WORKERS ? live.cluster.cluster_template_id === template : moved || !same(tagIn(live), tagIn(start)),
+      pool === WORKERS
+        ? live.cluster.cluster_template_id === template && (moved || !again)
+        : moved || !same(tagIn(live), tagIn(start)),
     request: (live) => ({
       method: "POST",
       path: "/actions/upgrade",
@@ -96,11 +107,11 @@ function upgrade(pool: string, template: string, spec: ClusterSpec, start: Live)
 const add = (pool: string, spec: ClusterSpec): Step => ({
   pool,
   action: "add",
-  isDone: (live) => ourGroups(live, { ...spec, nodeGroups: {} }).some(({ name }) => name === pool),
-  request: ({ mark }) => ({
+  isDone: (live) => ourGroups(live, {}).some(({ name }) => name === pool),
+  request: ({ requester }) => ({
     method: "POST",
     path: "/nodegroups",
-    body: newGroup(pool, own(spec.nodeGroups, pool)!, mark),
+    body: newGroup(pool, own(spec.nodeGroups, pool)!, requester),
   }),
 });
 
@@ -108,7 +119,7 @@ const remove = (pool: string): Step => ({
   pool,
   action: "remove",
   isDone: (live) => !ourGroup(live, pool),
-  request: (live) => ({ method: "DELETE", path: pathOf(live, pool) }),
+  request: (live) => ({ method: "DELETE", path: pathOf(live, pool), repeatable: true }),
 });
 
 export interface Work {
@@ -117,36 +128,33 @@ export interface Work {
   start: Live;
   /** The UUID of the template to upgrade to. */
   template: string;
+  /** An earlier operation of ours did not end. */
   resuming: boolean;
 }
 
-/** Repairs first, since Magnum upgrades no failed cluster. Then upgrades, then what adds machines, then what deletes. */
-export function stepsOf({ spec, changes, start, template, resuming }: Work): Step[] {
-  const writeTo = <A extends Write["action"]>(pool: string, action: A): (Write & { action: A }) | undefined =>
-    changes.find((change) => change.pool === pool && change.write?.action === action)?.write as never;
-  const poolsTo = (action: Write["action"]): string[] =>
-    changes.filter(({ write }) => write?.action === action).map(({ pool }) => pool!);
-  const sizing = (pool: string): Step[] => {
-    const [size, bounds] = [writeTo(pool, "resize"), writeTo(pool, "bound")?.bounds];
-    return [
-      ...(size && bounds ? [makeRoom(pool, bounds, size.count)] : []),
-      ...(size || failed.includes(pool) ? [resize(pool, size?.count, size?.nodes)] : []),
-      ...(bounds ? [bound(pool, bounds)] : []),
-    ];
-  };
-  const failed = ourGroups(start, spec)
-    .filter((group) => hasFailed(group) && (resuming || writeTo(group.name, "resize")))
-    .map(({ name }) => name)
-    .filter((pool) => pool === WORKERS || own(spec.nodeGroups, pool));
-  const shrinks = (pool: string): boolean =>
-    changes.some((change) => change.pool === pool && change.effect === "deletes");
-  const sized = [...new Set([...poolsTo("resize"), ...poolsTo("bound")])].filter((pool) => !failed.includes(pool));
+/** The upgrade, then what adds machines, then what deletes them. Magnum upgrades no failed cluster, so repairs lead. */
+export function stepsOf(work: Work): Step[] {
+  const { spec, changes, start, resuming } = work;
+  const edits = changes.flatMap(({ pool, edit }) => (pool !== undefined && edit ? [{ ...edit, pool }] : []));
+  const upgrades = edits.filter((edit) => edit.action === "upgrade") as { pool: string; again?: boolean }[];
+  const resizes = edits.filter((edit) => edit.action === "resize") as (Resize & { pool: string })[];
+  const poolsTo = (action: "add" | "remove"): string[] =>
+    edits.filter((edit) => edit.action === action).map(({ pool }) => pool);
+
+  const failed = upgrades.length > 0 ? ourGroups(start, spec).filter(hasFailed) : [];
+  const repairs = failed.map(({ name }) => resizes.find(({ pool }) => pool === name) ?? name);
+  const later = resizes.filter((edit) => !repairs.includes(edit));
+  const shrinking = later.filter(({ shrinks }) => shrinks).map(({ pool }) => pool);
+  const sized = (shrinks: boolean): Step[] =>
+    later.filter((edit) => edit.shrinks === shrinks).flatMap((edit) => resizeSteps(edit.pool, edit));
   return [
-    ...failed.flatMap(sizing),
-    ...poolsTo("upgrade").map((pool) => upgrade(pool, template, spec, start)),
+    ...repairs.flatMap((repair) => (typeof repair === "string" ? [resize(repair)] : resizeSteps(repair.pool, repair))),
+    ...(hasFailedItself(start) && (resuming || upgrades.length > 0) ? [clearFailure] : []),
+    ...upgrades.map(({ pool, again = false }) => upgrade(pool, again, work)),
     ...poolsTo("add").map((pool) => add(pool, spec)),
-    ...sized.filter((pool) => !shrinks(pool)).flatMap(sizing),
-    ...sized.filter(shrinks).flatMap(sizing),
-    ...poolsTo("remove").map(remove),
+    ...sized(false),
+    ...sized(true).map((step) => ({ ...step, shrinking })),
+    // A group is removed only once all the others are ready, shrunk or not.
+    ...poolsTo("remove").map((pool) => ({ ...remove(pool), shrinking: [pool] })),
   ];
 }

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { Owner } from "../../core/backend";
+import type { Owner, Requester } from "../../core/backend";
 import { type Fields, keysOf } from "../../core/values";
-import { BOUNDS, CLUSTER_FIXED, type ClusterSpec, GROUP_FIXED, type NodeGroup } from "../spec";
-import { GROUP_LABEL, OWNER_LABEL, ownerMark } from "./marks";
+import { BOUNDS, CLUSTER_FIXED, type ClusterSpec, GROUP_FIXED, MASTERS, type NodeGroup, WORKERS } from "../spec";
+import { GROUP_LABEL, groupLabel, OWNER_LABEL, ownerLabel } from "./labels";
 
 const optionalText = z.string().nullish();
 const labels = z
@@ -22,6 +22,7 @@ export const wireCluster = z.looseObject({
   ...state,
   project_id: optionalText,
   cluster_template_id: z.string(),
+  stack_id: optionalText,
   health_status: optionalText,
   health_status_reason: z.record(z.string(), z.unknown()).nullish(),
   api_address: optionalText,
@@ -38,7 +39,13 @@ export const wireGroup = z.looseObject({
   max_node_count: z.number().nullish(),
 });
 
-export const wireTemplate = z.looseObject({ uuid: z.string(), name: optionalText, labels });
+export const wireTemplate = z.looseObject({
+  uuid: z.string(),
+  name: optionalText,
+  labels,
+  image_id: optionalText,
+  keypair_id: optionalText,
+});
 
 export type WireCluster = z.infer<typeof wireCluster>;
 export type WireGroup = z.infer<typeof wireGroup>;
@@ -48,9 +55,15 @@ export interface Live {
   cluster: WireCluster;
   /** Everyone's. */
   groups: WireGroup[];
-  template: WireTemplate;
-  /** The `groupMark` of the resource that is looking. */
-  mark: string;
+  /** Why `groups` is empty, if they could not be read. A refresh and a delete go on without them. */
+  groupsError?: Error;
+  /** Absent if it cannot be read, as when the operator has hidden it. */
+  template?: WireTemplate;
+  templateError?: Error;
+  /** The template that the program names, if it can be read. */
+  target?: WireTemplate;
+  /** The resource that is reading. */
+  requester: Requester;
 }
 
 export const wireName = (input: string): string => input.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
@@ -58,7 +71,7 @@ export const wireName = (input: string): string => input.replace(/[A-Z]/g, (lett
 const onWire = <T>(spec: T, inputs: readonly (keyof T & string)[]): Fields =>
   Object.fromEntries(inputs.map((input) => [wireName(input), spec[input]]));
 
-/** Magnum takes any label at all for a replacement of the inherited ones, and our mark must not count as one. */
+/** Magnum takes any label at all for a replacement of the inherited ones, and our label must not count as one. */
 export const inheritsLabels = ({ labels, mergeLabels }: NodeGroup): boolean =>
   mergeLabels === true || keysOf(labels).length === 0;
 
@@ -66,16 +79,23 @@ export const firstSize = ({ nodeCount, minNodeCount = 1 }: NodeGroup): number =>
   nodeCount ?? (typeof minNodeCount === "number" ? Math.max(1, minNodeCount) : minNodeCount);
 
 export const newCluster = (spec: ClusterSpec, template: WireTemplate, owner: Owner): Fields => ({
-  ...onWire(spec, [...CLUSTER_FIXED, "name", "nodeCount", "createTimeout"]),
+  ...onWire(spec, [...CLUSTER_FIXED, "name", "masterCount", "createTimeout"]),
+  node_count: firstSize(spec),
   cluster_template_id: template.uuid,
-  labels: { ...spec.labels, [OWNER_LABEL]: ownerMark(owner) },
+  labels: { ...spec.labels, [OWNER_LABEL]: ownerLabel(owner) },
   merge_labels: inheritsLabels(spec),
 });
 
-export const newGroup = (name: string, group: NodeGroup, mark: string): Fields => ({
+export const newGroup = (name: string, group: NodeGroup, requester: Requester): Fields => ({
   ...onWire(group, [...GROUP_FIXED, ...BOUNDS]),
   name,
   node_count: firstSize(group),
-  labels: { ...group.labels, [GROUP_LABEL]: mark },
+  labels: { ...group.labels, [GROUP_LABEL]: groupLabel(requester) },
   merge_labels: inheritsLabels(group),
 });
+
+/** The groups that Magnum is about to store for a new cluster. */
+export const defaultGroups = (spec: ClusterSpec): WireGroup[] =>
+  Object.entries({ [MASTERS]: spec.masterCount ?? 1, [WORKERS]: firstSize(spec) }).map(([name, node_count]) =>
+    wireGroup.parse({ uuid: name, name, node_count, is_default: true, status: "CREATE_IN_PROGRESS" }),
+  );

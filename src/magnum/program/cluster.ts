@@ -9,7 +9,10 @@ const OUTPUTS = [
   "uid",
   "endpoint",
   "status",
+  "statusReason",
   "healthStatus",
+  "healthStatusReason",
+  "stackId",
   "liveVersion",
   "clusterTemplateId",
   "clusterTemplateName",
@@ -25,12 +28,19 @@ export class Cluster extends ManagedResource {
   declare readonly endpoint: pulumi.Output<string | undefined>;
   /** Such as "CREATE_COMPLETE". */
   declare readonly status: pulumi.Output<string>;
+  /** The driver's explanation of `status`, if it gives one. */
+  declare readonly statusReason: pulumi.Output<string | undefined>;
   /** "HEALTHY", "UNHEALTHY" or "UNKNOWN". */
   declare readonly healthStatus: pulumi.Output<string>;
+  /** Each of the driver's health checks, with its result. */
+  declare readonly healthStatusReason: pulumi.Output<Record<string, string>>;
+  /** What the cloud's operators know it by: its Helm release, Cluster API cluster or Heat stack. */
+  declare readonly stackId: pulumi.Output<string | undefined>;
   /** The Kubernetes version that the cluster runs, without a "v". */
   declare readonly liveVersion: pulumi.Output<string | undefined>;
   declare readonly clusterTemplateId: pulumi.Output<string>;
   declare readonly clusterTemplateName: pulumi.Output<string>;
+  /** Only the Heat driver fills this and `nodeAddresses`. */
   declare readonly masterAddresses: pulumi.Output<string[]>;
   declare readonly nodeAddresses: pulumi.Output<string[]>;
   /** @internal */

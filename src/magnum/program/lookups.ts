@@ -1,20 +1,6 @@
 import { lookUp } from "../../core/program/lookup";
 import { isMocked, mockedCluster, mockedClusters } from "../../core/program/mocks";
-
-export interface ClusterInfo {
-  /** The UUID, as is `uid`. `getKubeconfig` and `adopt` take it. */
-  id: string;
-  uid: string;
-  name: string;
-  endpoint?: string;
-  status: string;
-  healthStatus: string;
-  liveVersion?: string;
-  clusterTemplateId: string;
-  masterAddresses: string[];
-  nodeAddresses: string[];
-  labels: Record<string, string>;
-}
+import type { ClusterInfo, ClusterTemplateInfo } from "../spec";
 
 /** Loaded on demand, so that a program without lookups starts without a validator and an HTTP client. */
 const reads = (): Promise<typeof import("../server/cluster-info.js")> => import("../server/cluster-info.js");
@@ -25,6 +11,7 @@ const blank = (name: string): ClusterInfo => ({
   name,
   status: "CREATE_COMPLETE",
   healthStatus: "HEALTHY",
+  healthStatusReason: {},
   clusterTemplateId: "",
   masterAddresses: [],
   nodeAddresses: [],
@@ -42,4 +29,15 @@ export function getCluster({ name, connection }: { name: string; connection?: st
 export function getClusters({ connection }: { connection?: string } = {}): Promise<ClusterInfo[]> {
   if (isMocked()) return mockedClusters("magnum", { connection }, blank);
   return lookUp("clusters", async (session) => (await reads()).clusterInfos(session, connection));
+}
+
+/** Looks up a cluster template by its name or UUID, and fails if there is none, or more than one. */
+export function getClusterTemplate({
+  name,
+  connection,
+}: {
+  name: string;
+  connection?: string;
+}): Promise<ClusterTemplateInfo> {
+  return lookUp("getClusterTemplate", async (session) => (await reads()).templateInfo(session, connection, name));
 }

@@ -1,14 +1,17 @@
 import type { Session } from "../../core/session";
-import { withoutMarks } from "../model/marks";
+import { copy } from "../../core/values";
+import { userLabels } from "../model/labels";
 import { factsOf } from "../model/observe";
-import type { ClusterInfo } from "../program/lookups";
-import { listClusters } from "./reads";
-import { openSite } from "./site";
+import { nameOrId } from "../model/schema";
+import { wireName } from "../model/wire";
+import type { ClusterInfo, ClusterTemplateInfo } from "../spec";
+import { declaredTemplate, listClusters } from "./reads";
+import { connect } from "./connection";
 
 export async function clusterInfos(session: Session, connection: string | undefined): Promise<ClusterInfo[]> {
-  const clusters = await listClusters(await openSite(session, connection));
+  const clusters = await listClusters(await connect(session, connection));
   return clusters
-    .map((cluster) => ({ ...factsOf(cluster), id: cluster.uuid, labels: withoutMarks(cluster.labels) }))
+    .map((cluster) => ({ ...factsOf(cluster), id: cluster.uuid, labels: userLabels(cluster.labels) }))
     .sort((a, b) => a.name.localeCompare(b.name, "en"));
 }
 
@@ -22,4 +25,36 @@ export async function clusterInfo(
   if (found.length > 1) throw new Error(`several have this name. Use one of ${found.map(({ id }) => id).join(", ")}.`);
   if (!found[0]) throw new Error("the project has none of this name or UUID.");
   return found[0];
+}
+
+const TEMPLATE_FIELDS = [
+  "name",
+  "imageId",
+  "flavorId",
+  "masterFlavorId",
+  "networkDriver",
+  "externalNetworkId",
+  "fixedNetwork",
+  "fixedSubnet",
+  "floatingIpEnabled",
+  "masterLbEnabled",
+  "public",
+] satisfies (keyof ClusterTemplateInfo)[];
+
+export async function templateInfo(
+  session: Session,
+  connection: string | undefined,
+  name: string,
+): Promise<ClusterTemplateInfo> {
+  const reference = nameOrId.safeParse(name).data;
+  if (reference === undefined) throw new Error("name must be a template's name or UUID.");
+  const template = await declaredTemplate(await connect(session, connection), reference);
+  const { uuid, labels, keypair_id } = template;
+  return copy({
+    ...Object.fromEntries(TEMPLATE_FIELDS.map((field) => [field, template[wireName(field)] ?? undefined])),
+    id: uuid,
+    labels,
+    version: labels.kube_tag?.replace(/^v/, ""),
+    keypair: keypair_id ?? undefined,
+  });
 }

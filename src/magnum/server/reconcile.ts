@@ -1,116 +1,91 @@
-import type { Operation } from "../../core/backend";
-import { messageOf, Refusal } from "../../core/errors";
-import { urlPath } from "../../core/http/client";
-import { isAmbiguous } from "../../core/http/error";
-import { same } from "../../core/values";
+import { messageOf } from "../../core/errors";
+import { keysOf } from "../../core/values";
 import type { Readiness } from "../../core/wait";
-import type { MagnumChange } from "../model/group-plan";
-import { isDeleting } from "../model/groups";
-import { objectionsToUpgrade } from "../model/objections";
-import { groupsReadiness, mayBegin, outcomeOf, readiness } from "../model/readiness";
-import { stepsOf } from "../model/steps";
-import type { Live, WireTemplate } from "../model/wire";
+import type { MagnumChange } from "../model/edit";
+import { DELETED_OUTSIDE } from "../model/group-plan";
+import { isLost } from "../model/groups";
+import { failure, hasMoved, mayBegin, outcomeOf, readiness } from "../model/readiness";
+import { type Step, stepsOf } from "../model/steps";
+import { versionMismatch } from "../model/version";
+import type { Live } from "../model/wire";
 import { type ClusterSpec, WORKERS } from "../spec";
-import { declaredTemplate, isGone, readCluster, readLive } from "./reads";
-import { type Connection, versioned } from "./site";
+import type { Connection } from "./connection";
+import { complete, declaredTemplate, readLive } from "./reads";
+import { awaitingSign, type MagnumOperation, send } from "./writes";
 
-type MagnumOperation = Operation<ClusterSpec, Live>;
-
-export function refuseFor(objections: string[]): void {
-  if (objections.length > 0) throw new Refusal(objections.join("\n"));
-}
-
-/** The template that the plan's upgrades lead to, if nothing speaks against it. */
+/** The UUID of the template that the plan's upgrades lead to. Refuses one that cannot be used. */
 export async function upgradeTarget(
-  site: Connection,
+  magnum: Connection,
   live: Live,
   changes: MagnumChange[],
   spec: ClusterSpec,
-): Promise<WireTemplate> {
-  const whole = changes.some(({ pool, write }) => pool === WORKERS && write?.action === "upgrade");
-  const template = whole ? await declaredTemplate(site, spec.clusterTemplate) : live.template;
-  refuseFor(objectionsToUpgrade(spec, changes, template, live));
-  return template;
+): Promise<string> {
+  const isNew = changes.some(({ pool, edit }) => pool === WORKERS && edit?.action === "upgrade" && !edit.again);
+  return isNew ? (await declaredTemplate(magnum, spec.clusterTemplate)).uuid : live.cluster.cluster_template_id;
 }
 
-/** Magnum's conductor acts after the answer, and drops what it cannot do without a word. So patience has an end. */
-function awaitingSign({ http }: Connection, what: string, doubt?: unknown): () => Readiness {
-  const { clock, timing } = http.session;
-  const due = clock.now() + timing.rollToShow;
-  const reason = doubt
-    ? `${what} did not arrive: ${messageOf(doubt)}`
-    : `Magnum accepted ${what}, but did not carry it out`;
-  return () =>
-    clock.now() < due ? { state: "waiting", awaited: `Magnum has not begun ${what}` } : { state: "failed", reason };
+/** Reads the cluster until `check` is satisfied. A declared group that was there once must stay. */
+function waiter(
+  magnum: Connection,
+  start: Live,
+  operation: MagnumOperation,
+): (check: (live: Live) => Readiness) => Promise<Live> {
+  const { spec, action, requester } = operation;
+  const notStored = awaitingSign(magnum, "the create");
+  const seen = new Set(keysOf(spec.nodeGroups).filter((pool) => !isLost(start, pool)));
+  let live = start;
+  return async (check) => {
+    await operation.until(async () => {
+      const latest = complete(await readLive(magnum, start.cluster.uuid, { requester }));
+      if (!latest)
+        return action === "create" && live === start ? notStored() : failure("it was deleted outside Pulumi");
+      operation.onObserved((live = latest));
+      const lost = [...seen].filter((pool) => isLost(latest, pool));
+      if (lost.length > 0 && !latest.cluster.status.startsWith("DELETE_")) {
+        return failure(lost.map((pool) => `pool "${pool}" was deleted outside Pulumi during this run`).join("\n"));
+      }
+      for (const pool of keysOf(spec.nodeGroups)) if (!isLost(latest, pool)) seen.add(pool);
+      return check(latest);
+    });
+    return live;
+  };
+}
+
+async function sendStep(magnum: Connection, step: Step, live: Live): Promise<string | undefined> {
+  const request = step.request(live);
+  return send(magnum, live.cluster.uuid, request).catch((error: unknown) => {
+    throw new Error(`pool "${step.pool}": ${messageOf(error)}`);
+  });
 }
 
 /** One write at a time, each to its end: Magnum has one status for all that goes on in a cluster. */
 export async function reconcile(
-  site: Connection,
+  magnum: Connection,
   start: Live,
   changes: MagnumChange[],
   operation: MagnumOperation,
 ): Promise<void> {
   const { spec, resuming, action } = operation;
-  const id = start.cluster.uuid;
-  const template = (await upgradeTarget(site, start, changes, spec)).uuid;
-  const steps = stepsOf({ spec, changes, start, template, resuming });
-  const unborn = awaitingSign(site, "the create");
-  let live = start;
-  const until = (judge: (live: Live) => Readiness): Promise<void> =>
-    operation.until(async () => {
-      const latest = await readLive(site, id, start.mark);
-      if (latest) operation.onObserved((live = latest));
-      if (latest) return judge(latest);
-      return action === "create" && live === start
-        ? unborn()
-        : { state: "failed", reason: "it was deleted outside Pulumi" };
-    });
+  const template = await upgradeTarget(magnum, complete(start), changes, spec);
+  const steps = stepsOf({ spec, changes, start, template, resuming: resuming && action === "update" });
+  const until = waiter(magnum, start, operation);
 
   for (const step of steps) {
-    await until((live) => (step.action === "remove" ? groupsReadiness(live, spec) : mayBegin(step, live)));
-    const before = live;
-    let doubt: unknown;
-    if (!step.isDone(before, false)) {
-      const request = step.request(before);
-      await site.http
-        .request(versioned(site, { ...request, path: urlPath`/clusters/${id}` + request.path }))
-        .catch((error: unknown) => {
-          if (!isAmbiguous(error)) throw new Error(`pool "${step.pool}": ${messageOf(error)}`);
-          doubt = error;
-        });
-    }
-    const noSign = awaitingSign(
-      site,
-      `the ${step.action === "bound" ? "bounds" : step.action} of pool "${step.pool}"`,
-      doubt,
-    );
+    const before = await until((live) => mayBegin(step, live, spec));
+    // Its group may be busy with an earlier run's write, which is then awaited in its place.
+    const doubt = step.isDone(before, false) ? undefined : await sendStep(magnum, step, before);
+    const noSign = awaitingSign(magnum, `the ${step.action} of pool "${step.pool}"`, doubt);
     const untilBegun = spec.waitFor === "none" && step === steps.at(-1);
-    await until((live) => outcomeOf(step, before, live, untilBegun) ?? noSign());
+    let moved = false;
+    await until((live) => outcomeOf(step, live, (moved ||= hasMoved(step, before, live)), untilBegun) ?? noSign());
   }
-  // Even "none" looks once: until the conductor has stored a new cluster, a refresh would take it for deleted.
-  await until((live) => (spec.waitFor === "none" ? { state: "ready" } : readiness(live, spec, start)));
-}
+  // Even "none" reads once: until the conductor has stored a new cluster, a refresh would take it for deleted.
+  const end = await until((live) => (spec.waitFor === "none" ? { state: "ready" } : readiness(live, spec)));
 
-export async function deleteAndWait(
-  site: Connection,
-  { cluster: before }: Live,
-  operation: MagnumOperation,
-): Promise<void> {
-  const id = before.uuid;
-  if (!isDeleting(before)) {
-    const request = versioned(site, { method: "DELETE", path: urlPath`/clusters/${id}`, repeatable: true });
-    await site.http.request(request).catch((error: unknown) => {
-      if (!isGone(error, id)) throw error;
-    });
+  for (const pool of keysOf(spec.nodeGroups).filter((pool) => isLost(end, pool))) {
+    await operation.warn(`pool "${pool}" ${DELETED_OUTSIDE}`);
   }
-  const noSign = awaitingSign(site, "the delete");
-  await operation.until(async () => {
-    const cluster = await readCluster(site, id);
-    if (!cluster) return { state: "ready" };
-    const { status, status_reason: reason, updated_at } = cluster;
-    if (isDeleting(cluster)) return { state: "waiting", awaited: "it is not deleted", detail: reason ?? status };
-    const failed = status === "DELETE_FAILED" && !same([status, updated_at], [before.status, before.updated_at]);
-    return failed ? { state: "failed", reason: `it is ${status}: ${reason ?? "no reason is given"}` } : noSign();
-  });
+  const upgraded = changes.some(({ fields, effect }) => effect === "rolls" && fields[0]?.path[0] === "clusterTemplate");
+  const mismatch = upgraded && spec.waitFor !== "none" && versionMismatch(end);
+  if (mismatch) throw new Error(`Magnum calls the upgrade complete, but ${mismatch}`);
 }

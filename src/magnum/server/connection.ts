@@ -11,6 +11,8 @@ import { variableFor } from "../../openstack/sources";
 /** One project's Magnum. */
 export interface Connection {
   http: Http;
+  cloud: Cloud;
+  settings: Settings;
   place: string;
   projectId: string;
   /** The 10 of microversion 1.10. */
@@ -22,7 +24,7 @@ const SERVICE_TYPES = ["container-infra", "container-infrastructure-management"]
 /** Node groups came with 1.9, and empty ones with 1.10. Nothing later is used. */
 const [OLDEST, NEWEST] = [9, 10];
 
-/** Puts a request below /v1, at the site's microversion. */
+/** Puts a request below /v1, at the negotiated microversion. */
 export const versioned = ({ microversion }: Connection, request: Request): Request => ({
   ...request,
   path: `/v1${request.path}`,
@@ -59,7 +61,7 @@ async function logIn(settings: Settings): Promise<Connection> {
   const projectId = cloud.project.id;
   const byApplicationCredential = account.method === "applicationCredential";
   const place = `${baseUrl} (project ${projectId})`;
-  return { http, place, projectId, microversion: await negotiate(http), byApplicationCredential };
+  return { http, cloud, settings, place, projectId, microversion: await negotiate(http), byApplicationCredential };
 }
 
 /** Runs `read` once for all who ask. Only a passing failure is tried again: a wrong password would lock the account. */
@@ -71,5 +73,5 @@ export function once<T>(holder: Pick<Session, "shared">, key: unknown[], read: (
   }));
 }
 
-export const openSite = (session: Session, connection: string | undefined): Promise<Connection> =>
+export const connect = (session: Session, connection: string | undefined): Promise<Connection> =>
   once(session, ["magnum", connection], () => logIn(new Settings(session, "magnum", connection)));

@@ -1,0 +1,34 @@
+import { type NodeGroup, WORKERS } from "../spec";
+import { autoscalerRange, hasAutoscaler, helmRange, type Scaling, type Sizing } from "./autoscaling";
+import { type Checked, type Limit, limitsOn } from "./driver";
+
+const AT_CREATION = "Labels can be set only when a cluster is created.";
+
+function helmMinimum(sizing: Sizing, scaling: Scaling): Limit[] {
+  // Magnum creates the default workers with a minimum of 0, before we can set theirs.
+  const stored = scaling.pool === WORKERS && scaling.driver === "unknown" ? { ...sizing, min: 0 } : sizing;
+  if (!hasAutoscaler(scaling.labels) || helmRange(stored, scaling).min >= 1) return [];
+  const input = scaling.pool === WORKERS ? "the label min_node_count" : "minNodeCount";
+  const message = `With auto_scaling_enabled, the Helm driver needs ${input} to be 1 or more for "${scaling.pool}".`;
+  return [{ driver: "helm", message }];
+}
+
+/** Where a driver will not size a group of workers the way that `declared` reads. */
+export function checkSizing(declared: NodeGroup, sizing: Sizing, scaling: Scaling, limits: Limit[] = []): Checked {
+  const { refusal, warnings } = limitsOn(scaling.driver, [...limits, ...helmMinimum(sizing, scaling)]);
+  const { nodeCount, minNodeCount, maxNodeCount } = declared;
+  const range = autoscalerRange(sizing, scaling);
+  const subject = `pool "${scaling.pool}"`;
+  if ((minNodeCount ?? maxNodeCount) !== undefined && !hasAutoscaler(scaling.labels)) {
+    warnings.push(
+      `${subject} has bounds, but no autoscaler runs without the label auto_scaling_enabled. ${AT_CREATION}`,
+    );
+  }
+  if (range && nodeCount !== undefined) {
+    warnings.push(`${subject} is autoscaled, so nodeCount changes no machine. Use minNodeCount and maxNodeCount.`);
+  }
+  if (range && ((minNodeCount ?? range.min) !== range.min || (maxNodeCount ?? range.max) !== range.max)) {
+    warnings.push(`${subject} takes its bounds from the labels min_node_count and max_node_count. ${AT_CREATION}`);
+  }
+  return { refusal, warnings };
+}
