@@ -1,7 +1,7 @@
 import { cached } from "./cache.mjs";
 import { clusterApi } from "./cluster-api.mjs";
 import { installFromCondaForge } from "./conda.mjs";
-import { openstack } from "./openstack.mjs";
+import { magnumHelm, openstack } from "./openstack.mjs";
 import { oldPulumi, pulumi, pulumiSdk } from "./pulumi.mjs";
 import { pulumiKubernetes } from "./pulumi-kubernetes.mjs";
 
@@ -18,6 +18,7 @@ const installers = {
   "cluster-api-1.10": () => clusterApi("v1.10.10", "."),
   "cluster-api-1.14": () => clusterApi("v1.14.2", "core"),
   openstack,
+  "magnum-helm": magnumHelm,
   kube: fromCondaForge("kube-1.34", ["kubernetes-server=1.34", "kubernetes-client=1.34", "etcd"]),
   tofu: fromCondaForge("tofu-kubernetes-3.1.0", ["opentofu", "terraform-provider-kubernetes=3.1.0"]),
   actionlint: fromCondaForge("actionlint-1", ["actionlint=1"]),

@@ -11,12 +11,17 @@ const RELEASES = {
   nova: "34.0.0",
 };
 
-/** The services of OpenStack 2026.2 from PyPI. They need Python 3.11 or later, with `venv`. */
-export const openstack = () =>
-  cached("openstack-2026.2", (prefix) => {
-    const packages = Object.entries(RELEASES).map((release) => release.join("=="));
+/** These packages need Python 3.11 or later, with `venv`. */
+const fromPyPi = (nameAndVersion, releases) => () =>
+  cached(nameAndVersion, (prefix) => {
+    const packages = Object.entries(releases).map((release) => release.join("=="));
     run("python3", ["-m", "venv", prefix]);
     // uv takes seconds for what takes pip minutes.
     run(join(prefix, "bin/pip"), ["install", "--quiet", "uv"]);
     run(join(prefix, "bin/uv"), ["pip", "install", "--quiet", "--python", prefix, ...packages]);
   });
+
+/** The services of OpenStack 2026.2. */
+export const openstack = fromPyPi("openstack-2026.2", RELEASES);
+
+export const magnumHelm = fromPyPi("magnum-23.0.0-capi-helm-1.4.0", { magnum: "23.0.0", "magnum-capi-helm": "1.4.0" });

@@ -1,12 +1,11 @@
 import { useMagnum } from "../magnum-rig/suite";
 import { dev, isCreate } from "../magnum-rig/tenant";
 import { failure } from "../support/stack";
-import { first, type Tapped } from "../support/wiretap";
+import { always, first, type Tapped } from "../support/wiretap";
 
 const { scenario } = useMagnum();
 
 const DEFAULTS = { "default-master": 1, "default-worker": 1 };
-const NEXT = { clusterTemplate: "k8s-1.34" };
 const isTo = (end: string) => (request: Tapped) => request.method === "POST" && request.path.endsWith(end);
 
 scenario("every create field arrives, and none is drift", async ({ stack, api, tap, templates }) => {
@@ -76,7 +75,7 @@ scenario(
     const set = (path: string, value: number) => ({ op: "replace", path: `/${path}_node_count`, value });
     await stack.up(pool({ nodeCount: 1, maxNodeCount: 2 }));
     expect(await writesOf(() => stack.up(pool({ minNodeCount: 4, maxNodeCount: 6 })))).toEqual([
-      [patch, [set("min", 1), set("max", 6)]],
+      [patch, [set("max", 6)]],
       [resize, { nodegroup: expect.any(String), node_count: 4 }],
       [patch, [set("min", 4), set("max", 6)]],
     ]);
@@ -89,7 +88,8 @@ scenario(
       [patch, [set("min", 0), { op: "remove", path: "/max_node_count" }]],
     ]);
     expect(stack.last.lines[0]).toBe(
-      'dev: pool "a" nodeCount (none) (now 6) -> 4, nodesToRemove ["x","y"]: deletes 2 machines',
+      'dev: pool "a" nodeCount (none) -> 4, minNodeCount 4 -> (none), maxNodeCount 6 -> (none), ' +
+        'nodesToRemove (none) -> ["x","y"]: deletes 2 machines',
     );
     expect(await sizes()).toEqual({ ...DEFAULTS, a: 4 });
   },
@@ -116,7 +116,10 @@ scenario("a group goes only when its successor is ready, and others' groups stay
       async () => void (atDelete = await sizes()),
     ),
   );
-  expect((await stack.up(green)).lines).toEqual(['dev: pool "blue" removed: deletes 2 machines']);
+  expect((await stack.up(green)).lines).toEqual([
+    'dev: pool "blue" removed: deletes 2 machines',
+    'dev: pool "green" resumes an unfinished operation: may add 3 machines (machines are changing already)',
+  ]);
   expect(atDelete).toMatchObject({ green: 3, blue: 2 });
   expect(await sizes()).toEqual({ ...DEFAULTS, theirs: 1, green: 3 });
 });
@@ -136,53 +139,101 @@ scenario(
     await stack.refresh();
     const release = until(async () => (await sizes()).gpu === "DELETE_IN_PROGRESS").then(() => hold(false));
     const [{ lines }] = await Promise.all([stack.up(dev()), release]);
-    expect(lines).toEqual(['dev: pool "gpu" removed: deletes 1 machine']);
+    expect(lines).toEqual(['dev: pool "gpu" removed: may delete 1 machine (machines are changing already)']);
     expect(await sizes()).toEqual(DEFAULTS);
   },
 );
 
-scenario("an upgrade reaches every group of ours, also across a failure", async (tenant) => {
-  const { stack, tap, api, templates, writesOf } = tenant;
-  const inputs = {
-    nodeCount: 3,
-    maxBatchSize: 2,
-    nodeGroups: { a: { nodeCount: 4 }, held: { labels: { kube_tag: "v1.33.0" } } },
-  };
-  await stack.up(dev(inputs));
-  const byUuid = dev({ ...inputs, clusterTemplate: templates.old.uuid.toUpperCase() });
-  expect((await stack.preview(byUuid)).lines).toEqual([
-    `dev: clusterTemplate k8s-1.33 -> ${templates.old.uuid}: in place`,
-  ]);
+scenario("a group grows and is ready before another shrinks", async ({ stack, hold, sizes, history }) => {
+  const pools = (a: number, b: number, more = {}) =>
+    dev({ nodeGroups: { a: { nodeCount: a }, b: { nodeCount: b } }, ...more });
+  await stack.up(pools(3, 1));
+  const before = (await history()).length;
+  await hold(true);
+  const impatient = pools(1, 3, { timeouts: { update: "2s" } });
+  expect(await failure(stack.up(impatient))).toMatch(/pool "b" is not ready after 2s/);
+  // Magnum now shows the new size, which is no reason for a rerun to go on.
+  await failure(stack.up(impatient));
+  expect(await sizes()).toMatchObject({ a: 3 });
+  await hold(false);
+  await stack.up(pools(1, 3));
+  const ready = (await history(before)).map((machines) =>
+    machines.filter(({ pool, ready }) => ready && pool.length === 1),
+  );
+  expect([Math.min(...ready.map(({ length }) => length)), await sizes()]).toMatchObject([4, { a: 1, b: 3 }]);
+});
 
-  const change = "clusterTemplate k8s-1.33 -> k8s-1.34";
-  tap.rules.push(first((request) => isTo("upgrade")(request) && request.body.nodegroup, { status: 403 }));
-  tap.rules.push(first(isTo("upgrade"), { after: "reset" }));
-  const upgrade = { cluster_template: templates.next.uuid, max_batch_size: 2 };
-  const ofGroup = ["POST actions/upgrade", { ...upgrade, nodegroup: expect.any(String) }];
-  expect(await writesOf(() => failure(stack.up(dev({ ...inputs, ...NEXT }))))).toEqual([
-    ["POST actions/upgrade", upgrade],
-    ofGroup,
-  ]);
-  expect(stack.last.lines).toEqual([
-    `dev: pool "a" ${change}: replaces 4 machines, 2 at a time`,
-    `dev: pool "default-worker" ${change}: replaces 3 machines, 2 at a time`,
-    `dev: pool "default-master" ${change}: replaces 1 machine, 2 at a time`,
-    `dev: pool "held" ${change}, if the driver upgrades all groups at once: may replace 1 machine, 2 at a time`,
-  ]);
+scenario("a successor that someone deletes during the wait fails the run", async (tenant) => {
+  const { stack, hold, until, sizes, api } = tenant;
+  await stack.up(dev({ nodeGroups: { old: { nodeCount: 3 } } }));
+  await hold(true);
+  const failed = failure(stack.up(dev({ nodeGroups: { next: { nodeCount: 3 } } })));
+  await until(async () => stack.last.statuses.some((status) => status.includes('"next" is not ready')));
+  await api("DELETE", "/clusters/dev/nodegroups/next");
+  expect(await failed).toMatch(/pool "next" was deleted outside Pulumi during this run/);
+  await hold(false);
+  await until(async () => !(await sizes()).next);
+  expect(await sizes()).toEqual({ ...DEFAULTS, old: 3 });
+});
 
+scenario("a declared group that is gone is named, and keeps the others from shrinking", async (tenant) => {
+  const { stack, until, sizes, api } = tenant;
+  await stack.up(dev({ nodeGroups: { a: {}, b: {} } }));
+  await api("DELETE", "/clusters/dev/nodegroups/a");
+  await until(async () => !(await sizes()).a);
+  expect(await failure(stack.preview(dev({ nodeGroups: { a: {} } })))).toMatch(/pool "a" was deleted outside Pulumi/);
+  const { warnings } = await stack.up(dev({ nodeCount: 2, nodeGroups: { a: {}, b: {} } }));
+  expect(warnings).toEqual([expect.stringMatching(/pool "a" was deleted outside Pulumi/)]);
+});
+
+scenario("a rerun says which machines may still come or go", async ({ stack, hold }) => {
+  const impatient = (nodeCount: number) => dev({ nodeCount, timeouts: { update: "2s" } });
+  const outcomes = async (nodeCount: number) =>
+    (await stack.preview(impatient(nodeCount))).changes.map(({ effect, machines, unchecked }) => [
+      effect,
+      machines?.count,
+      unchecked[0],
+    ]);
+  await stack.up(dev({ nodeCount: 3 }));
+  await hold(true);
+  await failure(stack.up(impatient(1)));
+  expect(await outcomes(1)).toEqual([["deletes", 2, "underWay"]]);
   await stack.refresh();
-  expect(await writesOf(() => stack.up(dev({ ...inputs, ...NEXT })))).toEqual([ofGroup]);
-  expect(stack.last.lines).toEqual([
-    `dev: pool "a" kube_tag v1.33.0 -> the cluster's: replaces 4 machines, 2 at a time`,
+  expect(await outcomes(1)).toEqual([["deletes", 2, "underWay"]]);
+
+  await failure(stack.up(impatient(5)));
+  expect(await outcomes(5)).toEqual([["scales", 5, "underWay"]]);
+  stack.environment = { env: {} };
+  expect(await outcomes(1)).toEqual([["deletes", 4, "underWay"]]);
+});
+
+scenario("a refresh and a delete need only the cluster itself", async ({ stack, tap, clusters }) => {
+  const program = dev({ nodeCount: 2, nodeGroups: { a: {} } });
+  await stack.up(program);
+  tap.rules.push(always(({ path }) => /nodegroups|clustertemplates/.test(path), { status: 500 }));
+  const { steps, warnings } = await stack.refresh();
+  expect([steps, warnings]).toEqual([
+    { dev: "same" },
+    [expect.stringMatching(/node groups could not be read.*500/), expect.stringMatching(/template could not be read/)],
   ]);
-  const tagOf = async (path: string) => (await api("GET", `/clusters/dev${path}`)).labels.kube_tag;
-  expect(await Promise.all(["", "/nodegroups/a", "/nodegroups/held"].map(tagOf))).toEqual([
-    "v1.34.0",
-    "v1.34.0",
-    "v1.33.0",
-  ]);
-  expect((await stack.refresh()).steps).toEqual({ dev: "same" });
-  expect(await failure(stack.preview(dev(inputs)))).toMatch(/has Kubernetes v1.33.0, but the cluster runs v1.34.0/);
+  tap.requests.length = 0;
+  expect(await failure(stack.up(dev({ nodeCount: 2 })))).toMatch(/500/);
+  expect([stack.last.changes, tap.writes()]).toMatchObject([[{ pool: "a", effect: "deletes" }], []]);
+  await stack.destroy();
+  expect(await clusters()).toEqual([]);
+});
+
+scenario("a write that a proxy answers with a web page is sent again, or the page is named", async (tenant) => {
+  const { stack, tap, clusters } = tenant;
+  const [isDelete, page] = [({ method }: Tapped) => method === "DELETE", { status: 200, body: "<h1>Sign in</h1>" }];
+  await stack.up(dev());
+  stack.environment.timing = { ...stack.environment.timing, rollToShow: 500 };
+  tap.rules = [always(isDelete, page)];
+  expect(await failure(stack.destroy())).toMatch(/the delete did not arrive: something other than Magnum answered/);
+  delete stack.environment.timing.rollToShow;
+  tap.rules = [first(isDelete, page)];
+  await stack.destroy();
+  expect(await clusters()).toEqual([]);
 });
 
 scenario(
@@ -232,7 +283,8 @@ scenario("replacement is opt-in, and spelling out a default is none", async ({ s
   expect(await writesOf(() => stack.up(dev()))).toEqual([]);
 
   const replaceable = { deleteBeforeReplace: true };
-  expect(await failure(stack.preview(dev({ masterCount: 3 }, replaceable)))).toMatch(/needs masterLbEnabled/);
+  const unbalanced = dev({ masterCount: 3, flavorId: "m1.large" }, replaceable);
+  expect(await failure(stack.preview(unbalanced))).toMatch(/needs masterLbEnabled/);
   tap.rules.push(first(({ path }) => path.startsWith("/v1/clusters/"), { status: 403 }));
   expect((await stack.up(dev({ flavorId: "m1.small" }, replaceable))).steps).toEqual({ dev: "update" });
   await stack.up(dev());

@@ -1,7 +1,7 @@
 import { Run } from "../../src/core/lifecycle/run";
 import { Session } from "../../src/core/session";
 import { provider as kubeconfigProvider } from "../../src/magnum/kubeconfig-provider";
-import { clusterInfo, clusterInfos } from "../../src/magnum/server/cluster-info";
+import { clusterInfo, clusterInfos, templateInfo } from "../../src/magnum/server/cluster-info";
 import { logIn } from "../magnum-rig/client";
 import { useMagnum } from "../magnum-rig/suite";
 import { dev, isCreate } from "../magnum-rig/tenant";
@@ -54,6 +54,20 @@ describe("identity", () => {
       expect(warnings).toEqual([expect.stringMatching(/may replace the cluster[^]*created from .*: adds 3 machines/)]);
     },
   );
+
+  scenario("a stack of the same name in another organization is another owner", async ({ env, sizes, api }) => {
+    const [acme, beta] = ["acme", "beta"].map((organization) => new Stack({ env }, "prod", organization)) as [
+      Stack,
+      Stack,
+    ];
+    await acme.up(dev({ nodeGroups: { a: {} } }));
+    expect(await failure(beta.up(dev()))).toMatch(/owned by the resource "dev" of the stack acme\/infra\/prod.*adopt/);
+    await beta.up(dev({ adopt: true }));
+    await beta.refresh();
+    await beta.up(dev({ adopt: true }));
+    expect(await sizes()).toMatchObject({ a: 1 });
+    expect((await api("GET", "/clusters/dev/nodegroups/a")).labels.pulumi_pcdk_group).toBe("acme/infra/prod/dev");
+  });
 
   scenario("a create that never arrived is not sent twice in one run", async ({ stack, tap, clusters }) => {
     tap.rules.push(first(isCreate, "reset"));
@@ -170,6 +184,29 @@ describe("login", () => {
     expect((await stack.preview(dev())).warnings).toEqual([]);
     expect(new Set(tap.requests.filter(isList).map(({ headers }) => headers["x-auth-token"])).size).toBe(2);
   });
+});
+
+scenario("a template is looked up by name or UUID", async ({ env, templates, addTemplate }) => {
+  const session = new Session({ env });
+  try {
+    const found = await templateInfo(session, undefined, "k8s-1.34");
+    expect(found).toMatchObject({
+      id: templates.next.uuid,
+      name: "k8s-1.34",
+      version: "1.34.0",
+      labels: { kube_tag: "v1.34.0", ingress_controller: "octavia" },
+      imageId: "node-image-1.34",
+      flavorId: "m1.small",
+      masterLbEnabled: false,
+    });
+    expect(await templateInfo(session, undefined, found.id.toUpperCase())).toEqual(found);
+    expect(await failure(templateInfo(session, undefined, "k8s-2"))).toMatch(/"k8s-2" does not exist/);
+    expect(await failure(templateInfo(session, undefined, ""))).toMatch(/name must be a template's name or UUID/);
+    await addTemplate("1.33");
+    expect(await failure(templateInfo(session, undefined, "k8s-1.33"))).toMatch(/names several templates/);
+  } finally {
+    await session.close();
+  }
 });
 
 scenario("a kubeconfig is issued again only on request, or when the authority changes", async (tenant) => {

@@ -3,12 +3,17 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { freePorts, listen, loopback, startDaemon } from "../rig/processes";
 import { logIn } from "./client";
+import { writeConfig } from "./config";
+import { managementCluster } from "./management-cluster";
 import { otherServices } from "./other-services";
 
 export interface MagnumRig {
   keystone: string;
   magnum: string;
-  folder: string;
+  /** The fake management cluster, which has the machines. */
+  machines: string;
+  /** What a template needs to name on this cloud. */
+  template: { flavor_id: string; master_flavor_id: string; external_network_id: string };
 }
 
 async function populate({ keystone, magnum }: MagnumRig, others: string) {
@@ -32,35 +37,43 @@ async function populate({ keystone, magnum }: MagnumRig, others: string) {
   await admin("PUT", `/domains/${domain.id}/users/${user.id}/roles/${roles[0].id}`);
 }
 
-/** A real Keystone and Magnum on loopback, from Debian's python3-keystone and python3-magnum. */
-export async function launchMagnum(): Promise<MagnumRig & { stop(): Promise<void> }> {
+/** A real Keystone and Magnum on loopback, from Debian's python3-keystone and python3-magnum, with a fake driver. */
+export async function startMagnum(): Promise<{ address: MagnumRig; stop(): Promise<void> }> {
   const folder = mkdtempSync(join(tmpdir(), "pcdk-magnum-"));
-  const others = otherServices();
-  const othersUrl = `http://${loopback}:${await listen(others)}`;
-  const [keystonePort, magnumPort] = (await freePorts(2)) as [number, number];
-  const rig = {
-    folder,
+  const servers = [otherServices(), managementCluster()];
+  const [others, machines] = (await Promise.all(servers.map(listen))) as [number, number];
+  const [keystonePort, port] = (await freePorts(2)) as [number, number];
+  const rig: MagnumRig = {
     keystone: `http://${loopback}:${keystonePort}/v3`,
-    magnum: `http://${loopback}:${magnumPort}/v1`,
+    magnum: `http://${loopback}:${port}/v1`,
+    machines: `http://${loopback}:${machines}`,
+    template: { flavor_id: "m1.small", master_flavor_id: "m1.small", external_network_id: "public" },
   };
-  const keystone = startDaemon(join(__dirname, "serve_keystone.py"), { folder, port: keystonePort }, folder);
-  const magnum = startDaemon(
-    join(__dirname, "serve_magnum.py"),
-    { folder, port: magnumPort, keystone: rig.keystone },
+  writeConfig(
     folder,
+    rig.keystone,
+    `[cluster]
+# The default is a public service.
+etcd_discovery_service_endpoint_format = http://${loopback}:${port}/unused
+[trust]
+trustee_domain_name = magnum
+trustee_domain_admin_name = trustees
+trustee_domain_admin_password = trustees`,
   );
+  const keystone = startDaemon(join(__dirname, "serve_keystone.py"), { folder, port: keystonePort }, folder);
+  const magnum = startDaemon(join(__dirname, "serve_magnum.py"), { folder, port, machines }, folder);
   async function stop() {
     await Promise.all([keystone.stop(), magnum.stop()]);
-    others.close().closeAllConnections();
+    for (const server of servers) server.close().closeAllConnections();
     rmSync(folder, { recursive: true, force: true });
   }
   try {
     await keystone.ready(() => fetch(rig.keystone));
-    await populate(rig, othersUrl);
+    await populate(rig, `http://${loopback}:${others}`);
     await magnum.ready(() => fetch(rig.magnum));
   } catch (error) {
     await stop();
     throw error;
   }
-  return { ...rig, stop };
+  return { address: rig, stop };
 }

@@ -16,66 +16,19 @@ import pkg_resources
 parser = argparse.ArgumentParser()
 parser.add_argument("--folder", type=Path)
 parser.add_argument("--port", type=int)
-parser.add_argument("--keystone")
+parser.add_argument("--machines")
 options = parser.parse_args()
 folder = options.folder
-os.environ["no_proxy"] = "*"
+os.environ.update(no_proxy="*", MACHINES_PORT=options.machines)
 
 # Magnum finds drivers through the entry points of installed packages.
-package = folder / "pretended-1.egg-info"
+package = folder / "fake-1.egg-info"
 package.mkdir()
-(package / "PKG-INFO").write_text("Name: pretended\nVersion: 1\n")
-(package / "entry_points.txt").write_text("[magnum.drivers]\npretended = pretended_driver:PretendedDriver\n")
+(package / "PKG-INFO").write_text("Name: fake\nVersion: 1\n")
+(package / "entry_points.txt").write_text("[magnum.drivers]\nfake = fake_driver:FakeDriver\n")
 pkg_resources.working_set.add_entry(str(folder))
 
 sqlite3.connect(folder / "magnum.db").execute("pragma journal_mode=wal").connection.close()
-(folder / "paste.ini").write_text("""
-[pipeline:main]
-pipeline = request_id token api
-[filter:request_id]
-paste.filter_factory = oslo_middleware:RequestId.factory
-[filter:token]
-paste.filter_factory = magnum.api.middleware.auth_token:AuthTokenMiddleware.factory
-acl_public_routes = /, /v1
-[app:api]
-paste.app_factory = magnum.api.app:app_factory
-""")
-(folder / "magnum.conf").write_text(f"""
-[DEFAULT]
-host = rig
-state_path = {folder}
-transport_url = fake:/
-periodic_interval_max = 1
-[api]
-api_paste_config = {folder}/paste.ini
-# Small, so that a few clusters or node groups need several pages.
-max_limit = 3
-[database]
-connection = sqlite:///{folder}/magnum.db
-sqlite_synchronous = false
-[certificates]
-cert_manager_type = x509keypair
-[cluster]
-temp_cache_dir = {folder}/certificates
-# The default is a public service.
-etcd_discovery_service_endpoint_format = http://127.0.0.1:{options.port}/unused
-[oslo_messaging_notifications]
-driver = noop
-[keystone_authtoken]
-www_authenticate_uri = {options.keystone}
-auth_url = {options.keystone}
-interface = public
-auth_type = password
-username = admin
-password = admin
-project_name = admin
-user_domain_id = default
-project_domain_id = default
-[trust]
-trustee_domain_name = magnum
-trustee_domain_admin_name = trustees
-trustee_domain_admin_password = trustees
-""")
 
 from magnum.common import service
 
@@ -90,7 +43,7 @@ from magnum.db.sqlalchemy import api as database, models
 from magnum.service import periodic
 
 # Two changes, both for speed: Magnum syncs statuses every 10 s, and logs in for every query to learn one constant.
-periodic.MagnumPeriodicTasks._periodic_spacing["sync_cluster_status"] = 1
+periodic.MagnumPeriodicTasks._periodic_spacing["sync_cluster_status"] = 0.3
 ask_keystone = keystone.KeystoneClientV3.trustee_domain_id.fget
 trustee_domain_id = functools.cache(lambda: ask_keystone(keystone.KeystoneClientV3(None)))
 keystone.KeystoneClientV3.trustee_domain_id = property(lambda _client: trustee_domain_id())

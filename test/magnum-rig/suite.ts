@@ -1,22 +1,28 @@
-import { readFileSync } from "node:fs";
-import { launchMagnum, type MagnumRig } from "./launch";
+import { sharedServer } from "../servers/client";
+import { FULL } from "../support/full";
+import type { MagnumRig } from "./launch";
+import type { Settings } from "./releases";
 import { openTenant, type Tenant } from "./tenant";
 
-/** Runs the servers for one test file. PCDK_MAGNUM_RIG may name a JSON file with the address of running ones. */
-export function useMagnum() {
-  const running = process.env.PCDK_MAGNUM_RIG;
-  let rig: MagnumRig & { stop?(): Promise<void> };
-  beforeAll(async () => {
-    rig = running ? JSON.parse(readFileSync(running, "utf8")) : await launchMagnum();
-  });
-  afterAll(() => rig?.stop?.());
+/** Which driver the fake one imitates on Debian's Magnum, or the real Helm driver on a current Magnum. */
+export type Driver = Settings["driver"] | "real helm";
 
-  const open = () => openTenant(rig);
+/** For what must hold on the Helm driver. Only a full run starts the real one, which needs all of OpenStack. */
+export const HELM: Driver[] = FULL ? ["helm", "real helm"] : ["helm"];
+
+/** Opens tenants on servers that start once for the whole run. */
+export function useMagnum(driver: Driver = "vexxhost") {
+  const rig = () => sharedServer(driver === "real helm" ? "magnum-helm" : "magnum");
+  const open = async () => openTenant(await rig(), driver === "real helm" ? "helm" : driver);
   function scenario(name: string, run: (tenant: Tenant, rig: MagnumRig) => Promise<void>) {
-    test.concurrent(name, async () => {
-      const tenant = await open();
-      await run(tenant, rig).finally(tenant.close);
-    });
+    test.concurrent(
+      name,
+      async () => {
+        const tenant = await open();
+        await run(tenant, await rig()).finally(tenant.close);
+      },
+      900_000,
+    );
   }
   return { open, scenario };
 }

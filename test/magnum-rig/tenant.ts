@@ -1,11 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Program, Stack } from "../support/stack";
 import { startWiretap, type Tapped } from "../support/wiretap";
 import { logIn } from "./client";
 import type { MagnumRig } from "./launch";
+import type { Machine, Settings, Values } from "./releases";
 
 export const dev = (inputs: object = {}, options: object = {}): Program => ({
   dev: { kind: "magnum:Cluster", inputs: { clusterTemplate: "k8s-1.33", ...inputs }, ...options },
@@ -14,7 +13,7 @@ export const dev = (inputs: object = {}, options: object = {}): Program => ({
 export const isCreate = ({ method, path }: Tapped) => method === "POST" && path === "/v1/clusters";
 
 /** A new project with its own user and the templates k8s-1.33 and k8s-1.34. The provider reaches it through `tap`. */
-export async function openTenant(rig: MagnumRig) {
+export async function openTenant(rig: MagnumRig, driver: Settings["driver"] = "vexxhost") {
   const name = `tenant-${randomUUID()}`;
   const admin = await logIn(rig.keystone, "admin");
   const { project } = await admin("POST", "/projects", { project: { name, domain_id: "default" } });
@@ -27,10 +26,8 @@ export async function openTenant(rig: MagnumRig) {
     api("POST", "/clustertemplates", {
       name: `k8s-${version}`,
       coe: "kubernetes",
-      image_id: "node-image",
-      external_network_id: "public",
-      flavor_id: "m1.small",
-      master_flavor_id: "m1.small",
+      image_id: `node-image-${version}`,
+      ...rig.template,
       labels: { kube_tag: `v${version}.0`, ingress_controller: "octavia" },
       ...fields,
     });
@@ -39,11 +36,14 @@ export async function openTenant(rig: MagnumRig) {
   const login = { OS_AUTH_URL: rig.keystone, OS_USERNAME: name, OS_PASSWORD: name, OS_PROJECT_NAME: name };
   const env = { ...login, MAGNUM_ENDPOINT: `${tap.url}/v1` };
 
-  const turn = (control: string) => async (on: boolean) => {
-    const file = join(rig.folder, `${control}-${project.id}`);
-    if (on) writeFileSync(file, "");
-    else rmSync(file, { force: true });
-  };
+  async function below(path: string, body?: object): Promise<any> {
+    const init = { method: "POST", body: JSON.stringify(body) };
+    return (await fetch(`${rig.machines}/projects/${project.id}/${path}`, init)).json();
+  }
+  await below("settings", { driver });
+  const turn = (setting: keyof Settings) => async (on: boolean) => void (await below("settings", { [setting]: on }));
+  /** All the machines after each change to one, leaving out the first `skip` changes. */
+  const history = (skip = 0): Promise<Machine[][]> => below(`history/${skip}`);
   async function list(path: string, key: string, marker = ""): Promise<any[]> {
     const page = await api("GET", path + marker);
     return page.next ? [...page[key], ...(await list(path, key, `?marker=${page[key].at(-1).uuid}`))] : page[key];
@@ -88,6 +88,20 @@ export async function openTenant(rig: MagnumRig) {
     hold: turn("hold"),
     /** While on, every operation ends in failure. */
     fail: turn("fail"),
+    /** While on, the driver throws. */
+    refuse: turn("refuse"),
+    history,
+    machines: async () => (await history(-1))[0]!,
+    /** What the driver has asked for. */
+    requests: (): Promise<Values[]> => below("requests"),
+    /** Acts as the autoscaler. */
+    async autoscale(pool: string, size: number) {
+      await below("autoscale", { pool, size });
+      if (driver !== "vexxhost") return;
+      // This driver's health poll copies the size to Magnum. The fake does so after a write.
+      await api("POST", "/clusters/dev/actions/resize", { nodegroup: pool, node_count: size });
+      await settled(pool, size);
+    },
     async createOutside(fields: object = {}): Promise<string> {
       const { uuid } = await api("POST", "/clusters", { name: "dev", cluster_template_id: "k8s-1.33", ...fields });
       await until(async () => (await api("GET", `/clusters/${uuid}`)).status === "CREATE_COMPLETE");

@@ -1,3 +1,6 @@
+import type { MagnumRig } from "../magnum-rig/launch";
+import { sharedServer } from "./client";
+
 export interface Running {
   /** What tests need to reach it, as JSON. */
   address: unknown;
@@ -9,6 +12,9 @@ export const SERVERS = {
   "cluster-api-1.10": async () => (await import("../rig/start")).startRig("1.10"),
   "cluster-api-1.14": async () => (await import("../rig/start")).startRig("1.14"),
   openstack: async () => (await import("../openstack-rig/launch")).startOpenStack(),
+  magnum: async () => (await import("../magnum-rig/launch")).startMagnum(),
+  "magnum-helm": async (): Promise<{ address: MagnumRig } & Running> =>
+    (await import("../magnum-rig/launch-helm")).startHelmMagnum(await sharedServer("openstack")),
 } satisfies Record<string, () => Promise<Running>>;
 
 export type ServerName = keyof typeof SERVERS;

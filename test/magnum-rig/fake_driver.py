@@ -1,0 +1,163 @@
+"""Imitates one of Magnum's three drivers, as the project's settings choose. Its machines are those of releases.ts.
+
+Unlike the Cluster API drivers, it also reports a machine's failure, as the Heat driver does.
+"""
+import http.client
+import json
+import os
+import re
+import uuid
+
+import eventlet.patcher
+from magnum.common import exception, short_id
+from magnum.drivers.common import driver
+
+# The conductor marks a cluster busy before it calls the driver, and a sync in between must not end that.
+begun = set()
+# By cluster, the version that was last asked for.
+versions = {}
+
+
+def call(method, path, body=None):
+    """Blocks every green thread, so that a sync never interleaves with a write."""
+    port = int(os.environ["MACHINES_PORT"])
+    connection = http.client.HTTPConnection("127.0.0.1", port)
+    connection.sock = eventlet.patcher.original("socket").socket()
+    connection.sock.connect(("127.0.0.1", port))
+    connection.request(method, path, json.dumps(body or {}), {"connection": "close"})
+    response = connection.getresponse()
+    answer = json.loads(response.read())
+    if response.status != 200:
+        raise exception.MagnumException(answer["message"])
+    return answer
+
+
+def imitated(cluster):
+    return call("GET", f"/projects/{cluster.project_id}/settings")["driver"]
+
+
+def release_path(cluster):
+    return f"/projects/{cluster.project_id}/releases/{cluster.stack_id}"
+
+
+def helm_name(name):
+    return re.sub("[^a-z0-9]+", "-", name.lower()).strip("-")
+
+
+def autoscaler_bounds(kind, cluster, group):
+    labels = {**cluster.cluster_template.labels, **cluster.labels} if kind == "helm" else cluster.labels
+    if kind == "heat" or group.role == "master" or labels.get("auto_scaling_enabled", "").lower() != "true":
+        return None
+    least, most = group.min_node_count, group.max_node_count
+    if kind == "vexxhost":
+        return least, most or int(group.labels.get("max_node_count", least + 1))
+    most = most or group.node_count
+    if group.is_default:
+        least = int(labels.get("min_node_count", group.node_count if least == 1 else least))
+        most = int(labels.get("max_node_count", most))
+    if least < 1:
+        raise exception.MagnumException("Min node count must be greater than or equal to 1 for all node groups.")
+    return None if least == most else (least, most)
+
+
+def group_values(kind, cluster, group):
+    if kind == "vexxhost" and not re.fullmatch("[a-z0-9]([-.a-z0-9]*[a-z0-9])?", group.name):
+        raise exception.MagnumException(f"Expected a lowercase RFC 1123 subdomain name, got {group.name}.")
+    values = {"name": helm_name(group.name) if kind == "helm" else group.name, "machineCount": group.node_count}
+    if kind == "vexxhost":
+        values["machineImageId"] = group.image_id
+    if kind == "heat":
+        values["kubernetesVersion"] = group.labels.get("kube_tag", "").lstrip("v")
+    if bounds := autoscaler_bounds(kind, cluster, group):
+        values.update(autoscale="true", machineCountMin=bounds[0], machineCountMax=bounds[1])
+    return values
+
+
+def apply(cluster, remove=None, template=None):
+    kind, image = imitated(cluster), (template or cluster.cluster_template).image_id
+    workers = [g for g in cluster.nodegroups if g.role != "master" and not g.status.startswith("DELETE_")]
+    begun.add(cluster.uuid)
+    call("PUT", release_path(cluster), {
+        # An image's name is node-image-VERSION.
+        "kubernetesVersion": f"{image.split('-')[2]}.0" if kind == "helm" else versions[cluster.uuid].lstrip("v"),
+        "machineImageId": image if kind == "helm" else "",
+        "controlPlane": {"machineCount": cluster.master_count},
+        "nodeGroups": [group_values(kind, cluster, group) for group in workers],
+        "deleteFirst": [] if kind == "helm" else remove or [],
+    })
+
+
+class FakeDriver(driver.Driver):
+    provides = [{"server_type": "vm", "os": "fake", "coe": "kubernetes"}]
+    create_federation = update_federation = delete_federation = update_cluster = None
+
+    def create_cluster(self, context, cluster, timeout):
+        random = short_id.generate_id().lower()
+        names = {"heat": str(uuid.uuid4()), "vexxhost": f"kube-{random[:5]}", "helm": f"{helm_name(cluster.name)}-{random}"}
+        cluster.stack_id = names[imitated(cluster)]
+        versions[cluster.uuid] = cluster.labels.get("kube_tag", "v1.25.3")
+        apply(cluster)
+
+    def resize_cluster(self, context, cluster, manager, count, remove, group):
+        apply(cluster, remove)
+
+    def save_group(self, context, cluster, group):
+        group.save()
+        apply(cluster)
+
+    create_nodegroup = update_nodegroup = delete_nodegroup = save_group
+
+    def delete_cluster(self, context, cluster):
+        begun.add(cluster.uuid)
+        call("DELETE", release_path(cluster))
+
+    def upgrade_cluster(self, context, cluster, template, max_batch_size, named, *args, **kwargs):
+        kind = imitated(cluster)
+        # Before anything that can throw: the conductor saves it after an error too.
+        cluster.cluster_template_id = template.uuid
+        tag = template.labels.get("kube_tag") if kind == "helm" else template.labels["kube_tag"]
+        for group in cluster.nodegroups:
+            if kind == "heat" and group.uuid != named.uuid and not (named.is_default and group.is_default):
+                continue
+            group.status = "UPDATE_IN_PROGRESS"
+            if kind == "heat":
+                group.labels = {**group.labels, "kube_tag": tag}
+            if kind == "vexxhost":
+                # An edit inside the map, as the real driver makes it. Magnum saves only fields that were assigned.
+                group.labels["kube_tag"] = cluster.labels["kube_tag"] = tag
+            group.save()
+        if kind == "heat":
+            cluster.labels = {**cluster.labels, "kube_tag": tag}
+        call("GET", f"/projects/{cluster.project_id}/writable")
+        for group in cluster.nodegroups if kind == "vexxhost" else []:
+            group.image_id = template.image_id
+            group.save()
+        versions[cluster.uuid] = tag
+        apply(cluster, template=template)
+
+    def update_cluster_status(self, context, cluster, use_admin_ctx=False):
+        if cluster.uuid not in begun:
+            return
+        release = call("GET", release_path(cluster))
+        if release["hold"]:
+            return
+        begun.remove(cluster.uuid)
+        cluster.refresh()
+        end, reason = ("FAILED", "No valid host was found") if release["fail"] else ("COMPLETE", None)
+        for group in cluster.nodegroups:
+            if group.status == "DELETE_IN_PROGRESS" and not reason:
+                group.destroy()
+            elif group.status.endswith("IN_PROGRESS"):
+                group.status, group.status_reason = group.status.replace("IN_PROGRESS", end), reason
+                # The real driver's health poll does this a little later.
+                if release["driver"] == "vexxhost" and autoscaler_bounds("vexxhost", cluster, group):
+                    group.node_count = release["sizes"].get(group.name, group.node_count)
+                group.save()
+        if cluster.status == "CREATE_IN_PROGRESS" and not reason:
+            cluster.api_address = "https://kubernetes.example.com:6443"
+            cluster.health_status = "HEALTHY"
+        if cluster.status == "UPDATE_IN_PROGRESS" and any(g.status.endswith("FAILED") for g in cluster.nodegroups):
+            end = "FAILED"
+        cluster.status, cluster.status_reason = cluster.status.replace("IN_PROGRESS", end), reason
+        cluster.coe_version = release.get("version") or cluster.coe_version
+        cluster.save()
