@@ -3,6 +3,7 @@ import type { Change } from "./plan/change";
 import type { CommonSpec, Named, PoolStatus } from "./common";
 import type { Hints } from "./hints";
 import type { Problem } from "./inputs";
+import type { WarningKind } from "./plan/record";
 import type { Session } from "./session";
 import type { Fields, Path } from "./values";
 import type { ReadinessCheck } from "./wait";
@@ -98,7 +99,7 @@ export interface PreflightContext<Spec, Live = unknown> extends Context {
   replacing?: Live;
   /** Resolves when the resource's create or update has ended, well or badly. In a preview it never does. */
   finished: Promise<void>;
-  warn(message: string): Promise<void>;
+  warn(message: string, kind?: WarningKind): Promise<void>;
 }
 
 /** "shared" may answer from a list that the whole run shares; "listed" may also trust that list's silence. */

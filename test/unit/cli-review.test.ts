@@ -431,3 +431,45 @@ test("each of many renamed resources is matched with the one that adopts its clu
     Array(1200).fill(true),
   );
 });
+
+describe("the preflight", () => {
+  const growing = {
+    a: [noted("scales", "grows", 2)],
+    b: [noted("scales", "grows", 1)],
+    c: [noted("deletes", "goes", 1)],
+  };
+  const short = 'pool "web" needs 8 cores at its peak, and 2 of 10 are free.';
+  const stale = 'pool "web": the image has k8s_version "1.32"';
+
+  function previewWith(records: boolean) {
+    const preview = updating(growing, undefined, { records });
+    const log = (name: string, severity: string, message: string) =>
+      preview.diagnostics.push({ urn: urnOf(name), severity, message });
+    log("a", "warning", `warning: cluster "a": ${stale}`);
+    log("b", "warning", `warning: cluster "b": cannot finish: ${short}`);
+    const report = (name: string, message: string, totals: object) =>
+      log(name, "info", `${RECORD_HEADING}\n${formatRecord({ name, preflight: { findings: [{ message }], totals } })}`);
+    if (records) report("a", stale, { cores: 8, ramMiB: 16_896, diskGiB: 10 });
+    if (records) report("b", short, { cores: 4, ramMiB: 8192, diskGiB: -50 });
+    return preview;
+  }
+
+  test("leads the review, the certain finding first, and the sums say what they leave out", async () => {
+    const { stdout } = await review(previewWith(true));
+    expect(stdout.split("\n").slice(2, 4)).toEqual([
+      `- **Preflight**: \`cannot finish: ${short}\` in \`b\``,
+      `- **Preflight**: \`${stale}\` in \`a\``,
+    ]);
+    expect(stdout).not.toContain("**Warning**");
+    expect(stdout).toContain(
+      "+12 cores, +24.5 GiB of RAM, -40 GiB of disk. This leaves out all or part of 1 resource.",
+    );
+    expect(await tripped(previewWith(true), "warnings")).toContain("warnings");
+  });
+
+  test("leads with what cannot finish also without records", async () => {
+    const { stdout } = await review(previewWith(false));
+    expect(stdout).toMatch(/^## Cluster changes\n\n- \*\*Preflight\*\*: `cannot finish/);
+    expect(stdout).not.toContain("Change in OpenStack");
+  });
+});

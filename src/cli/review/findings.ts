@@ -1,6 +1,7 @@
 import type { Wave } from "../../core/hints";
 import type { WarningKind } from "../../core/plan/record";
 import type { ReadChange } from "./lines";
+import { reportOf, type Usage, usageOf } from "./preflight";
 import type { Preview, PreviewStep } from "./preview";
 import { Adopters, inferred, machinesOf, removalOf } from "./removal";
 import {
@@ -28,6 +29,9 @@ export interface Findings {
   /** What changes in a way that the preview does not explain. It may do anything. */
   unreadable: Remark[];
   warnings: Remark[];
+  /** The warnings that came from asking OpenStack. */
+  preflight: Remark[];
+  usage?: Usage;
   /** How many resources of other providers change. */
   others: number;
 }
@@ -86,6 +90,11 @@ function warningsOf({ steps, warnings }: Resource): Resource["warnings"] {
   ];
 }
 
+function preflightOf(resource: Resource): Resource["warnings"] {
+  const found = new Set(reportOf(resource)?.findings.map(({ message }) => message));
+  return resource.warnings.filter(({ text, kind }) => kind === "cannotFinish" || found.has(text));
+}
+
 /** Each resource's cluster. Namesakes, as in two regions, are told apart by their resources' names. */
 function locate(all: Map<string, Resource>): (resource: Resource) => Located {
   const [seen, shared] = [new Set<string>(), new Set<string>()];
@@ -124,8 +133,12 @@ export function findingsOf(preview: Preview): Findings {
     !PASSIVE.includes(op) &&
     !!(newState ?? oldState)?.custom &&
     !typeOf(urn).startsWith("pulumi:providers:");
+  const changes = all.flatMap((resource) => [...planned(resource), ...removed(resource)]);
+  const moving = changes.filter(({ effect }) => effect !== "in place" && effect !== "reconfigures");
   return {
-    changes: all.flatMap((resource) => [...planned(resource), ...removed(resource)]),
+    changes,
+    preflight: remarks(preflightOf),
+    usage: usageOf(all, new Set(moving.map(({ urn }) => urn))),
     unreadable: remarks(unreadableIn),
     warnings: remarks(warningsOf),
     others: new Set(preview.steps.filter(isOthers).map(({ urn }) => urn)).size,

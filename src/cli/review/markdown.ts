@@ -2,6 +2,7 @@ import type { Effect } from "../../core/plan/change";
 import { counted, outcomeOf, paceOf, withPool } from "../../core/plan/render";
 import { sum } from "../../core/values";
 import { plainLine } from "../text";
+import { usageLine } from "./preflight";
 import { resourceName } from "./resources";
 import { type Group, groupsOf, type Note, type Review, type Total, type WaveTotal } from "./summary";
 
@@ -9,6 +10,7 @@ import { type Group, groupsOf, type Note, type Review, type Total, type WaveTota
 const MOST_BYTES = 60_000;
 const LONGEST_TEXT = 500;
 const WAVES_SHOWN = 12;
+const FINDINGS_SHOWN = 6;
 /** How many clusters an item names, tried in this order until the review fits. */
 const NAMES_SHOWN = [Infinity, 100, 20, 3];
 
@@ -87,7 +89,10 @@ function totalsTable({ totals, unreadable }: Review): string {
 }
 
 export function markdownOf(review: Review): string {
-  const { changes, unreadable, warnings, waves, otherResources } = review;
+  const { changes, unreadable, waves, preflight = [], usage, otherResources } = review;
+  // A few findings lead the page. Any more lead the items, which may be cut.
+  const leading = preflight.slice(0, FINDINGS_SHOWN);
+  const warnings = review.warnings.filter(({ text }) => !preflight.some((note) => note.text === text));
   const unchecked = warnings.some(({ kind }) => kind === "unchecked");
   const safeguards = warnings.filter(({ kind }) => kind === "safeguard");
   const order = groupsOf(waves.slice(0, WAVES_SHOWN), ({ fleet }) => fleet).map((fleet) =>
@@ -96,7 +101,9 @@ export function markdownOf(review: Review): string {
   const page = (items: string[], leftOut = 0): string =>
     [
       "## Cluster changes",
+      leading.map((note) => noteItem("Preflight", note, NAMES_SHOWN.at(-1)!)).join("\n"),
       totalsTable(review),
+      usage && usageLine(usage),
       ...order.flatMap((fleet) => ["In this order:", fleet]),
       waves.length > WAVES_SHOWN && `${counted(waves.length - WAVES_SHOWN, "more wave")} did not fit.`,
       items.join("\n"),
@@ -111,6 +118,7 @@ export function markdownOf(review: Review): string {
   let items: string[] = [];
   for (const limit of NAMES_SHOWN) {
     items = [
+      ...preflight.slice(FINDINGS_SHOWN).map((note) => noteItem("Preflight", note, limit)),
       ...unreadable.map((note) => noteItem("Cannot be read", note, limit)),
       ...safeguards.map((note) => noteItem("Warning", note, limit)),
       ...changes.map((group) => changeItem(group, limit)),

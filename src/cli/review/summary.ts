@@ -4,6 +4,7 @@ import type { WarningKind } from "../../core/plan/record";
 import { paceOf } from "../../core/plan/render";
 import { sum } from "../../core/values";
 import type { Finding, Findings, Located, Remark } from "./findings";
+import type { Usage } from "./preflight";
 import { kindOf } from "./resources";
 
 // `pcdk review --json` prints a Review, so its fields are a promise.
@@ -44,6 +45,9 @@ export interface Note {
 }
 
 export interface Review {
+  /** Those of `warnings` that came from asking OpenStack, the certain ones first. Absent if there are none. */
+  preflight?: Note[];
+  usage?: Usage;
   totals: Total[];
   waves: WaveTotal[];
   unreadable: Note[];
@@ -126,7 +130,7 @@ function wavesOf(findings: Finding[]): WaveTotal[] {
     .sort((a, b) => a.fleet.localeCompare(b.fleet, "en") || a.index - b.index);
 }
 
-export function summarize({ changes, unreadable, warnings, others }: Findings): Review {
+export function summarize({ changes, unreadable, warnings, preflight, usage, others }: Findings): Review {
   const findings = byCluster(changes).sort((a, b) => (a.wave?.index ?? 0) - (b.wave?.index ?? 0));
   const totals = groupsOf(findings, harm).map((group) => ({
     effect: group[0].effect,
@@ -138,7 +142,11 @@ export function summarize({ changes, unreadable, warnings, others }: Findings): 
     const { unchecked, pool, what, machines = {} } = finding;
     return [harm(finding), unchecked, pool, what, paceOf(machines)];
   };
+  const isDoubtful = ({ kind }: Note): number => Number(kind !== "cannotFinish");
+  const found = notesOf(byCluster(preflight)).sort((a, b) => isDoubtful(a) - isDoubtful(b));
   return {
+    preflight: found.length > 0 ? found : undefined,
+    usage,
     totals: totals.sort((a, b) => harm(a) - harm(b)),
     waves: wavesOf(findings),
     unreadable: notesOf(byCluster(unreadable)),

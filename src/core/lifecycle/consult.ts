@@ -50,7 +50,7 @@ export async function preflight<Spec extends Named<CommonSpec>, Live>(
       spec,
       key: urn,
       finished: run.slots.finished(urn),
-      warn: (message) => call.warn(message),
+      warn: (message, kind) => call.warn(message, kind),
     });
     const mask = (_key: string, value: unknown): unknown => (typeof value === "string" ? call.safe(value) : value);
     if (found) await call.record({ preflight: JSON.parse(JSON.stringify(found), mask) as Fields });

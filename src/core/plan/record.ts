@@ -37,8 +37,11 @@ export const waveSchema = z.object({
   gate: z.boolean().optional(),
 });
 
-/** "unchecked": the server did not validate the plan. "safeguard": the program lowers a protection. */
-export const WARNING_KINDS = ["unchecked", "safeguard"] as const;
+/**
+ * "unchecked": the server did not validate the plan. "safeguard": the program lowers a protection. "cannotFinish": the
+ * cloud is sure to refuse a machine.
+ */
+export const WARNING_KINDS = ["unchecked", "safeguard", "cannotFinish"] as const;
 export type WarningKind = (typeof WARNING_KINDS)[number];
 
 const recordSchema = z.object({

@@ -106,4 +106,8 @@ export const planLine = (name: string, change: Change): string =>
   `${name}: ${withPool(change.pool, summaryOf(change))}: ${outcomeOf(change)}`;
 
 /** How a warning of each kind starts. */
-export const WARNING_PREFIXES = { unchecked: REASONS.offline, safeguard: "a safeguard is lowered" };
+export const WARNING_PREFIXES = {
+  unchecked: REASONS.offline,
+  safeguard: "a safeguard is lowered",
+  cannotFinish: "cannot finish",
+};

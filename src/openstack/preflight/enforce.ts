@@ -1,4 +1,5 @@
 import { Refusal } from "../../core/errors";
+import type { WarningKind } from "../../core/plan/record";
 import type { Settings } from "../../core/settings";
 import { checkChange, EVERYTHING, type Login } from "./check";
 import { type ClusterChange, type Finding, notChecked, type Report, usesTemplate } from "./demand";
@@ -25,7 +26,7 @@ export interface PreflightCall {
   login: Login;
   change: ClusterChange;
   preview: boolean;
-  warn(message: string): Promise<void>;
+  warn(message: string, kind?: WarningKind): Promise<void>;
   /** What the caller could not put into `change`. */
   unchecked?: Finding[];
 }
@@ -46,7 +47,9 @@ export async function enforcePreflight(call: PreflightCall): Promise<Report | un
   if (!report) return undefined;
   const findings = creates ? [...report.findings, ...unchecked] : [];
   const errors = stops ? findings.filter(({ level }) => level === "error") : [];
-  for (const finding of findings) if (!errors.includes(finding)) await call.warn(finding.message);
+  for (const { level, message } of findings.filter((finding) => !errors.includes(finding))) {
+    await call.warn(message, level === "error" ? "cannotFinish" : undefined);
+  }
   if (errors.length === 0) return { ...report, findings };
   const way = `To try it anyway, set ${settings.names("preflight")} to "warn".`;
   throw new Refusal([...errors.map(({ message }) => message), `The change cannot finish. ${way}`].join("\n"));
