@@ -30,6 +30,8 @@ export interface Identity {
   uid: string;
   owner?: Owner;
   deleting?: boolean;
+  /** Why nothing but the object itself could be read. That is enough to delete it, but not to refresh or change it. */
+  incomplete?: string;
 }
 
 /** The resource's public outputs. `pcdk review` reads these two of a deleted resource. */

@@ -57,6 +57,8 @@ export async function locateOurs<Spec extends Named<CommonSpec>, Live>(
   }
   const other = otherOwner(call, remote, live, state.claim);
   if (other) throw lostOwnership(other);
+  const { incomplete } = call.backend.identify(live, call.context);
+  if (incomplete) throw new Error(incomplete);
   return live;
 }
 

@@ -11,7 +11,7 @@ import { sealState, type StoredState } from "./state";
 export async function read<Spec extends Named<CommonSpec>, Live>(
   call: ProviderCall<Spec, Live>,
   id: string,
-  { outputs: _old, attempted, ...state }: StoredState<Spec>,
+  { outputs, attempted, ...state }: StoredState<Spec>,
 ): Promise<dynamic.ReadResult> {
   const { backend, context } = call;
   const remote = await call.connect();
@@ -19,6 +19,11 @@ export async function read<Spec extends Named<CommonSpec>, Live>(
   if (!live) return { id: "", props: {} };
   const other = otherOwner(call, remote, live, state.claim);
   if (other) await call.warn(lostOwnership(other).message);
+  const { deleting, incomplete } = backend.identify(live, context);
+  if (incomplete) {
+    await call.warn(`not refreshed: ${incomplete}`);
+    return { id, props: sealState({ ...state, attempted }, outputs) };
+  }
   const observed = backend.observe(live, everDeclared({ ...state, attempted }), false, !!attempted, state.spec);
   for (const warning of observed.warnings ?? []) await call.warn(warning);
   const spec = other ? state.spec : observed.spec;
@@ -31,7 +36,6 @@ export async function read<Spec extends Named<CommonSpec>, Live>(
   // A killed update never saved which new inputs were secret, so treat them all as secret.
   const unrecorded = other || attempted ? [] : (observed.unrecorded ?? []);
   const secrets = [...state.caller.secrets, ...unrecorded];
-  const { deleting } = backend.identify(live, context);
   const unfinished = state.unfinished || underWay || unrecorded.length > 0 || deleting || undefined;
   // The engine encrypts these inputs only where the old ones were secret, and a failed update kept the older ones.
   const risky =

@@ -6,6 +6,7 @@ import {
   type FieldChange,
   fieldChanges,
   isKnown,
+  isUncertain,
   type Outcome,
   worstFirst,
 } from "./change";
@@ -52,19 +53,16 @@ function withOneRoll(changes: Change<never>[]): Change<never>[] {
   const rolls = changes.filter(({ effect }) => effect === "rolls");
   if (rolls.length < 2) return changes;
   const worst = worstFirst(rolls)[0]!;
-  const largest = Math.max(...rolls.map(({ machines }) => machines?.count ?? Infinity));
-  // An uncertain cause may reach more machines than the certain one.
-  const lowerBound = worst.unchecked.length === 0 && (worst.machines?.count ?? Infinity) < largest;
+  const most = Math.max(...rolls.map(({ machines }) => (machines?.atLeast ? undefined : machines?.count) ?? Infinity));
   const warnings = rolls.flatMap((roll) => roll.warnings ?? []);
-  const roll = {
-    ...worst,
-    fields: rolls.flatMap(({ fields }) => fields),
-    ...(warnings.length > 0 && { warnings }),
-    ...(lowerBound && {
-      machines: { ...worst.machines, atLeast: true },
-      unchecked: [...new Set(rolls.flatMap(({ unchecked }) => unchecked))],
-    }),
-  };
+  const roll = { ...worst, fields: rolls.flatMap(({ fields }) => fields), ...(warnings.length > 0 && { warnings }) };
+  // A cause that is only possible may reach more machines than the worst one.
+  if ((worst.machines?.count ?? Infinity) < most) {
+    roll.machines = { ...worst.machines, ...(isUncertain(worst) ? { count: undefined } : { atLeast: true }) };
+  }
+  if (roll.machines?.atLeast || isUncertain(worst)) {
+    roll.unchecked = [...new Set(rolls.flatMap(({ unchecked }) => unchecked))];
+  }
   return [roll, ...changes.filter((other) => !rolls.includes(other))];
 }
 

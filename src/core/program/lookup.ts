@@ -44,23 +44,36 @@ const UNREACHABLE = JSON.stringify({
   "current-context": "none",
 });
 
+/** A credential that is looked up by a cluster's id: its name, the call that mocks get, and a value that opens nothing. */
+export interface Credential {
+  noun: string;
+  call: string;
+  useless: string;
+}
+
+const KUBECONFIG: Credential = { noun: "kubeconfig", call: "pcdk:index:getKubeconfig", useless: UNREACHABLE };
+
 /** `getKubeconfig` under mocks. */
-export function mockedKubeconfig(id: pulumi.Input<string>): pulumi.Output<string> {
-  const ask = async (id: string): Promise<string> =>
-    (await askMocks("pcdk:index:getKubeconfig", { id }, { kubeconfig: UNREACHABLE })).kubeconfig;
+export function mockedKubeconfig(
+  id: pulumi.Input<string>,
+  { noun, call, useless } = KUBECONFIG,
+): pulumi.Output<string> {
+  const ask = async (id: string): Promise<string> => (await askMocks(call, { id }, { [noun]: useless }))[noun]!;
   return pulumi.secret(pulumi.output(id).apply(ask));
 }
 
 /**
- * A cluster's kubeconfig as a secret. `read` gets the id, which stays known while the cluster is updated, and
- * returns `undefined` while there is none yet. The result is never empty, which would select the ambient cluster.
+ * A cluster's kubeconfig, or another credential, as a secret. `read` gets the id, which stays known while the cluster is
+ * updated, and returns `undefined` while there is none yet. An empty kubeconfig would select the ambient cluster.
  */
 export function kubeconfigOutput<Inputs>(
   id: pulumi.Input<string>,
   inputs: pulumi.Input<Inputs>,
   read: (id: string, inputs: Inputs, session: Session) => Promise<string | undefined>,
+  credential = KUBECONFIG,
 ): pulumi.Output<string> {
-  if (isMocked()) return mockedKubeconfig(id);
+  if (isMocked()) return mockedKubeconfig(id, credential);
+  const { noun, useless } = credential;
   const fetch = async (id: string, inputs: Inputs, session: Session): Promise<string> => {
     const preview = pulumi.runtime.isDryRun();
     for (let poll = 0; poll < (preview ? 1 : POLLS_FOR_KUBECONFIG); poll++) {
@@ -71,18 +84,18 @@ export function kubeconfigOutput<Inputs>(
       } catch (error) {
         // The program is not told that it runs for `destroy --run-program`, where a failure makes Pulumi hang.
         if (error instanceof ClusterGone) {
-          await pulumi.log.warn(`The cluster ${id} is gone, so its kubeconfig leads nowhere. Run \`pulumi refresh\`.`);
-          return UNREACHABLE;
+          await pulumi.log.warn(`The cluster ${id} is gone, so its ${noun} leads nowhere. Run \`pulumi refresh\`.`);
+          return useless;
         }
         if (!preview || !(error instanceof NoCredentials)) throw error;
       }
     }
     if (!preview) throw new Error("the cluster has none yet. Run `pulumi up` again when its control plane is up.");
-    await pulumi.log.warn(`The kubeconfig of ${id} cannot be read yet, so what uses it may preview as changed.`);
+    await pulumi.log.warn(`The ${noun} of ${id} cannot be read yet, so what uses it may preview as changed.`);
     return pulumi.unknown as unknown as string;
   };
   const kubeconfig = pulumi
     .all([id, inputs])
-    .apply(([id, inputs]) => lookUp(`kubeconfig of ${id}`, (session) => fetch(id, inputs as Inputs, session)));
+    .apply(([id, inputs]) => lookUp(`${noun} of ${id}`, (session) => fetch(id, inputs as Inputs, session)));
   return pulumi.secret(kubeconfig);
 }
