@@ -4,8 +4,9 @@ import * as hypershift from "pulumi-pcdk/hypershift";
 const config = new pulumi.Config();
 const release = { image: `quay.io/openshift-release-dev/ocp-release:${config.get("version") ?? "4.19.3"}-multi` };
 
-// KUBECONFIG leads to the management cluster, whose namespace "clusters" holds the Secret "pull-secret".
+// KUBECONFIG leads to the management cluster, where the namespace holds the Secret "pull-secret".
 const cluster = new hypershift.HostedCluster("dev", {
+  namespace: config.get("namespace") ?? "clusters",
   release,
   pullSecret: { name: "pull-secret" },
   platform: { type: "KubeVirt", kubevirt: { baseDomainPassthrough: true } },
@@ -22,3 +23,4 @@ const workers = new hypershift.NodePool("workers", {
 export const { endpoint } = cluster;
 export const { poolStatus } = workers;
 export const kubeconfig = hypershift.getKubeconfig(cluster);
+export const consolePassword = hypershift.getKubeadminPassword(cluster);

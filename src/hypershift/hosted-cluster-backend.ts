@@ -1,24 +1,28 @@
-import type { WordedBackend as Backend } from "../core/plan/worded-backend";
+import type { Backend } from "../core/backend";
+import { messageOf } from "../core/errors";
+import { isTransient } from "../core/http/error";
 import { Collection } from "../kube/collection";
 import type { ClusterSpec } from "./cluster-spec";
 import { namespaceOf } from "./id";
-import { clusterCreation, planCluster } from "./model/cluster-plan";
+import { cleanupWarnings, clusterCreation, leftInCloud, mayReachMachines, planCluster } from "./model/cluster-plan";
 import { clusterDefaults } from "./model/defaults";
+import { liveFields } from "./model/manifest";
 import { identify, observeCluster } from "./model/observe";
-import type { FieldChange } from "./model/plan";
+import type { ObjectChange } from "./model/plan";
 import { clusterRules } from "./model/rules";
 import { clusterSchema } from "./model/schema";
 import { CLUSTERS, type Live, POOLS_BY_CLUSTER, type WireCluster, type WirePool } from "./model/wire";
-import { clusterJudge } from "./server/cluster-judge";
+import { clusterExpectation } from "./server/expectations";
 import { remoteFor } from "./server/remote";
 import { connectToManagementCluster } from "../kube/connect";
 
-export const worded: Backend<ClusterSpec, Live<WireCluster>, FieldChange> = {
+export const backend: Backend<ClusterSpec, Live<WireCluster>, ObjectChange> = {
   noun: "cluster",
   schema: clusterSchema,
   rules: clusterRules,
   creation: clusterCreation,
   plan: planCluster,
+  warnings: cleanupWarnings,
   identify,
   observe: observeCluster,
   address: (spec) => [spec.name, spec.namespace],
@@ -30,8 +34,23 @@ export const worded: Backend<ClusterSpec, Live<WireCluster>, FieldChange> = {
       name: "HostedCluster",
       kind: CLUSTERS,
       defaults: clusterDefaults,
-      poolsOf: (cluster) => poolsBeside(cluster).sharedGroup(cluster.metadata.name),
-      judge: (cluster, changes, operation) => clusterJudge(poolsBeside(cluster), cluster, changes, operation),
+      async poolsOf(cluster) {
+        try {
+          return { pools: await poolsBeside(cluster).sharedGroup(cluster.metadata.name) };
+        } catch (error) {
+          if (!isTransient(error)) throw error;
+          return { poolsError: messageOf(error) };
+        }
+      },
+      needsOperator: (cluster, changes) =>
+        changes.some(
+          ({ fields }) =>
+            fields.some(({ path }) => path[0] !== "metadata") || mayReachMachines(fields, liveFields(cluster)),
+        ),
+      expectation: (cluster, changes, operation) =>
+        clusterExpectation(poolsBeside(cluster), cluster, changes, operation),
+      deleting: "its pools and its control plane go first",
+      leftBehind: (cluster) => leftInCloud(liveFields(cluster)),
     });
   },
 };

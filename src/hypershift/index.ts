@@ -1,1 +1,8 @@
-export { getKubeconfig, HostedCluster, type HostedClusterArgs, NodePool, type NodePoolArgs } from "./resources";
+export {
+  getKubeadminPassword,
+  getKubeconfig,
+  HostedCluster,
+  type HostedClusterArgs,
+  NodePool,
+  type NodePoolArgs,
+} from "./resources";

@@ -1,18 +1,18 @@
-import type { WordedBackend as Backend } from "../core/plan/worded-backend";
+import type { Backend } from "../core/backend";
 import { namespaceOf } from "./id";
 import { poolDefaults } from "./model/defaults";
 import { identify, observePool } from "./model/observe";
-import type { FieldChange } from "./model/plan";
-import { planPool, poolCreation } from "./model/pool-plan";
-import { judgePool } from "./model/readiness";
+import type { ObjectChange } from "./model/plan";
+import { needsOperator, planPool, poolCreation } from "./model/pool-plan";
 import { poolRules } from "./model/rules";
 import { poolSchema } from "./model/schema";
 import { type Live, POOLS, type WirePool } from "./model/wire";
 import type { PoolSpec } from "./pool-spec";
+import { poolExpectation } from "./server/expectations";
 import { remoteFor } from "./server/remote";
 import { connectToManagementCluster } from "../kube/connect";
 
-export const worded: Backend<PoolSpec, Live<WirePool>, FieldChange> = {
+export const backend: Backend<PoolSpec, Live<WirePool>, ObjectChange> = {
   noun: "pool",
   schema: poolSchema,
   rules: poolRules,
@@ -29,7 +29,9 @@ export const worded: Backend<PoolSpec, Live<WirePool>, FieldChange> = {
         name: "NodePool",
         kind: POOLS,
         defaults: (inputs) => ({ ...poolDefaults(inputs), clusterName: inputs.cluster }),
-        judge: (_pool, _changes, operation) => ({ readiness: (pool) => judgePool(pool, operation.spec) }),
+        needsOperator: (_pool, changes) => changes.some(({ fields }) => needsOperator(fields)),
+        expectation: (pool, changes, operation) => poolExpectation(session, pool, changes, operation),
+        deleting: "its nodes are drained first, which a PodDisruptionBudget can hold up until `nodeDrainTimeout`",
       },
     ),
 };

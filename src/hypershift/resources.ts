@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Inputs } from "../core/program/input";
+import { keepKnown } from "../core/program/known";
 import { kubeconfigOutput } from "../core/program/lookup";
 import { ManagedResource } from "../core/program/resource";
 import type { Fields } from "../core/values";
@@ -35,17 +36,45 @@ abstract class HyperShiftResource extends ManagedResource {
   }
 }
 
+const CLUSTER_OUTPUTS = [
+  "endpoint",
+  "infraID",
+  "clusterID",
+  "oauthCallbackURLTemplate",
+  "ignitionEndpoint",
+  "defaultWorkerSecurityGroupID",
+  "availableUpdates",
+];
+
+const lookups = (): Promise<typeof import("./server/lookups.js")> => import("./server/lookups.js");
+
 /** An OpenShift control plane on a management cluster that runs HyperShift. Its machines are `NodePool`s. */
 export class HostedCluster extends HyperShiftResource {
-  /** The URL of the cluster's Kubernetes API, or "" until it has one. */
+  /** The URL of the cluster's Kubernetes API, or "" until it has one. It stays known while an update is previewed. */
   declare readonly endpoint: pulumi.Output<string>;
   declare readonly infraID: pulumi.Output<string>;
+  /** The id under which OpenShift reports the cluster. */
+  declare readonly clusterID: pulumi.Output<string>;
+  /** The redirect URL to register with an identity provider, with `[identity-provider-name]` to fill in, or "". */
+  declare readonly oauthCallbackURLTemplate: pulumi.Output<string>;
+  /** Where machines fetch their configuration, or "". */
+  declare readonly ignitionEndpoint: pulumi.Output<string>;
+  /** On AWS, the security group that workers get by default. Otherwise "". */
+  declare readonly defaultWorkerSecurityGroupID: pulumi.Output<string>;
+  /** The releases that the cluster's `channel` offers, as of the last `up` or refresh. */
+  declare readonly availableUpdates: pulumi.Output<{ version?: string; image?: string }[]>;
   /** @internal */
   readonly declared: Pick<HostedClusterArgs, "name" | "namespace" | "connection">;
+  /** @internal */
+  readonly retained: boolean;
 
   constructor(name: string, args: HostedClusterArgs, opts?: pulumi.CustomResourceOptions) {
-    super("HostedCluster", ["endpoint", "infraID"], name, args, opts);
+    super("HostedCluster", CLUSTER_OUTPUTS, name, args, opts);
     this.declared = { name: args?.name ?? name, namespace: args?.namespace, connection: args?.connection };
+    this.retained = opts?.retainOnDelete === true;
+    keepKnown<string | undefined>(this, "endpoint", args?.connection, async (id, connection, session) =>
+      (await lookups()).readEndpoint(session, id, connection),
+    );
   }
 }
 
@@ -60,18 +89,40 @@ const poolInputsFrom = ({ declared, uid }: HostedCluster, args: NodePoolArgs): F
 /** Machines of a HostedCluster. Pools of all clusters in a namespace share one set of names. */
 export class NodePool extends HyperShiftResource {
   constructor(name: string, args: NodePoolArgs, opts?: pulumi.CustomResourceOptions) {
-    const inherited = args?.cluster instanceof HostedCluster ? poolInputsFrom(args.cluster, args) : {};
-    super("NodePool", [], name, { ...args, ...inherited }, opts);
+    const cluster = args?.cluster instanceof HostedCluster ? args.cluster : undefined;
+    // A pool that is deleted first drains its nodes, and with nowhere to go a PodDisruptionBudget holds that for ever.
+    // Deleting the cluster takes its pools along without a drain. A retained cluster would take none.
+    const deletedWith = cluster?.retained ? undefined : cluster;
+    super("NodePool", [], name, { ...args, ...(cluster && poolInputsFrom(cluster, args)) }, { deletedWith, ...opts });
   }
 }
+
+const idAndConnection = (
+  cluster: HostedCluster | pulumi.Input<string>,
+): [pulumi.Input<string>, HostedClusterArgs["connection"]?] =>
+  cluster instanceof HostedCluster ? [cluster.id, cluster.declared.connection] : [cluster];
 
 /** The admin kubeconfig of a HostedCluster, or of its `id`, as a secret. It stays known while an update is previewed. */
 export function getKubeconfig(
   cluster: HostedCluster | pulumi.Input<string>,
   args: { connection?: pulumi.Input<string> } = {},
 ): pulumi.Output<string> {
-  const [id, inherited] = cluster instanceof HostedCluster ? [cluster.id, cluster.declared.connection] : [cluster];
+  const [id, inherited] = idAndConnection(cluster);
   return kubeconfigOutput<string | undefined>(id, args.connection ?? inherited, async (known, connection, session) =>
-    (await import("./server/lookups.js")).readKubeconfig(session, known, connection),
+    (await lookups()).readKubeconfig(session, known, connection),
+  );
+}
+
+/** The password of the console's user `kubeadmin`, as a secret. A cluster with `configuration.oauth` has none. */
+export function getKubeadminPassword(
+  cluster: HostedCluster | pulumi.Input<string>,
+  args: { connection?: pulumi.Input<string> } = {},
+): pulumi.Output<string> {
+  const [id, inherited] = idAndConnection(cluster);
+  return kubeconfigOutput<string | undefined>(
+    id,
+    args.connection ?? inherited,
+    async (known, connection, session) => (await lookups()).readKubeadminPassword(session, known, connection),
+    { noun: "password", call: "pcdk:hypershift:getKubeadminPassword", useless: "no-password" },
   );
 }

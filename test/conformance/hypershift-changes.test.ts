@@ -1,10 +1,8 @@
-import { useManagementCluster } from "../hypershift/management-cluster";
+import { scenario } from "../hypershift/management-cluster";
 import { AWS, AWS_POOL, release } from "../hypershift/programs";
 import { waitUntil } from "../rig/processes";
 import { failure, type Stack } from "../support/stack";
 import { always } from "../support/wiretap";
-
-const { scenario } = useManagementCluster();
 
 const said = (stack: Stack, status: RegExp) =>
   waitUntil(`the status is ${status}`, async () => stack.last.statuses.some((line) => status.test(line)));
@@ -68,7 +66,7 @@ describe("changing", () => {
       { op: "add", path: "/spec/autoScaling", value: { min: 1, max: 5 } },
       { op: "remove", path: "/spec/replicas" },
     ]);
-    await space.patch("nodepools/workers/status", { status: { replicas: 5 } });
+    await space.operator.autoscale("workers", 5);
     expect((await stack.refresh()).steps.workers).toBe("same");
     expect(await editsOf(() => stack.up(autoscaled(6)))).toEqual([
       { op: "replace", path: "/spec/autoScaling/max", value: 6 },
@@ -86,7 +84,7 @@ describe("changing", () => {
       { op: "remove", path: "/metadata/labels/example.com~1team" },
       { op: "remove", path: "/spec/sshKey" },
     ]);
-    space.mood.asleep = true;
+    space.faults.asleep = true;
     await space.patch("hostedclusters/dev", { spec: { channel: "fast-4.20" } });
     await stack.up(program({ metadata: { labels: { empty: "" } } }, null));
     expect((await space.cluster()).metadata.labels).toEqual({ theirs: "1", empty: "" });
@@ -123,20 +121,20 @@ describe("changing", () => {
 
 describe("waiting", () => {
   scenario("an upgrade ends with the workers' part, and a stale status ends nothing", async (space) => {
-    const { stack, program, mood } = space;
+    const { stack, program, faults } = space;
     await stack.up(program());
-    Object.assign(mood, { asleep: true, holdUpgrade: true });
+    Object.assign(faults, { asleep: true, holdUpgrade: true });
     const next = { release: release("4.20.1") };
     const upgrade = stack.up(program(next, next));
     await said(stack, /operator has not acted/);
-    mood.asleep = false;
+    faults.asleep = false;
     await waitUntil("the control plane is upgraded", async () => {
       const [latest] = (await space.cluster()).status.controlPlaneVersion.history;
       return latest.version === "4.20.1" && latest.state === "Completed";
     });
     await said(stack, /the upgrade to .*4.20.1-multi is not complete/);
     expect((await space.pool()).spec.release).toEqual(release("4.19.3"));
-    mood.holdUpgrade = false;
+    faults.holdUpgrade = false;
     await upgrade;
     expect([stack.state.dev!.outputs.liveVersion, (await space.pool()).status.version]).toEqual(["4.20.1", "4.20.1"]);
     expect(await failure(stack.preview(program()))).toMatch(/runs 4.20.1, and cannot go back/);
@@ -157,33 +155,33 @@ describe("waiting", () => {
     expect(await failure(stack.up(program({}, { release: release("4.20.1") })))).toMatch(
       /pool "workers".*newer than the control plane/,
     );
-    await stack.up(program());
-    expect([(await space.cluster()).spec.release, await space.rolls()]).toEqual([release("4.19.3"), 0]);
+    expect(await space.replacedBy(() => stack.up(program()))).toBe(0);
+    expect((await space.cluster()).spec.release).toEqual(release("4.19.3"));
   });
 
   scenario("a change to the cluster that rolls its pools is counted, and seen to begin and end", async (space) => {
-    const { stack, program, mood } = space;
+    const { stack, program, faults } = space;
     await stack.up(program());
-    Object.assign(mood, { ignorePools: true, holdMachines: true });
-    const change = stack.up(program({ pullSecret: { name: "next" } }));
+    Object.assign(faults, { ignorePools: true, holdMachines: true });
+    const replaced = space.replacedBy(() => stack.up(program({ pullSecret: { name: "next" } })));
     await said(stack, /the roll of "workers" has not begun/);
-    mood.ignorePools = false;
+    faults.ignorePools = false;
     await said(stack, /the roll of "workers" is not complete/);
-    mood.holdMachines = false;
-    expect((await change).lines).toEqual(["dev: pullSecret.name pull -> next (in workers): replaces 2 machines"]);
-    expect(await space.rolls()).toBe(1);
+    faults.holdMachines = false;
+    expect(await replaced).toBe(2);
+    expect(stack.last.lines).toEqual(["dev: pullSecret.name pull -> next (in workers): replaces 2 machines"]);
   });
 
-  scenario("a pool's roll is waited for, unless it waits for deletions", async ({ stack, program, rolls }) => {
+  scenario("a pool's roll is waited for, unless it waits for deletions", async ({ stack, program, replacedBy }) => {
     const sized = (cores: number, management?: object) =>
       program({}, { platform: { type: "KubeVirt", kubevirt: { compute: { cores } } }, management });
     await stack.up(program());
-    expect((await stack.up(sized(4))).lines).toEqual([expect.stringMatching(/replaces 2 machines, 1 at a time$/)]);
-    expect(await rolls()).toBe(1);
-    const { warnings } = await stack.up(sized(8, { replace: { strategy: "OnDelete" } }));
-    expect([warnings, await rolls()]).toEqual([[expect.stringMatching(/OnDelete/)], 1]);
-    expect((await stack.up(sized(8))).lines).toEqual([expect.stringMatching(/may replace 2 machines/)]);
-    expect(await rolls()).toBe(2);
+    expect(await replacedBy(() => stack.up(sized(4)))).toBe(2);
+    expect(stack.last.lines).toEqual([expect.stringMatching(/replaces 2 machines, 1 at a time$/)]);
+    expect(await replacedBy(() => stack.up(sized(8, { replace: { strategy: "OnDelete" } })))).toBe(0);
+    expect(stack.last.warnings).toEqual([expect.stringMatching(/OnDelete/)]);
+    expect(await replacedBy(() => stack.up(sized(8)))).toBe(2);
+    expect(stack.last.lines).toEqual([expect.stringMatching(/may replace 2 machines/)]);
   });
 
   scenario("a declared pause is not waited for, and hidden pools are said to be", async ({ stack, program, tap }) => {
@@ -192,7 +190,7 @@ describe("waiting", () => {
     tap.rules.push(always(({ path }) => path.endsWith("/nodepools"), { status: 403, body: "Forbidden" }));
     const { lines, warnings } = await stack.up(program({ sshKey: { name: "keys" } }, null));
     expect(lines[0]).toBe(
-      "dev: pausedUntil true -> (none), sshKey.name (none) -> keys (in every pool): replaces machines",
+      "dev: pausedUntil true -> (none), sshKey.name (none) -> keys (in every pool): may replace machines (the server hides some machines; the platform does not say)",
     );
     expect(warnings).toEqual([expect.stringMatching(/NodePools cannot be listed/)]);
   });

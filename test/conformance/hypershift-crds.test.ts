@@ -6,7 +6,7 @@ import { clusterDefaults, poolDefaults } from "../../src/hypershift/model/defaul
 import { declaredFields } from "../../src/hypershift/model/manifest";
 import { IMMUTABLE as FIXED_IN_POOL } from "../../src/hypershift/model/pool-plan";
 import { clusterSchema, poolSchema } from "../../src/hypershift/model/schema";
-import { readCrd } from "../hypershift/management-cluster";
+import { readCrd } from "../hypershift/launch";
 import { CLUSTER, POOL } from "../hypershift/programs";
 
 /** Every field of a CRD's schema, by dotted path. Lists add nothing to a path. */

@@ -1,33 +1,12 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { kubeconfigText, useManagementCluster } from "../hypershift/management-cluster";
+import { kubeconfigText, type Namespace, openNamespace, scenario } from "../hypershift/management-cluster";
 import { CLUSTER, POOL } from "../hypershift/programs";
-import { waitUntil } from "../rig/processes";
-import { behavesLikeABackend } from "../support/behaviour";
+import { FULL } from "../support/full";
 import { Project } from "../support/project";
 import { failure, Stack } from "../support/stack";
-import { isWrite } from "../support/wiretap";
 
-const { openNamespace, scenario } = useManagementCluster();
-
-behavesLikeABackend(async () => {
-  const { env, tap, close, program, list, pool, patch, mood } = await openNamespace();
-  const machines = async () => (await pool()).status.replicas;
-  return {
-    env,
-    tap,
-    close,
-    machines,
-    program: (replicas, common) => program(common, { replicas, ...common }),
-    isCreate: (request) => isWrite(request) && request.method === "POST" && request.path.endsWith("/hostedclusters"),
-    clusters: async () => (await list("hostedclusters")).map(({ metadata }) => metadata.uid),
-    async scaleOutside(replicas) {
-      await patch("nodepools/workers", { spec: { replicas } });
-      await waitUntil("the pool is scaled", async () => (await machines()) === replicas);
-    },
-    hold: async (held) => void (mood.holdMachines = held),
-  };
-});
+const fullTest = FULL ? test : test.skip;
 
 scenario("logs in by token, client certificate and exec plugin, over TLS", async ({ server, namespace, program }) => {
   const { certFile, keyFile } = server.clientCertificate;
@@ -64,60 +43,123 @@ scenario("logs in by token, client certificate and exec plugin, over TLS", async
   await stack.destroy();
 });
 
-test("the real CLI takes the example, from the packed tarball, through its whole life", async () => {
-  const { server, list, pool, close } = await openNamespace("clusters");
-  const project = await Project.open({ example: "hypershift", env: { KUBECONFIG: server.kubeconfig } });
-  try {
-    await project.up();
-    expect(await project.outputs()).toEqual({
-      endpoint: "https://api.dev.example.com:6443",
-      kubeconfig: "# the kubeconfig of dev\n",
-      poolStatus: { workers: { desired: 2, ready: 2, upToDate: 2 } },
-    });
-    await project.refresh("--expect-no-changes");
+fullTest(
+  "the real CLI takes the example, from the packed tarball, through its whole life",
+  async () => {
+    const { server, namespace, faults, list, pool, close } = await openNamespace();
+    const project = await Project.open({ example: "hypershift", env: { KUBECONFIG: server.kubeconfig } });
+    try {
+      await project.pulumi("config", "set", "namespace", namespace);
+      await project.up();
+      expect(await project.outputs()).toEqual({
+        endpoint: "https://api.dev.example.com:6443",
+        kubeconfig: "# the kubeconfig of dev\n",
+        consolePassword: "the-password-of-dev",
+        poolStatus: { workers: { desired: 2, ready: 2, upToDate: 2 } },
+      });
+      await project.refresh("--expect-no-changes");
 
-    const change = ["--config", "version=4.20.1", "--config", "replicas=3"];
-    const { steps, diagnostics } = JSON.parse((await project.pulumi("preview", "--json", ...change)).stdout);
-    const said = diagnostics.map(({ message }: any) => message).join("");
-    expect(said).toMatch(/dev: release.image .*4.20.1-multi: reconfigures the control plane/);
-    expect(said).toMatch(/pool "workers" release.image .*: replaces 2 machines, 1 at a time/);
-    expect(said).toContain('pool "workers" replicas 2 -> 3: adds 1 machine');
-    expect(said).not.toMatch(/not checked|may /);
-    expect(steps.filter(({ op }: any) => op !== "same").map(({ op }: any) => op)).toEqual(["update", "update"]);
-    await project.up(...change);
-    expect((await pool()).status).toMatchObject({ replicas: 3, version: "4.20.1" });
-    expect((await project.pulumi("stack", "export")).stdout).not.toContain("the kubeconfig of");
+      const change = ["--config", "version=4.20.1", "--config", "replicas=3"];
+      const { steps, diagnostics } = JSON.parse((await project.pulumi("preview", "--json", ...change)).stdout);
+      const said = diagnostics.map(({ message }: any) => message).join("");
+      expect(said).toMatch(/dev: release.image .*4.20.1-multi: reconfigures the control plane/);
+      expect(said).toMatch(/pool "workers" release.image .*: replaces 2 machines, 1 at a time/);
+      expect(said).toContain('pool "workers" replicas 2 -> 3: adds 1 machine');
+      expect(said).not.toMatch(/not checked|may /);
+      expect(steps.filter(({ op }: any) => op !== "same").map(({ op }: any) => op)).toEqual(["update", "update"]);
+      await project.up(...change);
+      expect((await pool()).status).toMatchObject({ replicas: 3, version: "4.20.1" });
+      expect((await project.pulumi("stack", "export")).stdout).not.toContain("the kubeconfig of");
 
-    await project.destroy();
-    expect([await list("hostedclusters"), await list("nodepools"), await project.resources()]).toEqual([[], [], []]);
-  } finally {
-    project.close();
-    await close();
-  }
-}, 400_000);
+      faults.blockDrain = true;
+      await project.destroy();
+      expect([await list("hostedclusters"), await list("nodepools"), await project.resources()]).toEqual([[], [], []]);
+    } finally {
+      project.close();
+      await close();
+    }
+  },
+  400_000,
+);
 
-test("under the real engine, a pool follows its cluster through a replacement, but not to another name", async () => {
-  const { env, namespace, cluster, pool, close } = await openNamespace();
-  const project = await Project.open({ env });
-  const declare = (inputs: object) =>
-    project.program(`
+fullTest(
+  "under the real engine, a pool follows its cluster through a replacement, but not to another name",
+  async () => {
+    const { env, namespace, faults, cluster, pool, close } = await openNamespace();
+    faults.blockDrain = true;
+    const project = await Project.open({ env });
+    const declare = (inputs: object) =>
+      project.program(`
       const { HostedCluster, NodePool } = require("pulumi-pcdk/hypershift");
       const cluster = new HostedCluster("dev", ${JSON.stringify({ ...CLUSTER, namespace, ...inputs })}, { deleteBeforeReplace: true });
       new NodePool("workers", { ...${JSON.stringify(POOL)}, cluster });`);
-  const uids = async () => [(await cluster()).metadata.uid, (await pool()).metadata.uid];
+    const uids = async () => [(await cluster()).metadata.uid, (await pool()).metadata.uid];
+    try {
+      declare({});
+      await project.up();
+      const before = await uids();
+      declare({ name: "other" });
+      expect(await project.failure("preview")).toMatch(
+        /pool "workers".*cluster dev -> other cannot be changed in place/,
+      );
+      declare({ fips: true });
+      await project.pulumi("up", "--yes");
+      const after = await uids();
+      expect(after.filter((uid) => before.includes(uid))).toEqual([]);
+      expect((await project.resources()).map(({ outputs }) => outputs.uid)).toEqual(after);
+    } finally {
+      project.close();
+      await close();
+    }
+  },
+  400_000,
+);
+
+/** A cluster and its pool under the real CLI. Each of `declare`'s arguments is added to the inputs or the options. */
+async function withProject(run: (space: Namespace, project: Project, declare: Declare) => Promise<void>) {
+  const space = await openNamespace();
+  const project = await Project.open({ env: space.env });
+  const declare: Declare = (cluster = {}, options = {}, pool = {}) =>
+    project.program(`
+      const { HostedCluster, NodePool } = require("pulumi-pcdk/hypershift");
+      const cluster = new HostedCluster("dev", ${JSON.stringify({ ...CLUSTER, namespace: space.namespace, ...cluster })}, ${JSON.stringify(options)});
+      new NodePool("workers", { ...${JSON.stringify({ ...POOL, ...pool })}, cluster });
+      cluster.endpoint.apply((endpoint) => console.log("known: " + endpoint));`);
   try {
-    declare({});
-    await project.up();
-    const before = await uids();
-    declare({ name: "other" });
-    expect(await project.failure("preview")).toMatch(/pool "workers".*cluster dev -> other cannot be changed in place/);
-    declare({ fips: true });
-    await project.pulumi("up", "--yes");
-    const after = await uids();
-    expect(after.filter((uid) => before.includes(uid))).toEqual([]);
-    expect((await project.resources()).map(({ outputs }) => outputs.uid)).toEqual(after);
+    await run(space, project, declare);
   } finally {
     project.close();
-    await close();
+    await space.close();
   }
-}, 400_000);
+}
+type Declare = (cluster?: object, options?: object, pool?: object) => void;
+
+test("under the real engine, the endpoint stays known in an update's preview, and a destroy drains no node", () =>
+  withProject(async ({ faults, list }, project, declare) => {
+    declare();
+    await project.up();
+    declare({ channel: "fast-4.19" });
+    expect((await project.pulumi("preview")).output).toContain("known: https://api.dev.example.com:6443");
+    faults.blockDrain = true;
+    await project.destroy();
+    expect([await list("hostedclusters"), await list("nodepools")]).toEqual([[], []]);
+  }));
+
+fullTest("a renamed cluster takes its old pool along, and a retained one does not keep its pool", () =>
+  withProject(async ({ faults, list, tap }, project, declare) => {
+    const names = async () =>
+      [...(await list("hostedclusters")), ...(await list("nodepools"))].map(({ metadata }) => metadata.name);
+    declare();
+    await project.up();
+    tap.requests.length = 0;
+    expect((await project.pulumi("preview", "--expect-no-changes")).output).toContain("known: https://api.dev");
+    expect(tap.requests).toEqual([]);
+    faults.blockDrain = true;
+    declare({ name: "next" }, { retainOnDelete: true }, { name: "next-workers" });
+    await project.up();
+    expect(await names()).toEqual(["next", "next-workers"]);
+    faults.blockDrain = false;
+    await project.destroy();
+    expect(await names()).toEqual(["next"]);
+  }),
+);

@@ -1,4 +1,4 @@
-import { useManagementCluster } from "../hypershift/management-cluster";
+import { openNamespace } from "../hypershift/management-cluster";
 import { CLUSTER, POOL } from "../hypershift/programs";
 import { useMagnum } from "../magnum-rig/suite";
 import { previewedSteps } from "../support/end-to-end";
@@ -6,8 +6,6 @@ import { Project } from "../support/project";
 import { openReleasedState, recreatable } from "../support/released-state";
 
 describe("HyperShift", () => {
-  const { openNamespace } = useManagementCluster();
-
   test("a state of format 1 is refreshed, updated and destroyed", async () => {
     const { env, server, list, pool, close } = await openNamespace("clusters");
     const project = await Project.open({ env });

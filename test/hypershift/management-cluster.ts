@@ -1,19 +1,14 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { parse } from "yaml";
-import { type ApiServer, startApiServer } from "../rig/apiserver";
+import { KubeClient } from "../rig/client";
+import { sharedServer } from "../servers/client";
+import { FULL } from "../support/full";
 import { Stack } from "../support/stack";
 import { isWrite, startWiretap } from "../support/wiretap";
-import { API, type Moods, startOperator } from "./operator";
+import type { Machine } from "./machines";
+import { API, startOperator } from "./operator";
 import { programIn } from "./programs";
-
-export function readCrd(plural: "hostedclusters" | "nodepools") {
-  const file = join(process.env.HYPERSHIFT_CRDS ?? "", `hypershift-${plural}.yaml`);
-  if (!process.env.HYPERSHIFT_CRDS || !existsSync(file)) {
-    throw new Error(`Set HYPERSHIFT_CRDS to a folder with hypershift-${plural}.yaml; see docs/hypershift.md.`);
-  }
-  return parse(readFileSync(file, "utf8"));
-}
 
 /** JSON is YAML too. */
 export const kubeconfigText = (cluster: object, user: object, name = "test") =>
@@ -24,65 +19,63 @@ export const kubeconfigText = (cluster: object, user: object, name = "test") =>
     "current-context": name,
   });
 
-/** A real kube-apiserver with the real CRDs and the pretended operator, for all tests of a file. */
-export function useManagementCluster() {
-  let server: ApiServer;
-  let operator: ReturnType<typeof startOperator>;
-  let namespaces = 0;
-  beforeAll(async () => {
-    const definitions = [readCrd("hostedclusters"), readCrd("nodepools")];
-    server = await startApiServer();
-    await server.installCrds(definitions);
-    operator = startOperator(server.client);
-  });
-  afterAll(async () => {
-    await operator?.stop();
-    await server?.stop();
-  });
-
-  /** A namespace of one test's own, reached through a wiretap. */
-  async function openNamespace(namespace = `test-${++namespaces}`) {
-    const { client } = server;
-    await client.call("POST", "/api/v1/namespaces", { metadata: { name: namespace } });
-    const tap = await startWiretap(server.url, { trust: { ca: readFileSync(server.caFile) } });
-    const env = { KUBECONFIG: join(server.folder, `${namespace}.yaml`) };
-    writeFileSync(env.KUBECONFIG, kubeconfigText({ server: tap.url }, { token: server.token }));
-    const mood: Moods = {};
-    operator.moods.set(namespace, mood);
-    const path = (object: string) => `${API}/namespaces/${namespace}/${object}`;
-    const pool = () => client.call("GET", path("nodepools/workers"));
-    return {
-      server,
-      namespace,
-      env,
-      tap,
-      mood,
-      pool,
-      stack: new Stack({ env }),
-      program: (cluster?: object, workers?: object | null) => programIn(namespace, cluster, workers),
-      cluster: () => client.call("GET", path("hostedclusters/dev")),
-      list: (plural: string) => client.list(path(plural)),
-      patch: (object: string, body: object) => client.call("PATCH", path(object), body),
-      rolls: async () => operator.rollsOf(await pool()),
-      /** The edits that `command` really sent, without their guards. */
-      async editsOf(command: () => Promise<unknown>) {
-        const start = tap.requests.length;
-        await command();
-        const writes = tap.requests.slice(start).filter(isWrite);
-        return writes.flatMap(({ method, body }) =>
-          method === "PATCH" ? body.filter(({ op }: any) => op !== "test") : [method],
-        );
-      },
-      close: tap.close,
-    };
-  }
-
-  function scenario(name: string, run: (space: Awaited<ReturnType<typeof openNamespace>>) => Promise<void>) {
-    test.concurrent(name, async () => {
-      const space = await openNamespace();
-      await run(space).finally(space.close);
-    });
-  }
-
-  return { openNamespace, scenario };
+/** A namespace on a real kube-apiserver with the real CRDs, with a fake operator of its own and a wiretap. */
+export async function openNamespace(
+  namespace = `test-${randomUUID().slice(0, 8)}`,
+  onMachines?: (machines: Machine[]) => void,
+) {
+  const server = await sharedServer("hypershift");
+  const client = new KubeClient(server);
+  await client.call("POST", "/api/v1/namespaces", { metadata: { name: namespace } }, [409]);
+  const operator = startOperator(client, namespace, onMachines);
+  const tap = await startWiretap(server.url, { trust: { ca: readFileSync(server.caFile) } });
+  const env = { KUBECONFIG: join(server.folder, `${namespace}.yaml`) };
+  writeFileSync(env.KUBECONFIG, kubeconfigText({ server: tap.url }, { token: server.token }));
+  const path = (object: string) => `${API}/namespaces/${namespace}/${object}`;
+  return {
+    server: { ...server, client },
+    namespace,
+    env,
+    tap,
+    operator,
+    faults: operator.faults,
+    stack: new Stack({ env }),
+    program: (cluster?: object, workers?: object | null) => programIn(namespace, cluster, workers),
+    cluster: () => client.call("GET", path("hostedclusters/dev")),
+    pool: () => client.call("GET", path("nodepools/workers")),
+    list: (plural: string) => client.list(path(plural)),
+    patch: (object: string, body: object) => client.call("PATCH", path(object), body),
+    remove: (object: string) => client.call("DELETE", path(object)),
+    /** How many machines had been replaced when `command` returned. */
+    async replacedBy(command: () => Promise<unknown>) {
+      const before = operator.machines().map(({ name }) => name);
+      await command();
+      return operator.machines().filter(({ name, ready }) => ready && !before.includes(name)).length;
+    },
+    /** The edits that `command` really sent, without their guards. */
+    async editsOf(command: () => Promise<unknown>) {
+      const start = tap.requests.length;
+      await command();
+      const writes = tap.requests.slice(start).filter(isWrite);
+      return writes.flatMap(({ method, body }) =>
+        method === "PATCH" ? body.filter(({ op }: any) => op !== "test") : [method],
+      );
+    },
+    async close() {
+      await tap.close();
+      await operator.stop().finally(() => client.close());
+    },
+  };
 }
+
+export type Namespace = Awaited<ReturnType<typeof openNamespace>>;
+
+export function scenario(name: string, run: (space: Namespace) => Promise<void>) {
+  test.concurrent(name, async () => {
+    const space = await openNamespace();
+    await run(space).finally(space.close);
+  });
+}
+
+/** The same, for a test that runs only with `FULL=1`. */
+scenario.full = (...args: Parameters<typeof scenario>) => (FULL ? scenario(...args) : test.skip(args[0], () => {}));

@@ -1,183 +1,147 @@
-import { createHash, randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { same } from "../../src/core/values";
 import type { KubeClient } from "../rig/client";
+import { type ClusterFaults, FINALIZER, reconcileCluster } from "./cluster-controller";
+import { annotation, hashesOf, minorOf, PREFIX, versionOf } from "./hashes";
+import { isOutdated, type Machine, step } from "./machines";
+import { Objects } from "./objects";
 
-export const API = "/apis/hypershift.openshift.io/v1beta1";
-const FINALIZER = "hypershift.openshift.io/finalizer";
-const NEWEST_MINOR = 21;
+export { API } from "./objects";
 
-/** What a test can make the operator do in one namespace. */
-export interface Moods {
+/** What a test can make the operator do. */
+export interface Faults extends ClusterFaults {
   /** It acts on nothing, so every status goes stale. */
   asleep?: boolean;
-  /** No machine comes up, and no roll ends. */
-  holdMachines?: boolean;
-  /** The part of an upgrade that runs on workers does not end. */
-  holdUpgrade?: boolean;
   /** It acts on clusters, but not on pools. */
   ignorePools?: boolean;
+  /** No machine becomes ready. */
+  holdMachines?: boolean;
+  /** A PodDisruptionBudget keeps every node from being drained. */
+  blockDrain?: boolean;
+  /** An InPlace roll fails with this message. */
+  degradeNodes?: string;
 }
 
-const versionOf = ({ spec }: any): string => /:(\d+\.\d+\.\d+)/.exec(spec.release.image)![1]!;
-const minorOf = (object: any) => Number(versionOf(object).split(".")[1]);
-const hash = (...parts: unknown[]) => createHash("sha256").update(JSON.stringify(parts)).digest("hex");
-const isPaused = ({ spec }: any) => spec.pausedUntil === "true";
-
-/** The object's conditions with these set. A text means False, for that reason. */
-function withConditions(object: any, states: Record<string, boolean | string>) {
-  const conditions = new Map<string, any>((object.status?.conditions ?? []).map((known: any) => [known.type, known]));
-  for (const [type, state] of Object.entries(states)) {
-    const status = state === true ? "True" : "False";
-    const earlier = conditions.get(type);
-    conditions.set(type, {
-      type,
-      status,
-      reason: "AsExpected",
-      message: typeof state === "string" ? state : "",
-      observedGeneration: object.metadata.generation,
-      lastTransitionTime:
-        earlier?.status === status ? earlier.lastTransitionTime : new Date().toISOString().replace(/\.\d+/, ""),
-    });
-  }
-  return [...conditions.values()];
+interface PoolState {
+  machines: Machine[];
+  /** What the autoscaler wants. */
+  size: number;
+  /** The hashes of the last roll that ended. */
+  current?: ReturnType<typeof hashesOf>;
 }
+
+const CONFIG_VERSION = "nodePoolCurrentConfigVersion";
 
 /**
- * Pretends to be the HyperShift operator: it writes the specs, finalizers, statuses and Secrets that the real one
- * does, one step a tick, and makes no machine.
+ * A fake HyperShift operator for one namespace. It writes the specs, annotations, finalizers, statuses and Secrets
+ * that the real one does, and keeps its machines in memory.
  */
-export function startOperator(client: KubeClient) {
-  const moods = new Map<string, Moods>();
-  /** By uid: what a pool's machines were last rolled to, how often, and how far the present roll is. */
-  const machines = new Map<string, { config: string; template: string; rolls: number; ticks: number }>();
-  const clusters = client.store(`${API}/hostedclusters`, () => undefined);
-  const pools = client.store(`${API}/nodepools`, () => undefined);
-  let stopped = false;
+export function startOperator(client: KubeClient, namespace: string, onMachines?: (machines: Machine[]) => void) {
+  const faults: Faults = {};
+  const objects = new Objects(client, namespace);
+  const states = new Map<string, PoolState>();
+  const machines = () => [...states.values()].flatMap((state) => state.machines);
+  let moves = 0;
 
-  const pathOf = ({ kind, metadata }: any) =>
-    `${API}/namespaces/${metadata.namespace}/${kind.toLowerCase()}s/${metadata.name}`;
-  const owns = (cluster: any, pool: any) =>
-    pool.metadata.namespace === cluster.metadata.namespace && pool.spec.clusterName === cluster.metadata.name;
-
-  // Both writes carry the version, so that a stale mirror writes nothing.
-  function patch(object: any, body: any) {
-    const metadata = { ...body.metadata, resourceVersion: object.metadata.resourceVersion };
-    return client.call("PATCH", pathOf(object), { ...body, metadata }, [404, 409]);
-  }
-  async function report(object: any, states: Record<string, boolean | string>, fields: object = {}) {
-    const status = { ...object.status, ...fields, conditions: withConditions(object, states) };
-    if (!same(status, object.status))
-      await client.call("PUT", `${pathOf(object)}/status`, { ...object, status }, [404, 409]);
+  function move(state: PoolState, next: Machine[]) {
+    if (next === state.machines) return;
+    state.machines = next;
+    moves++;
+    onMachines?.(machines());
   }
 
-  function versions(cluster: any, workersDone: boolean) {
-    const desired = { image: cluster.spec.release.image, version: versionOf(cluster) };
-    const { version, controlPlaneVersion } = cluster.status ?? {};
-    const advance = (history: any[] = [], done: boolean, more: object) =>
-      history[0]?.image !== desired.image
-        ? [{ ...desired, state: "Partial", startedTime: new Date().toISOString(), ...more }, ...history]
-        : [{ ...history[0], ...(done && { state: "Completed" }) }, ...history.slice(1)];
-    const history = advance(version?.history, workersDone, { verified: false, completionTime: null });
-    return {
-      version: { desired, history, availableUpdates: [], observedGeneration: cluster.metadata.generation },
-      controlPlaneVersion: { desired, history: advance(controlPlaneVersion?.history, true, {}) },
-    };
-  }
+  async function reconcilePool(pool: any, cluster: any) {
+    const { metadata, spec } = pool;
+    const state = states.get(metadata.uid) ?? { machines: [], size: 0 };
+    states.set(metadata.uid, state);
+    if (metadata.deletionTimestamp) {
+      // The nodes of a cluster that is being deleted are not drained.
+      if (faults.blockDrain && state.machines.length > 0 && !cluster?.metadata.deletionTimestamp) return;
+      if (state.machines.length > 0) move(state, []);
+      return objects.patch(pool, { metadata: { finalizers: null } });
+    }
+    if (!cluster?.status?.version || faults.ignorePools) return;
+    if (!metadata.finalizers) return objects.patch(pool, { metadata: { finalizers: [FINALIZER] } });
+    const { history } = cluster.status.version;
+    const ceiling = (history.find(({ state }: any) => state === "Completed") ?? history[0]).version;
+    if (minorOf(versionOf(pool)) > minorOf(ceiling))
+      return objects.report(pool, { ValidReleaseImage: "it is newer than the control plane" });
+    if (spec.pausedUntil === "true")
+      return objects.report(pool, { ReconciliationActive: "Reconciliation paused until field removed" });
+    const valid = { ValidReleaseImage: true, ReconciliationActive: true };
+    if (spec.platform.type === "None") return objects.report(pool, valid);
 
-  async function reconcileCluster(cluster: any, mood: Moods) {
-    const { name, namespace, deletionTimestamp, finalizers } = cluster.metadata;
-    const own = [...pools.values()].filter((pool) => owns(cluster, pool));
-    if (deletionTimestamp) {
-      for (const pool of own) await client.call("DELETE", pathOf(pool), undefined, [404]);
-      return own.length === 0 && patch(cluster, { metadata: { finalizers: null } });
-    }
-    if (!finalizers) {
-      const spec = {
-        infraID: cluster.spec.infraID ?? `${name}-x7k2p`,
-        clusterID: cluster.spec.clusterID ?? randomUUID(),
-      };
-      // Go leaves out a false when it writes the object back.
-      return patch(cluster, {
-        metadata: { finalizers: [FINALIZER] },
-        spec: { ...spec, fips: cluster.spec.fips || null },
-      });
-    }
-    if (isPaused(cluster))
-      return report(cluster, { ReconciliationActive: "Reconciliation paused until field removed" });
-    const available = cluster.status?.version !== undefined;
-    const states = { ReconciliationActive: true, Progressing: false, Available: available || "waiting for etcd" };
-    if (minorOf(cluster) > NEWEST_MINOR)
-      return report(cluster, { ...states, ValidReleaseImage: `the latest version supported is 4.${NEWEST_MINOR}` });
-    const kubeconfig = { name: `${name}-admin-kubeconfig` };
-    if (!available) {
-      const secret = { metadata: kubeconfig, stringData: { kubeconfig: `# the kubeconfig of ${name}\n` } };
-      await client.call("POST", `/api/v1/namespaces/${namespace}/secrets`, secret, [409]);
-    }
-    const workersDone = !mood.holdUpgrade && own.some((pool) => pool.status?.replicas > 0);
-    const controlPlaneEndpoint = { host: `api.${name}.example.com`, port: 6443 };
-    return report(
-      cluster,
-      { ...states, ValidReleaseImage: true },
-      { ...versions(cluster, workersDone), ...(available && { kubeconfig, controlPlaneEndpoint }) },
-    );
-  }
+    const target = hashesOf(cluster, pool);
+    const { min, max } = spec.autoScaling ?? { min: spec.replicas, max: spec.replicas };
+    const size = (state.size = Math.min(max, Math.max(min, state.size)));
+    if (cluster.spec.pausedUntil !== "true") move(state, step(state.machines, pool, size, target, faults));
+    const replicas = state.machines.filter(({ ready }) => ready).length;
+    const outdated = state.machines.some((machine) => isOutdated(machine, target, spec.management));
+    if (!outdated && replicas === size && replicas === state.machines.length) state.current = target;
+    if (state.current && annotation(pool, CONFIG_VERSION) !== state.current.config)
+      return objects.patch(pool, { metadata: { annotations: { [PREFIX + CONFIG_VERSION]: state.current.config } } });
 
-  async function reconcilePool(pool: any, mood: Moods) {
-    const { metadata, spec, status = {} } = pool;
-    if (metadata.deletionTimestamp) return patch(pool, { metadata: { finalizers: null } });
-    const cluster = [...clusters.values()].find((candidate) => owns(candidate, pool));
-    if (!cluster || mood.ignorePools) return;
-    if (!metadata.finalizers) return patch(pool, { metadata: { finalizers: [FINALIZER] } });
-    if (minorOf(pool) > minorOf(cluster))
-      return report(pool, { ValidReleaseImage: "it is newer than the control plane" });
-    if (spec.platform.type === "None") return report(pool, { ValidReleaseImage: true });
-
-    const { pullSecret, sshKey, configuration } = cluster.spec;
-    const target = {
-      config: hash(spec.config, pullSecret, sshKey, configuration?.proxy),
-      template: hash(spec.platform),
-    };
-    const state = machines.get(metadata.uid) ?? { ...target, rolls: 0, ticks: 0 };
-    machines.set(metadata.uid, state);
-    let version = status.version ?? versionOf(pool);
-    const outdated =
-      state.config !== target.config || state.template !== target.template || version !== versionOf(pool);
-    const moves = !mood.holdMachines && spec.management.replace?.strategy !== "OnDelete";
-    if (outdated && moves && ++state.ticks > 3) {
-      version = versionOf(pool);
-      Object.assign(state, target, { ticks: 0, rolls: state.rolls + 1 });
-    }
-    const now = status.replicas ?? 0;
-    const size = spec.autoScaling ? Math.min(spec.autoScaling.max, Math.max(spec.autoScaling.min, now)) : spec.replicas;
-    const replicas = mood.holdMachines ? now : now + Math.sign(size - now);
-    const states = {
-      ValidReleaseImage: true,
+    const failure = spec.management.upgradeType === "InPlace" && outdated && faults.degradeNodes;
+    const updating = (part: keyof typeof target) =>
+      state.current?.[part] !== target[part] &&
+      (failure && part !== "template" ? { reason: "InplaceUpgradeFailed", message: failure } : true);
+    const conditions = {
+      ...valid,
       // A surging roll keeps the pool ready throughout.
       Ready: replicas >= size,
-      AllMachinesReady: replicas >= size || "no capacity for the machine",
-      UpdatingVersion: version !== versionOf(pool),
-      UpdatingConfig: state.config !== target.config,
-      UpdatingPlatformMachineTemplate: state.template !== target.template,
+      AllMachinesReady: replicas === state.machines.length || "no capacity for the machine",
+      UpdatingVersion: updating("version"),
+      UpdatingConfig: updating("withoutVersion"),
+      UpdatingPlatformMachineTemplate: updating("template"),
     };
-    return report(pool, states, { replicas, version });
+    return objects.report(pool, conditions, { replicas, version: state.current?.version });
   }
 
-  async function run() {
-    for (; !stopped; await sleep(100)) {
-      const steps = [...clusters.values(), ...pools.values()].map((object) => {
-        const mood = moods.get(object.metadata.namespace) ?? {};
-        return mood.asleep || (object.kind === "NodePool" ? reconcilePool : reconcileCluster)(object, mood);
-      });
-      // A step that the server refuses is a mistake of this file, and would otherwise show only as a timeout.
-      await Promise.all(steps).catch((error) => stopped || console.error(error.message));
-    }
+  /** Resolves to whether anything was done. Passes never overlap. */
+  let queue: Promise<unknown> = Promise.resolve();
+  function pass(fresh: boolean): Promise<boolean> {
+    const done = queue.then(async () => {
+      if (faults.asleep) return false;
+      const before = objects.writes + moves;
+      const { clusters, pools } = await objects.read(fresh);
+      const clusterOf = (pool: any) => clusters.find(({ metadata }) => metadata.name === pool.spec.clusterName);
+      await Promise.all([
+        ...clusters.map((cluster) =>
+          reconcileCluster(
+            objects,
+            cluster,
+            pools.filter((pool) => clusterOf(pool) === cluster),
+            faults,
+          ),
+        ),
+        ...pools.map((pool) => reconcilePool(pool, clusterOf(pool))),
+      ]);
+      return objects.writes + moves > before;
+    });
+    queue = done.catch(() => undefined);
+    return done;
   }
-  const running = run();
+
+  let stopped = false;
+  const running = (async () => {
+    // A write that the server refuses is a mistake of this fake, and would otherwise show only as a timeout.
+    for (; !stopped; await sleep(25)) await pass(false).catch((error) => console.error(error.message));
+  })();
+
+  /** Resolves when the operator has nothing more that it can do. */
+  async function settle() {
+    while (await pass(true)) while (await pass(false));
+  }
 
   return {
-    moods,
-    rollsOf: (pool: any) => machines.get(pool.metadata.uid)!.rolls,
+    faults,
+    machines,
+    settle,
+    /** Acts as the cluster autoscaler. */
+    async autoscale(pool: string, size: number) {
+      const { pools } = await objects.read(true);
+      states.get(pools.find(({ metadata }) => metadata.name === pool).metadata.uid)!.size = size;
+      await settle();
+    },
     async stop() {
       stopped = true;
       await running;

@@ -11,7 +11,7 @@ const problems = async (cluster: object, pool: object | null = null) =>
 test("without credentials a preview still shows the plan", async () => {
   const { lines, warnings } = await preview({}, {});
   expect(lines).toEqual([
-    expect.stringMatching(/^dev: created on KubeVirt, release \S+4.19.3-multi: in place$/),
+    expect.stringMatching(/^dev: created with platform KubeVirt, release \S+4.19.3-multi: in place$/),
     'workers: pool "workers" added with replicas 2: adds 2 machines',
   ]);
   expect(warnings[0]).toMatch(/not checked against the server.*KUBECONFIG/);

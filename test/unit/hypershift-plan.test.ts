@@ -1,20 +1,20 @@
 import fc from "fast-check";
-import { planLine } from "../../src/core/plan/worded-line";
+import { planLine } from "../../src/core/plan/render";
 import { copy, overlay, UNKNOWN } from "../../src/core/values";
-import { worded as clusters } from "../../src/hypershift/hosted-cluster-backend";
+import { backend as clusters } from "../../src/hypershift/hosted-cluster-backend";
 import { poolDefaults } from "../../src/hypershift/model/defaults";
 import { declaredFields, edited } from "../../src/hypershift/model/manifest";
-import { worded as pools } from "../../src/hypershift/node-pool-backend";
+import { backend as pools } from "../../src/hypershift/node-pool-backend";
 import { AWS, AWS_POOL, CLUSTER, POOL, release } from "../hypershift/programs";
 
-const facts = (desired = 0, live?: any): any => ({
-  outputs: { poolStatus: { a: { desired } }, liveVersion: "4.19.3" },
+const context = (desired = 0, live?: any): any => ({
+  outputs: { poolStatus: { a: { desired, ready: desired, upToDate: desired } }, liveVersion: "4.19.3" },
   live,
 });
 const cluster = (inputs: object): any => copy({ name: "dev", ...CLUSTER, platform: AWS, ...inputs });
 const pool = (inputs: object): any => copy({ name: "a", ...POOL, platform: AWS_POOL, replicas: 8, ...inputs });
 const aws = (base: any, fields: object) => ({ platform: { ...base, aws: { ...base.aws, ...fields } } });
-const stored = (...mirrors: string[]) => ({ imageContentSources: [{ source: "quay.io", mirrors }] });
+const mirrored = (...mirrors: string[]) => ({ imageContentSources: [{ source: "quay.io", mirrors }] });
 
 test.each([
   [{}, { release: release("4.20.0") }, "reconfigures"],
@@ -23,8 +23,8 @@ test.each([
   [{}, { channel: "fast-4.19" }, "in place"],
   [{}, { configuration: { oauth: { templates: { login: { name: "a" } } } } }, "reconfigures"],
   [{}, { configuration: { proxy: { httpProxy: "http://proxy" } } }, "rolls"],
-  [{}, stored("a"), "rolls"],
-  [stored("a"), stored("b"), "refused"],
+  [{}, mirrored("a"), "rolls"],
+  [mirrored("a"), mirrored("b"), "refused"],
   [{ secretEncryption: { type: "aescbc" } }, {}, "refused"],
   [{}, aws(AWS, { region: "us-east-1" }), "replaces"],
   [{}, aws(AWS, { rolesRef: { ...AWS.aws.rolesRef, storageARN: "other" } }), "replaces"],
@@ -39,7 +39,7 @@ test.each([
   [{}, { namespace: "other" }, "replaces"],
   [{}, { namespace: "clusters" }, undefined],
 ])("a cluster from %j to %j: %s", (from, to, effect) => {
-  expect(clusters.plan(cluster(from), cluster(to), facts()).map((change) => change.effect)).toEqual(
+  expect(clusters.plan(cluster(from), cluster(to), context()).map((change) => change.effect)).toEqual(
     effect ? [effect] : [],
   );
 });
@@ -47,7 +47,7 @@ test.each([
 test("an upgrade that has begun cannot be taken back to the older minor version", () => {
   const revert = (...history: object[]) => {
     const object = { metadata: {}, spec: { release: release("4.20.0") }, status: { version: { history } } };
-    return clusters.plan(cluster({ release: release("4.20.0") }), cluster({}), facts(0, { object }))[0]!.effect;
+    return clusters.plan(cluster({ release: release("4.20.0") }), cluster({}), context(0, { object }))[0]!.effect;
   };
   const completed = { version: "4.19.3", state: "Completed" };
   expect([revert(completed), revert({ version: "4.20.0", state: "Partial" }, completed)]).toEqual([
@@ -88,13 +88,13 @@ test.each([
   [{}, { cluster: "other" }, [/cluster dev -> other: replaces the pool/]],
   [{ clusterUid: "1" }, {}, [/: in place$/]],
   [{ clusterUid: "1" }, { clusterUid: UNKNOWN }, [/: may replace the pool/]],
-  [{}, { replicas: UNKNOWN }, [/: may delete machines$/]],
+  [{}, { replicas: UNKNOWN }, [/: may delete machines \(an input is not known yet\)$/]],
   [{}, { release: UNKNOWN }, [/: may replace 8 machines/]],
   [{}, { platform: UNKNOWN }, [/: may replace the pool/]],
   [{}, { management: UNKNOWN }, [/: may replace the pool/]],
-  [{}, { ...next, management: { replace: UNKNOWN } }, [/: may change in place$/, /: replaces 8 machines$/]],
+  [{}, { ...next, management: { replace: UNKNOWN } }, [/: may change in place/, /: replaces 8 machines$/]],
 ])("a pool from %j to %j", (from, to, lines) => {
-  const planned = pools.plan(pool(from), pool(to), facts(8)).map((change) => planLine("a", change));
+  const planned = pools.plan(pool(from), pool(to), context(8)).map((change) => planLine("a", change));
   expect(planned).toEqual(lines.map((line) => expect.stringMatching(line)));
 });
 
@@ -146,10 +146,10 @@ test("for any two pools, the edits give the object that a create would, and leav
   const paced = (object: any) => edited(overlay({ spec: poolDefaults(pool({})) }, object) as any, []);
   fc.assert(
     fc.property(specs, specs, (from, to) => {
-      const edits = pools.plan(from, to, facts(3, { object: stored(from) })).flatMap((change) => change.edits);
+      const edits = pools.plan(from, to, context(3, { object: stored(from) })).flatMap((change) => change.edit ?? []);
       const object = edited(stored(from), edits);
       expect(paced(object)).toEqual(paced(stored(to)));
-      expect(pools.plan(pools.observe({ object }, to).spec, to, facts(3))).toEqual([]);
+      expect(pools.plan(pools.observe({ object }, to).spec, to, context(3))).toEqual([]);
     }),
     { seed: 7, numRuns: 300 },
   );

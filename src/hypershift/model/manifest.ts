@@ -1,5 +1,6 @@
 import { parseDuration } from "../../core/time";
 import { copy, type Fields, isFields, mapValues, own } from "../../core/values";
+import type { AwsTag } from "../spec";
 import type { WireObject } from "./wire";
 
 // "Fields" are an object as a program writes it: those of its spec, and `metadata` beside them.
@@ -10,33 +11,52 @@ export interface Edit {
   to: unknown;
 }
 
-const STEERING = ["name", "namespace", "cluster", "clusterUid", "adopt", "connection", "waitFor", "timeouts"];
+/** The inputs that are no field of the object. */
+const NOT_FIELDS = ["name", "namespace", "cluster", "clusterUid", "adopt", "connection", "waitFor", "timeouts"];
 
 export const declaredFields = (spec: Fields): Fields =>
-  Object.fromEntries(Object.entries(spec).filter(([key]) => !STEERING.includes(key)));
-
-export const liveFields = ({ spec, metadata: { labels, annotations } }: WireObject): Fields => ({
-  ...spec,
-  metadata: { labels, annotations },
-});
+  Object.fromEntries(Object.entries(spec).filter(([key]) => !NOT_FIELDS.includes(key)));
 
 export const valueAt = (value: unknown, path: string[]): unknown =>
   path.reduce((parent, key) => own(parent as Fields, key), value) ?? undefined;
 
-/** A removal takes along each parent that it empties, which would otherwise fail its own required fields. */
-function withValue(parent: unknown, [key, ...rest]: string[], to: unknown): unknown {
+/** A removal also removes each parent that it empties, which would otherwise lack its required fields. */
+export function withValue(parent: unknown, [key, ...rest]: string[], to: unknown): unknown {
   if (key === undefined) return to;
   const fields = isFields(parent) ? parent : {};
   const edited = { ...fields, [key]: withValue(own(fields, key), rest, to) };
   return Object.values(edited).some((value) => value !== undefined) ? edited : undefined;
 }
 
+const TAGS = ["platform", "aws", "resourceTags"];
+
+function tagsIn(fields: Fields): AwsTag[] {
+  const tags = valueAt(fields, TAGS);
+  return Array.isArray(tags) ? (tags as AwsTag[]) : [];
+}
+
+/** The tag that the operator appends to a cluster on AWS, if `spec` has it and `others` has not. */
+function operatorTag(spec: Fields, others: Fields): AwsTag | undefined {
+  const isIt = ({ key }: AwsTag): boolean => key === `kubernetes.io/cluster/${String(spec.infraID)}`;
+  return tagsIn(others).some(isIt) ? undefined : tagsIn(spec).find(isIt);
+}
+
+/** The operator's tag is left out, unless `declared` names it. */
+export function liveFields({ spec, metadata: { labels, annotations } }: WireObject, declared: Fields = {}): Fields {
+  const [fields, added] = [{ ...spec, metadata: { labels, annotations } }, operatorTag(spec, declared)];
+  if (!added) return fields;
+  const tags = tagsIn(spec).filter((tag) => tag !== added);
+  return withValue(fields, TAGS, tags.length > 0 ? tags : undefined) as Fields;
+}
+
 /** The object with the edits made. */
 export function edited<T extends { spec: Fields }>(object: T, edits: Edit[]): T {
-  const result = edits.reduce<unknown>(
-    (draft, { path, to }) => withValue(draft, path[0] === "metadata" ? path : ["spec", ...path], to),
+  let result = edits.reduce(
+    (draft, { path, to }) => withValue(draft, path[0] === "metadata" ? path : ["spec", ...path], to) as T,
     object,
   );
+  const dropped = operatorTag(object.spec, result.spec);
+  if (dropped) result = withValue(result, ["spec", ...TAGS], [...tagsIn(result.spec), dropped]) as T;
   // The default strategy's settings are refused beside the other strategy.
   const replace = ["spec", "management", "replace"];
   const onDelete = valueAt(result, [...replace, "strategy"]) === "OnDelete";
@@ -66,5 +86,5 @@ export function asDeclared(live: unknown, declared: unknown): unknown {
 
 /** `declared`, with the live value of each field in it. */
 export function observedSpec<Spec extends Fields>(object: WireObject, declared: Spec): Spec {
-  return copy({ ...declared, ...(asDeclared(liveFields(object), declaredFields(declared)) as Fields) });
+  return copy({ ...declared, ...(asDeclared(liveFields(object, declared), declaredFields(declared)) as Fields) });
 }

@@ -1,11 +1,14 @@
 import type { Identity, Observation } from "../../core/backend";
 import { copy, type Fields } from "../../core/values";
+import { describeWait, type Readiness } from "../../core/wait";
 import { ownerOf } from "../../kube/owner";
 import type { ClusterSpec } from "../cluster-spec";
 import { formatId, namespaceOf } from "../id";
 import type { PoolSpec } from "../pool-spec";
-import { observedSpec } from "./manifest";
-import { judgeCluster, judgePool, rollOf } from "./readiness";
+import { leftInCloud } from "./cluster-plan";
+import { liveFields, observedSpec } from "./manifest";
+import { clusterReadiness, isRolling, poolReadiness } from "./readiness";
+import { rollable, rollsSilently } from "./rolls";
 import { type Live, sizeOf, type WireCluster, type WireObject, type WirePool } from "./wire";
 
 export function identify({ object }: Live<WireObject>): Identity {
@@ -21,26 +24,41 @@ const commonOutputs = ({ metadata, status }: WireObject): Fields & { name: strin
   conditions: (status?.conditions ?? []).map(({ type, status, reason }) => ({ type, status, reason })),
 });
 
-function endpointOf({ status }: WireCluster): string {
+function statusFrom(readiness: Readiness): { settled: boolean; notReady?: string } {
+  if (readiness.state === "ready") return { settled: true };
+  return { settled: false, notReady: readiness.state === "failed" ? readiness.reason : describeWait(readiness) };
+}
+
+export function endpointOf({ status }: WireCluster): string {
   const { host, port } = status?.controlPlaneEndpoint ?? {};
   return host ? `https://${host.includes(":") ? `[${host}]` : host}:${port}` : "";
 }
 
 export function observeCluster(live: Live<WireCluster>, declared: ClusterSpec): Observation<ClusterSpec> {
-  const { object } = live;
+  const { object, pools = [], poolsError } = live;
+  const { spec, status } = object;
   const outputs = {
     ...commonOutputs(object),
     endpoint: endpointOf(object),
-    infraID: object.spec.infraID ?? "",
-    liveVersion: object.status?.version?.history?.find(({ state }) => state === "Completed")?.version ?? "",
+    infraID: spec.infraID ?? "",
+    clusterID: spec.clusterID ?? "",
+    oauthCallbackURLTemplate: status?.oauthCallbackURLTemplate ?? "",
+    ignitionEndpoint: status?.ignitionEndpoint ?? "",
+    defaultWorkerSecurityGroupID: status?.platform?.aws?.defaultWorkerSecurityGroupID ?? "",
+    availableUpdates: status?.version?.availableUpdates ?? [],
+    afterDeletion: leftInCloud(liveFields(object)) ?? "",
+    liveVersion: status?.version?.history?.find(({ state }) => state === "Completed")?.version ?? "",
     // Each NodePool reports its own.
     poolStatus: {},
   };
-  const rolling = live.pools?.some(rollOf);
+  const rolling = rollable(pools).some((pool) => isRolling(pool) || rollsSilently(object, pool));
+  const { settled, notReady } = statusFrom(clusterReadiness(live, declared));
   return {
     spec: observedSpec(object, declared),
     outputs,
-    settled: judgeCluster(live, declared).state === "ready" && !rolling,
+    settled: settled && !rolling,
+    notReady,
+    warnings: poolsError ? [`its NodePools cannot be listed, so their rolls were not checked: ${poolsError}`] : [],
   };
 }
 
@@ -48,12 +66,12 @@ export function observePool({ object }: Live<WirePool>, declared: PoolSpec): Obs
   const { spec, status, metadata } = object;
   const ready = status?.replicas ?? 0;
   // During a roll the API does not say how many machines are new.
-  const counts = { desired: sizeOf(object), ready, upToDate: rollOf(object) ? undefined : ready };
+  const counts = { desired: sizeOf(object), ready, upToDate: isRolling(object) ? undefined : ready };
   const { autoScaling: bounds, replicas = 0 } = spec;
   const size = { replicas: bounds ? undefined : replicas, autoScaling: bounds && { min: bounds.min, max: bounds.max } };
   return {
     spec: copy({ ...observedSpec(object, declared), ...size, cluster: spec.clusterName }),
     outputs: { ...commonOutputs(object), liveVersion: status?.version ?? "", poolStatus: { [metadata.name]: counts } },
-    settled: judgePool(object, declared).state === "ready",
+    ...statusFrom(poolReadiness(object, declared)),
   };
 }

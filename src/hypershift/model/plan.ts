@@ -1,109 +1,115 @@
-import { type Change, EFFECTS, showDifferences, showValue } from "../../core/plan/worded";
-import { differences, type Fields, hasUnknown, isUnknown, same } from "../../core/values";
+import { change, type Change, type FieldChange, fieldChanges, uncheckedIf } from "../../core/plan/change";
+import { applyTable, type EffectTable, type FieldOutcome, startsWith } from "../../core/plan/fields";
+import { type Fields, isUnknown, overlay, same } from "../../core/values";
 import { namespaceOf } from "../id";
 import type { ObjectSpec } from "../spec";
-import { asDeclared, type Edit, isEmpty, valueAt } from "./manifest";
-import { versionIn } from "./wire";
+import { asDeclared, declaredFields, type Edit, isEmpty, liveFields, valueAt, withValue } from "./manifest";
+import { isPaused, isStopped, minorOf, versionIn, type WireObject } from "./wire";
 
-export interface FieldChange extends Change {
-  /** The fields concerned, also those that need no write. */
-  paths: string[][];
-  edits: Edit[];
-}
+/** A line of the preview, with the fields that it writes. */
+export type ObjectChange = Change<Edit[]>;
 
-/** What changing a field does. `note` goes into its line. */
-export type Outcome = Omit<Change, "what" | "property"> & { note?: string };
-
-/** By dotted path. The longest that leads to a field decides, and "" stands for every other field. */
-export type Outcomes = Record<string, Outcome> & { "": Outcome };
-
-export const each = (paths: string[], outcome: Outcome): Record<string, Outcome> =>
-  Object.fromEntries(paths.map((path) => [path, outcome]));
-
-export const startsWith = (path: string[], prefix: string[]): boolean => prefix.every((key, i) => path[i] === key);
-
-function outcomeAt(outcomes: Outcomes, path: string[], to: unknown): Outcome {
-  const rows = Object.entries(outcomes).map(([dotted, outcome]) => ({
-    keys: dotted ? dotted.split(".") : [],
-    outcome,
-  }));
-  const [nearest] = rows.filter(({ keys }) => startsWith(path, keys)).sort((a, b) => b.keys.length - a.keys.length);
-  if (!hasUnknown(to)) return nearest!.outcome;
-  // An unknown object may hold a change to any field below it.
-  const possible = [nearest!, ...rows.filter(({ keys }) => startsWith(keys, path))].map(({ outcome }) => outcome);
-  const [worst] = possible.sort((a, b) => EFFECTS.indexOf(a.effect) - EFFECTS.indexOf(b.effect));
-  return { ...worst!, uncertain: true };
-}
+export const IN_PLACE: FieldOutcome = { effect: "in place" };
+const ALREADY_SET: FieldOutcome = { effect: "in place", note: "(the server has this already)" };
 
 export interface Comparison {
-  olds: Fields;
-  news: Fields;
-  defaults: Fields;
-  /** Only tells that the server has a value already. */
-  live?: Fields;
+  fields: FieldChange[];
+  /** The write that each field needs. A field whose value is in effect already has none. */
+  edits: Map<FieldChange, Edit>;
+  /** All the object's fields, as they are and as they will be. */
+  current: Fields;
+  next: Fields;
 }
 
-/** One change for each input and outcome, but one for all that rolls, since the machines roll once. */
-export function fieldChanges({ olds, news, defaults, live }: Comparison, outcomes: Outcomes): FieldChange[] {
-  const changes = new Map<string, FieldChange & { note?: string }>();
-  for (const { path, from, to } of differences(olds, news)) {
-    const before = live ? valueAt(live, path) : (from ?? valueAt(defaults, path));
-    const after = to ?? valueAt(defaults, path);
-    const usual = outcomeAt(outcomes, path, to);
+/** Which inputs changed. The live object only tells that the server has a value already. */
+export function compare(
+  olds: Fields,
+  news: Fields,
+  { defaults, immutable, object }: { defaults: Fields; immutable: string[]; object?: WireObject },
+): Comparison {
+  const current = object ? liveFields(object, news) : overlay(defaults, declaredFields(olds));
+  const fields = fieldChanges(declaredFields(olds), declaredFields(news), []);
+  const edits = new Map<FieldChange, Edit>();
+  for (const field of fields) {
+    const path = field.path as string[];
+    const [from, to] = [valueAt(current, path), field.after ?? valueAt(defaults, path)];
     // What is newly declared may leave out parts that the server filled in.
-    const isThere = same(from === undefined && before && after ? asDeclared(before, after) : before, after);
+    const isSet = same(field.before === undefined && from && to ? asDeclared(from, to) : from, to);
     // An absent list is an empty one, and `fips: false` is no reason for a new cluster.
-    const isNothing = [before, after].every(isEmpty) && (usual.effect === "replaces" || Array.isArray(before ?? after));
-    const inEffect = isThere || isNothing;
-    const outcome: Outcome = inEffect
-      ? { effect: "in place", pool: usual.pool, note: "the server has this already" }
-      : usual;
-    const key = [outcome.effect, outcome.note, outcome.effect !== "rolls" && path[0]].join();
-    const earlier = changes.get(key);
-    changes.set(key, {
-      ...outcome,
-      uncertain: outcome.uncertain && (!earlier || earlier.uncertain),
-      property: path[0],
-      what: [earlier?.what, showDifferences(from, to, ...path)].filter(Boolean).join(", "),
-      paths: [...(earlier?.paths ?? []), path],
-      edits: [...(earlier?.edits ?? []), ...(inEffect ? [] : [{ path, to: after }])],
-    });
+    const isFixed = immutable.some((dotted) => startsWith(path, dotted.split(".")));
+    const isNothing = [from, to].every(isEmpty) && (isFixed || Array.isArray(from ?? to));
+    if (!isSet && !isNothing) edits.set(field, { path, to });
   }
-  return [...changes.values()].map(({ note, ...change }) =>
-    note ? { ...change, what: `${change.what} (${note})` } : change,
-  );
+  const next = [...edits.values()].reduce<unknown>((draft, { path, to }) => withValue(draft, path, to), current);
+  return { fields, edits, current, next: next as Fields };
 }
 
-/** A change that writes no field. */
-export const fieldless = (change: Change): FieldChange => ({ ...change, paths: [], edits: [] });
+export function changesIn({ fields, edits }: Comparison, table: EffectTable, pool?: string): ObjectChange[] {
+  const except = (field: FieldChange): FieldOutcome | undefined => (edits.has(field) ? undefined : ALREADY_SET);
+  return applyTable(fields, table, { pool, except }).map((line) => ({
+    ...line,
+    edit: line.fields.flatMap((field) => edits.get(field) ?? []),
+  }));
+}
 
-/** A replacement, if what says where the object lives has changed. */
-export function moved(property: string, from: string, to: string, outcome: Outcome): FieldChange[] {
-  const what = `${property} ${showValue(from)} -> ${showValue(to)}`;
-  return from === to ? [] : [fieldless({ ...outcome, property, what, uncertain: isUnknown(to) })];
+/** A replacement, if an input that says where the object lives has changed. */
+export function moved(input: string, before: string, after: string, replaces: Partial<ObjectChange>): ObjectChange[] {
+  if (before === after) return [];
+  const unchecked = uncheckedIf(isUnknown(after), "unknownInput");
+  return [change({ ...replaces, effect: "replaces", fields: [{ path: [input], before, after }], unchecked })];
 }
 
 type Located = ObjectSpec & { name: string };
 
-export const relocation = (olds: Located, news: Located, replaces: Outcome): FieldChange[] => [
+export const relocation = (olds: Located, news: Located, replaces: Partial<ObjectChange>): ObjectChange[] => [
   ...moved("name", olds.name, news.name, { ...replaces, alongside: true }),
   ...moved("namespace", namespaceOf(olds), namespaceOf(news), { ...replaces, alongside: true }),
 ];
 
-const isPaused = ({ pausedUntil = "false" }: ObjectSpec): boolean => !/^false$/i.test(pausedUntil);
+const uncertain = ({ machines, unchecked = [] }: FieldOutcome): Pick<Change, "machines" | "unchecked"> => ({
+  machines: machines?.atLeast ? undefined : machines,
+  unchecked: [...unchecked, "unpublished"],
+});
+
+/** A roll as a mere possibility, where HyperShift does not show whether it applies. */
+export const possibly = (outcome: FieldOutcome): FieldOutcome =>
+  outcome.effect === "rolls" ? { ...outcome, ...uncertain(outcome) } : outcome;
 
 /** The end of a pause sets off whatever was changed during it, which no longer shows as a difference. */
-export const unpausing = (olds: ObjectSpec, news: ObjectSpec, mayRoll: Outcome): Record<string, Outcome> =>
-  isPaused(olds) && news.pausedUntil !== "true" ? { pausedUntil: mayRoll } : {};
+export const unpausing = ({ current, next }: Comparison, rolls: FieldOutcome): Record<string, FieldOutcome> =>
+  isPaused(current) && next.pausedUntil !== "true" ? { pausedUntil: possibly(rolls) } : {};
 
-function minorOf(version: unknown): number {
-  const [, major, minor] = (typeof version === "string" && /^(\d+)\.(\d+)/.exec(version)) || [];
-  return Number(major) * 1000 + Number(minor);
+const PAUSED = "it is paused (`pausedUntil`), so the change takes effect only when the pause ends.";
+
+/** While an object is paused, no machine moves. `pausedUntil` may be a time, which can pass during `up`. */
+export function unlessPaused(
+  changes: ObjectChange[],
+  { current, next }: Comparison,
+  news: ObjectSpec,
+  object?: WireObject,
+): ObjectChange[] {
+  const hasExpired =
+    object && !isStopped(object) && next.pausedUntil !== "true" && current.pausedUntil === next.pausedUntil;
+  if (!isPaused(next) || isUnknown(next.pausedUntil) || hasExpired) return changes;
+  if (
+    news.pausedUntil === undefined &&
+    news.waitFor !== "none" &&
+    changes.some(({ fields }) => fields.some(({ path }) => path[0] !== "metadata"))
+  ) {
+    const note =
+      'someone has paused it (`pausedUntil`), so no change can finish. End the pause, or set `waitFor: "none"`.';
+    return [change({ effect: "refused", note })];
+  }
+  return changes.map((line) =>
+    ["deletes", "rolls", "reconfigures", "scales"].includes(line.effect)
+      ? { ...line, ...uncertain(line), warnings: [...(line.warnings ?? []), PAUSED] }
+      : line,
+  );
 }
 
 /** Measured from what runs, not from the last spec, so that a rejected upgrade can be taken back. */
-export function downgrade(running: unknown, image: string | undefined, pool?: string): Record<string, Outcome> {
+export function downgrade(running: unknown, image: string | undefined): Record<string, FieldOutcome> {
   if (!(minorOf(versionIn(image ?? "")) < minorOf(running))) return {};
-  const note = `it runs ${String(running)}, and cannot go back to an older minor version`;
-  return { release: { effect: "refused", pool, note } };
+  const note = `(it runs ${String(running)}, and cannot go back to an older minor version)`;
+  return { release: { effect: "refused", note } };
 }

@@ -1,23 +1,18 @@
 import type { PlanContext } from "../../core/backend";
-import { type Change, NOT_KNOWN, resizing, showValue } from "../../core/plan/worded";
-import { threeWayMerge, hasUnknown, isUnknown, overlay, own, same } from "../../core/values";
+import { change, type FieldChange, type Outcome, resizing, uncheckedIf } from "../../core/plan/change";
+import { each, type FieldOutcome, startsWith } from "../../core/plan/fields";
+import { hasUnknown, isUnknown, overlay, own, same, threeWayMerge } from "../../core/values";
 import { atATime } from "../../kube/rollout";
 import { namespaceOf } from "../id";
-import type { PoolManagement, PoolSpec } from "../pool-spec";
+import type { Bounds, PoolManagement, PoolSpec } from "../pool-spec";
 import { poolDefaults } from "./defaults";
-import { declaredFields, liveFields } from "./manifest";
-import {
-  downgrade,
-  each,
-  type FieldChange,
-  fieldChanges,
-  fieldless,
-  moved,
-  type Outcome,
-  relocation,
-  unpausing,
-} from "./plan";
+import { changesIn, compare, downgrade, IN_PLACE, moved, type ObjectChange } from "./plan";
+import { possibly, relocation, unlessPaused, unpausing } from "./plan";
+import { isRolling } from "./readiness";
+import { POOL_ROLLS, rollCauses } from "./rolls";
 import { type Live, rollsOnDelete, type WirePool } from "./wire";
+
+type Context = PlanContext<Live<WirePool>>;
 
 export const IMMUTABLE = ["arch", "management.upgradeType", "platform.type"];
 
@@ -30,110 +25,170 @@ const QUIET = [
   "platform.aws.resourceTags",
 ];
 
-const NO_MACHINES = "the platform None makes no machines";
+const ONLY_NEW: FieldOutcome = { effect: "in place", note: "(reaches only new machines)" };
 
-function showSize({ replicas, autoScaling: bounds }: PoolSpec): string {
-  if (bounds === undefined) return `replicas ${showValue(replicas)}`;
-  return `autoScaling ${isUnknown(bounds) ? NOT_KNOWN : `${showValue(bounds.min)}..${showValue(bounds.max)}`}`;
+/** The sizes that the inputs allow, or `undefined` while they are not known. */
+function boundsOf({ replicas = 0, autoScaling, platform }: PoolSpec): Bounds | undefined {
+  if (platform.type === "None") return { min: 0, max: 0 };
+  return hasUnknown([replicas, autoScaling]) ? undefined : (autoScaling ?? { min: replicas, max: replicas });
 }
 
-/** The size after the change: the operator clamps an autoscaled pool to its bounds. */
-function nextSize({ replicas, autoScaling, platform }: PoolSpec, size: number | undefined): number | undefined {
-  if (platform.type === "None") return 0;
-  if (hasUnknown([replicas, autoScaling])) return undefined;
-  return autoScaling
-    ? size === undefined
-      ? undefined
-      : Math.min(autoScaling.max, Math.max(autoScaling.min, size))
-    : replicas;
+/** The operator clamps a pool to its bounds. */
+const clamp = (size: number, bounds: Bounds | undefined): number | undefined =>
+  bounds && Math.min(bounds.max, Math.max(bounds.min, size));
+
+function sizeField({ replicas, autoScaling }: PoolSpec): { path: string[]; value: unknown } {
+  if (autoScaling === undefined) return { path: ["replicas"], value: replicas };
+  const value = hasUnknown(autoScaling) ? autoScaling : `${autoScaling.min}..${autoScaling.max}`;
+  return { path: ["autoScaling"], value };
 }
 
-function sizeChange(olds: PoolSpec, news: PoolSpec, size: number | undefined): FieldChange[] {
+/** How many machines the pool has. Without the server, an autoscaled pool may be anywhere within its bounds. */
+function sizeNow(olds: PoolSpec, { live, outputs }: Context): Bounds {
+  const desired = own(outputs.poolStatus, olds.name)?.desired ?? olds.replicas ?? 0;
+  return !live && olds.autoScaling ? boundsOf(olds)! : { min: desired, max: desired };
+}
+
+function sizing(now: Bounds, bounds: Bounds | undefined): Outcome {
+  const down = resizing(now.max, clamp(now.max, bounds));
+  if (now.min === now.max) return down;
+  const worst = down.effect === "deletes" ? down : resizing(now.min, clamp(now.min, bounds));
+  return worst.effect === "in place" ? worst : { ...worst, unchecked: worst.unchecked ?? ["autoscaler"] };
+}
+
+function sizeChange(olds: PoolSpec, news: PoolSpec, now: Bounds, underWay: boolean): ObjectChange[] {
   if (same([olds.replicas, olds.autoScaling], [news.replicas, news.autoScaling])) return [];
-  const sameKind = !olds.autoScaling === !news.autoScaling;
-  const what = `${showSize(olds)} -> ${showSize(news).replace(sameKind ? /^\w+ / : /^/, "")}`;
-  // Both are written, because the server refuses one beside the other.
-  const edits = ["replicas", "autoScaling"].map((field) => ({ path: [field], to: news[field] }));
-  return [
-    { ...resizing(size, nextSize(news, size)), pool: olds.name, what, edits, paths: edits.map(({ path }) => path) },
+  const [from, to] = [sizeField(olds), sizeField(news)];
+  const field = {
+    path: from.path,
+    before: from.value,
+    after: to.value,
+    ...(!same(from.path, to.path) && { afterPath: to.path }),
+  };
+  const outcome = sizing(now, boundsOf(news));
+  const unchecked = [
+    ...(outcome.unchecked ?? []),
+    ...uncheckedIf(underWay && outcome.effect !== "in place", "underWay"),
   ];
+  // Both are written, because the server refuses one beside the other.
+  const edit = ["replicas", "autoScaling"].map((input) => ({ path: [input], to: news[input] }));
+  return [change({ ...outcome, unchecked, pool: olds.name, fields: [field], edit })];
 }
 
-function rolling(pool: string, machines: number | undefined, management: PoolManagement): Outcome {
-  if (machines === 0) return { effect: "in place", pool };
-  if (rollsOnDelete(management))
-    return { effect: "in place", pool, note: "OnDelete: each machine stays until you delete it" };
-  if (management.upgradeType !== "InPlace") {
-    return { effect: "rolls", pool, machines, atATime: atATime(management.replace?.rollingUpdate, machines) };
-  }
-  const pace = { maxSurge: 0, maxUnavailable: management.inPlace?.maxUnavailable ?? 1 };
+/** A roll of `count` machines, in a pool that ends up with `size`. */
+function rolling(count: number, size: number | undefined, management: PoolManagement | undefined): FieldOutcome {
+  if (count === 0) return IN_PLACE;
+  if (management && rollsOnDelete(management))
+    return { effect: "in place", note: "(OnDelete: each machine stays until you delete it)" };
+  const inPlace = management?.upgradeType === "InPlace";
+  const pace = inPlace
+    ? { maxSurge: 0, maxUnavailable: management.inPlace?.maxUnavailable ?? 1 }
+    : management?.replace?.rollingUpdate;
+  const together = hasUnknown(management) ? undefined : atATime(pace, size);
   return {
     effect: "rolls",
-    pool,
-    machines,
-    atATime: atATime(pace, machines),
-    note: "InPlace: by rebooting, on the same hosts",
+    machines: { count, atATime: together && Math.min(count, together) },
+    ...(inPlace && { note: "(InPlace: by rebooting, on the same hosts)" }),
   };
 }
 
-function clusterChange(olds: PoolSpec, news: PoolSpec, replaces: Outcome): FieldChange[] {
+function clusterChange(olds: PoolSpec, news: PoolSpec, replaces: Partial<ObjectChange>): ObjectChange[] {
   if (olds.cluster !== news.cluster) return moved("cluster", olds.cluster, news.cluster, replaces);
   if (olds.clusterUid === news.clusterUid || namespaceOf(olds) !== namespaceOf(news)) return [];
   if (!olds.clusterUid || !news.clusterUid) {
-    return [fieldless({ effect: "in place", pool: olds.name, what: "refers to its cluster in another way" })];
+    return [change({ effect: "in place", pool: olds.name, note: "refers to its cluster in another way" })];
   }
-  // The old pool went with the old cluster, so its name is free.
-  const uncertain = isUnknown(news.clusterUid);
+  // The old pool goes with the old cluster, so its name is free.
+  return moved("clusterUid", olds.clusterUid, news.clusterUid, { ...replaces, alongside: true }).map((line) => ({
+    ...line,
+    fields: line.fields.map((field): FieldChange => ({ ...field, label: "its cluster", style: "event" })),
+  }));
+}
+
+/** Whether the operator has to act on any of the fields. */
+export const needsOperator = (fields: FieldChange[]): boolean =>
+  fields.some(({ path }) => path[0] !== "metadata" || POOL_ROLLS.some((input) => startsWith(path, input.path)));
+
+/** What an interrupted `up` left to do, and this one waits for. */
+function resumption(pool: string, roll: FieldOutcome, { outputs }: Context): Outcome[] {
+  const { ready = 0, desired = 0, upToDate } = own(outputs.poolStatus, pool) ?? {};
+  // `ready` leaves out machines that exist and have not booted, so it gives only bounds.
+  return [...(upToDate === undefined ? [roll] : []), resizing(ready, desired)]
+    .filter(({ effect }) => effect !== "in place")
+    .map((outcome) => ({ ...outcome, unchecked: ["underWay"] }));
+}
+
+export function planPool(olds: PoolSpec, news: PoolSpec, context: Context): ObjectChange[] {
+  const { live, outputs, unfinished } = context;
+  const [pool, object, now, defaults] = [olds.name, live?.object, sizeNow(olds, context), poolDefaults(olds)];
+  const isBusy = object ? isRolling(object) && !rollsOnDelete(object.spec.management) : unfinished === true;
+  const resize = sizeChange(olds, news, now, isBusy || (object?.status?.replicas ?? 0) > now.max);
+  const size = resize.length > 0 ? clamp(now.max, boundsOf(news)) : now.max;
+
+  const current = object?.spec.management ?? olds.management;
+  const merged = threeWayMerge(current, olds.management, news.management) as PoolManagement;
+  const management = overlay(defaults.management!, isUnknown(merged) ? olds.management! : merged);
+  const roll = rolling(Math.min(now.max, size ?? Infinity), isUnknown(merged) ? undefined : size, management);
+  const unchecked = [
+    ...uncheckedIf(size === undefined, "unknownInput"),
+    ...uncheckedIf(now.min < now.max, "autoscaler"),
+    // The new target may be the one that the machines still have.
+    ...uncheckedIf(isBusy, "underWay"),
+  ];
+  const rolls = roll.effect === "rolls" ? { ...roll, unchecked } : roll;
+  const newTemplate = management.upgradeType === "InPlace" ? ONLY_NEW : rolls;
+  const replaces: FieldOutcome = { effect: "replaces", machines: { count: now.min === now.max ? now.max : undefined } };
+
+  const sizeless = { replicas: undefined, autoScaling: undefined };
+  const comparison = compare(
+    { ...olds, ...sizeless },
+    { ...news, ...sizeless },
+    { defaults, immutable: IMMUTABLE, object },
+  );
+  const annotations = rollCauses(POOL_ROLLS, comparison.current, comparison.next).map(
+    ({ path, signal }): [string, FieldOutcome] => [path.join("."), signal === "UpdatingConfig" ? rolls : newTemplate],
+  );
+  const table = {
+    "": possibly(rolls),
+    ...each(["release", "config"], rolls),
+    platform: newTemplate,
+    ...each(["nodeLabels", "taints"], ONLY_NEW),
+    ...each(QUIET, IN_PLACE),
+    ...Object.fromEntries(annotations),
+    ...unpausing(comparison, rolls),
+    // Machines that OnDelete left outdated are rolled as soon as the strategy allows it.
+    ...(current?.replace?.strategy === "OnDelete" && { "management.replace.strategy": possibly(rolls) }),
+    ...each(IMMUTABLE, replaces),
+    ...downgrade(outputs.liveVersion, news.release.image),
+  };
+  const changes = [...resize, ...changesIn(comparison, table, pool)];
+  // A killed `up` leaves state as it was, so its change shows again, as one that the server has already.
+  const repeats = changes.some(
+    ({ effect, fields }) => effect === "in place" && needsOperator(fields) && !hasUnknown(fields),
+  );
+  const resumed = (unfinished || (live && repeats) ? resumption(pool, roll, context) : [])
+    .filter(({ effect }) => effect !== "rolls" || !changes.some((line) => line.effect === effect))
+    .map((outcome) => change({ ...outcome, action: "resume", pool }));
   return [
-    fieldless({ ...replaces, property: "clusterUid", what: "its cluster is replaced", alongside: true, uncertain }),
+    ...relocation(olds, news, { ...replaces, pool }),
+    ...clusterChange(olds, news, { ...replaces, pool }),
+    ...unlessPaused([...changes, ...resumed], comparison, news, object),
   ];
 }
 
-export function planPool(
-  olds: PoolSpec,
-  news: PoolSpec,
-  { live, outputs }: PlanContext<Live<WirePool>>,
-): FieldChange[] {
-  const pool = olds.name;
-  const size = own(outputs.poolStatus, pool)?.desired;
-  const survivors = size === undefined ? undefined : Math.min(size, nextSize(news, size) ?? size);
-  const defaults = poolDefaults(olds);
-  const current = live?.object.spec.management ?? olds.management;
-  const carried = threeWayMerge(current, olds.management, news.management);
-  const management = overlay(defaults.management!, (isUnknown(carried) ? olds.management : carried) as PoolManagement);
-  const rolls = { ...rolling(pool, survivors, management), ...(hasUnknown(carried) && { atATime: undefined }) };
-  const mayRoll = { ...rolls, uncertain: rolls.effect === "rolls" };
-  const onlyNew: Outcome = { effect: "in place", pool, note: "reaches only new machines" };
-  const replaces: Outcome = { effect: "replaces", pool, machines: size };
-  const sizeless = { replicas: undefined, autoScaling: undefined };
-  const comparison = {
-    olds: declaredFields({ ...olds, ...sizeless }),
-    news: declaredFields({ ...news, ...sizeless }),
-    defaults,
-    live: live && liveFields(live.object),
-  };
+export function poolCreation(spec: PoolSpec): ObjectChange[] {
+  const { path, value } = sizeField(spec);
+  const fields = [{ path, before: undefined, after: value }];
+  const line = { action: "create", pool: isUnknown(spec.name) ? "(not known yet)" : spec.name, fields } as const;
+  if (spec.platform.type === "None")
+    return [change({ ...line, effect: "in place", note: "(the platform None makes no machines)" })];
+  const count = boundsOf(spec)?.min;
   return [
-    ...relocation(olds, news, replaces),
-    ...clusterChange(olds, news, replaces),
-    ...sizeChange(olds, news, size),
-    ...fieldChanges(comparison, {
-      "": mayRoll,
-      ...each(["release", "config"], rolls),
-      platform: management.upgradeType === "InPlace" ? onlyNew : rolls,
-      ...each(["nodeLabels", "taints"], onlyNew),
-      ...each(QUIET, { effect: "in place", pool }),
-      ...unpausing(olds, news, mayRoll),
-      // Machines that OnDelete left outdated are rolled as soon as the strategy allows it.
-      ...(current?.replace?.strategy === "OnDelete" && { "management.replace.strategy": mayRoll }),
-      ...each(IMMUTABLE, replaces),
-      ...downgrade(outputs.liveVersion, news.release.image, pool),
+    change({
+      ...line,
+      effect: "scales",
+      machines: { count },
+      unchecked: uncheckedIf(count === undefined, "unknownInput"),
     }),
   ];
-}
-
-export function poolCreation(spec: PoolSpec): Change[] {
-  const [pool, what] = [isUnknown(spec.name) ? NOT_KNOWN : spec.name, `added with ${showSize(spec)}`];
-  if (spec.platform.type === "None") return [{ effect: "in place", pool, what: `${what} (${NO_MACHINES})` }];
-  const machines = nextSize(spec, 0);
-  return [{ effect: "scales", pool, what, machines, uncertain: machines === undefined }];
 }

@@ -1,3 +1,4 @@
+import { counted } from "../../core/plan/render";
 import type { Readiness } from "../../core/wait";
 import { type Condition, conditionOf } from "../../kube/object";
 import { type Live, rollsOnDelete, sizeOf, versionIn, type WireCluster, type WireObject, type WirePool } from "./wire";
@@ -23,13 +24,20 @@ const describe = (condition: Condition | undefined): string | undefined =>
 const having = (conditions: Condition[], status: string, ...types: string[]): Condition | undefined =>
   conditions.find((condition) => condition.status === status && types.includes(condition.type));
 
+function notProgressing(object: WireObject, reason: "Blocked" | "AsExpected"): Condition | undefined {
+  const progressing = having(currentConditions(object), "False", "Progressing");
+  return progressing?.reason === reason ? progressing : undefined;
+}
+
 function blocked(object: WireObject, blockers: string[], pauseDeclared: boolean): Readiness | undefined {
   if (object.metadata.deletionTimestamp) return { state: "failed", reason: "it is being deleted" };
   const blocker = having(currentConditions(object), "False", ...blockers);
   if (blocker?.type === "ReconciliationActive" && pauseDeclared) {
     return { state: "ready", unchecked: "it is paused, so nothing was waited for." };
   }
-  return blocker && { state: "failed", reason: describe(blocker)! };
+  // This alone shows a minor upgrade that the cluster holds back, and a release that cannot be looked up.
+  const cause = blocker ?? notProgressing(object, "Blocked");
+  return cause && { state: "failed", reason: describe(cause)! };
 }
 
 export interface Goal {
@@ -38,15 +46,13 @@ export interface Goal {
   pausedUntil?: string;
 }
 
-function judgeRelease({ object, pools }: Live<WireCluster>, { waitFor }: Goal): Readiness {
+function releaseReadiness({ object, pools }: Live<WireCluster>, { waitFor }: Goal): Readiness {
   const { spec, status } = object;
   const { desired, history } = status?.version ?? {};
   if (!history?.length) return { state: "ready" };
-  // The operator may report a tag by its digest. It stops progressing once that is the release in the spec.
+  // The operator may report a tag by its digest. Only with this reason is that digest the release in the spec.
   const resolved =
-    desired?.image?.includes("@") &&
-    !spec.release.image.includes("@") &&
-    having(currentConditions(object), "False", "Progressing");
+    desired?.image?.includes("@") && !spec.release.image.includes("@") && notProgressing(object, "AsExpected");
   const image = resolved ? desired!.image : spec.release.image;
   // The first release completes only once there are workers, and those are created after the cluster.
   if (history.every((entry) => entry.image === image)) return { state: "ready" };
@@ -67,7 +73,7 @@ function judgeRelease({ object, pools }: Live<WireCluster>, { waitFor }: Goal): 
   return { state: "ready", unchecked: waitFor === "provisioned" ? undefined : unchecked };
 }
 
-export function judgeCluster(live: Live<WireCluster>, goal: Goal): Readiness {
+export function clusterReadiness(live: Live<WireCluster>, goal: Goal): Readiness {
   const { object } = live;
   const conditions = currentConditions(object);
   const stop = blocked(object, CLUSTER_BLOCKERS, goal.pausedUntil !== undefined);
@@ -81,7 +87,7 @@ export function judgeCluster(live: Live<WireCluster>, goal: Goal): Readiness {
     };
   }
   if (!object.status?.kubeconfig?.name) return { state: "waiting", awaited: "the kubeconfig is not published" };
-  const readiness = judgeRelease(live, goal);
+  const readiness = releaseReadiness(live, goal);
   if (readiness.state !== "ready" || !degraded) return readiness;
   return {
     state: "ready",
@@ -89,10 +95,18 @@ export function judgeCluster(live: Live<WireCluster>, goal: Goal): Readiness {
   };
 }
 
-export const rollOf = (pool: WirePool): Condition | undefined =>
-  having(pool.status?.conditions ?? [], "True", ...ROLLS);
+const activeRoll = (pool: WirePool): Condition | undefined => having(pool.status?.conditions ?? [], "True", ...ROLLS);
 
-export function judgePool(pool: WirePool, goal: Goal): Readiness {
+/** A failed InPlace roll turns its condition False, as one that has ended does, and the pool can stay `Ready`. */
+export const failedRoll = (pool: WirePool): string | undefined =>
+  describe(
+    currentConditions(pool).find(({ type, reason }) => ROLLS.includes(type) && reason === "InplaceUpgradeFailed"),
+  );
+
+/** Whether a condition shows machines that are not up to date. */
+export const isRolling = (pool: WirePool): boolean => Boolean(activeRoll(pool) ?? failedRoll(pool));
+
+export function poolReadiness(pool: WirePool, goal: Goal): Readiness {
   const { spec, status } = pool;
   const conditions = currentConditions(pool);
   const stop = blocked(pool, POOL_BLOCKERS, goal.pausedUntil !== undefined);
@@ -101,7 +115,7 @@ export function judgePool(pool: WirePool, goal: Goal): Readiness {
   const waiting = (awaited: string, cause?: Condition): Readiness => {
     const invalid = conditions.find(({ type, status }) => type.startsWith("Valid") && status === "False");
     const detail = describe(invalid ?? having(conditions, "False", "AllMachinesReady") ?? cause);
-    return { state: "waiting", awaited: `${awaited} (${ready} of ${size} machines)`, detail };
+    return { state: "waiting", awaited: awaited, detail };
   };
   if (conditions.length === 0) {
     return {
@@ -113,11 +127,16 @@ export function judgePool(pool: WirePool, goal: Goal): Readiness {
   // The operator reports neither `Ready` nor a count on the platform None.
   if (goal.waitFor === "provisioned" || spec.platform.type === "None") return { state: "ready" };
   if (size === 0 && ready === 0) return { state: "ready" };
-  const [roll, version] = [rollOf(pool), versionIn(spec.release.image)];
+  const failure = failedRoll(pool);
+  if (failure) return { state: "failed", reason: `its roll failed: ${failure}` };
+  const [roll, version] = [activeRoll(pool), versionIn(spec.release.image)];
   const outdated = roll !== undefined || (version !== undefined && status?.version !== version);
-  const isUp = ready === size && having(conditions, "True", "Ready");
-  if (!isUp) return waiting("it is not ready", roll ?? having(conditions, "False", "Ready"));
+  // `status.replicas` counts old and new machines together, so it says nothing about a roll's progress.
+  if (outdated && !rollsOnDelete(spec.management)) return waiting("its machines are not all up to date", roll);
+  if (ready > size) return waiting(`it has ${counted(ready - size, "machine")} to drain`);
+  const notReady = having(conditions, "False", "Ready");
+  if (ready < size) return waiting(`it is not ready (${ready} of ${counted(size, "machine")})`, notReady);
+  if (!having(conditions, "True", "Ready")) return waiting("it is not ready", notReady);
   if (!outdated) return { state: "ready" };
-  if (!rollsOnDelete(spec.management)) return waiting("its machines are not up to date", roll);
   return { state: "ready", unchecked: "its strategy is OnDelete, so each machine stays as it is until you delete it." };
 }

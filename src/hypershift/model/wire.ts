@@ -1,8 +1,12 @@
 import { z } from "zod";
 import type { Kind } from "../../kube/collection";
-import { conditionSchema, metadataSchema } from "../../kube/object";
+import { conditionOf, conditionSchema, metadataSchema } from "../../kube/object";
 
-export const API_VERSION = "hypershift.openshift.io/v1beta1";
+export const PREFIX = "hypershift.openshift.io/";
+export const API_VERSION = `${PREFIX}v1beta1`;
+
+/** Where one of HyperShift's annotations is among an object's fields. */
+export const annotationPath = (name: string): string[] => ["metadata", "annotations", PREFIX + name];
 
 const release = z.looseObject({ image: z.string() });
 const common = { release, platform: z.looseObject({ type: z.string() }), pausedUntil: z.string().optional() };
@@ -11,20 +15,35 @@ const conditions = z.array(conditionSchema).nullish();
 const versionStatus = z.object({
   desired: z.object({ image: z.string(), version: z.string() }).partial().optional(),
   history: z.array(z.object({ image: z.string(), version: z.string(), state: z.string() }).partial()).nullish(),
+  availableUpdates: z.array(z.object({ image: z.string(), version: z.string() }).partial()).nullish(),
 });
+
+const secretReference = z.object({ name: z.string().optional() }).optional();
 
 // A spec is kept whole, because any field of it can be declared.
 
 const clusterSchema = z.object({
   metadata: metadataSchema,
-  spec: z.looseObject({ ...common, infraID: z.string().optional(), controlPlaneRelease: release.optional() }),
+  spec: z.looseObject({
+    ...common,
+    infraID: z.string().optional(),
+    clusterID: z.string().optional(),
+    controlPlaneRelease: release.optional(),
+  }),
   status: z
     .object({
       conditions,
       version: versionStatus.optional(),
       controlPlaneVersion: versionStatus.optional(),
       controlPlaneEndpoint: z.object({ host: z.string(), port: z.number() }).optional(),
-      kubeconfig: z.object({ name: z.string().optional() }).optional(),
+      kubeconfig: secretReference,
+      kubeadminPassword: secretReference,
+      oauthCallbackURLTemplate: z.string().optional(),
+      ignitionEndpoint: z.string().optional(),
+      platform: z
+        .object({ aws: z.object({ defaultWorkerSecurityGroupID: z.string() }).partial() })
+        .partial()
+        .optional(),
     })
     .optional(),
 });
@@ -52,6 +71,8 @@ export interface Live<T extends WireObject> {
   object: T;
   /** A cluster's pools, whoever owns them. Absent when they were not read, or may not be. */
   pools?: WirePool[];
+  /** Why the server failed to list them. */
+  poolsError?: string;
 }
 
 export const CLUSTERS: Kind<WireCluster> = { apiVersion: API_VERSION, plural: "hostedclusters", schema: clusterSchema };
@@ -72,3 +93,17 @@ export const rollsOnDelete = (management: { upgradeType?: string; replace?: { st
 /** The version in the tag of a published release, such as ":4.19.3-multi". A digest or another tag says nothing. */
 export const versionIn = (image: string): string | undefined =>
   /:(\d+\.\d+\.\d+)(-(multi|x86_64|aarch64|ppc64le|s390x))?$/.exec(image)?.[1];
+
+/** A number that orders minor versions, or NaN for what is no version. */
+export function minorOf(version: unknown): number {
+  const [, major, minor] = (typeof version === "string" && /^(\d+)\.(\d+)/.exec(version)) || [];
+  return Number(major) * 1000 + Number(minor);
+}
+
+/** Whether the operator says that it has stopped for a pause. */
+export const isStopped = ({ status }: WireObject): boolean =>
+  conditionOf(status?.conditions ?? [], "ReconciliationActive")?.status === "False";
+
+/** A time counts as a pause even once it has passed, since a plan has no clock. */
+export const isPaused = ({ pausedUntil = "false" }: { pausedUntil?: unknown }): boolean =>
+  !/^false$/i.test(String(pausedUntil));

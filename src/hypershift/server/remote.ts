@@ -1,5 +1,4 @@
-import type { Freshness, Operation, Owner } from "../../core/backend";
-import type { WordedRemote as Remote } from "../../core/plan/worded-backend";
+import type { Freshness, Operation, Owner, Remote } from "../../core/backend";
 import type { Http } from "../../core/http/client";
 import { hasStatus } from "../../core/http/error";
 import { type Fields, overlay } from "../../core/values";
@@ -10,10 +9,10 @@ import { assertClaim, OWNER_ANNOTATION, ownerOf, writeAnnotation } from "../../k
 import { deleteAndWait } from "../../kube/tracker";
 import { namespaceOf, parseId } from "../id";
 import { declaredFields, edited } from "../model/manifest";
-import type { FieldChange } from "../model/plan";
-import { API_VERSION, type Live, type WireObject, type WirePool } from "../model/wire";
+import type { ObjectChange } from "../model/plan";
+import { API_VERSION, type Live, type WireObject } from "../model/wire";
 import type { ObjectSpec } from "../spec";
-import { awaitReady, type Judge } from "./await-ready";
+import { awaitReady, type Expectation } from "./await-ready";
 import { explainRefusal } from "./refusals";
 
 type AnySpec = ObjectSpec & Fields & { name: string };
@@ -24,9 +23,18 @@ export interface Traits<Spec, T extends WireObject> {
   kind: Kind<T>;
   /** What a create writes beneath the inputs. */
   defaults(spec: Spec): Fields;
-  poolsOf?(object: T): Promise<WirePool[] | undefined>;
-  /** Called before the write, so that it can tell what the write sets off. */
-  judge(object: T, changes: FieldChange[], operation: Operation<Spec, Live<T>>): Judge<T> | Promise<Judge<T>>;
+  poolsOf?(object: T): Promise<Omit<Live<T>, "object">>;
+  /** Whether the operator has anything to do for these changes. */
+  needsOperator(object: T, changes: ObjectChange[]): boolean;
+  expectation(
+    object: T,
+    changes: ObjectChange[],
+    operation: Operation<Spec, Live<T>>,
+  ): Expectation<T> | Promise<Expectation<T>>;
+  /** Why a deletion takes long. */
+  deleting: string;
+  /** What a deletion leaves behind. */
+  leftBehind?(object: T): string | undefined;
 }
 
 /** Without this the server drops a field that it does not know, and answers as if all were well. */
@@ -37,7 +45,7 @@ export function remoteFor<Spec extends AnySpec, T extends WireObject>(
   http: Http,
   namespace: string,
   traits: Traits<Spec, T>,
-): Remote<Spec, Live<T>, FieldChange> {
+): Remote<Spec, Live<T>, ObjectChange> {
   const collectionIn = (where: string): Collection<T> => Collection.of(http, traits.kind, where);
   const collectionOf = ({ metadata }: T): Collection<T> => collectionIn(namespaceOf(metadata));
 
@@ -51,7 +59,7 @@ export function remoteFor<Spec extends AnySpec, T extends WireObject>(
         );
       });
     // A fresh read is for a write, and leaves the pools to the wait that follows.
-    return object && { object, pools: freshness === "fresh" ? undefined : await traits.poolsOf?.(object) };
+    return object && { object, ...(freshness !== "fresh" && (await traits.poolsOf?.(object))) };
   }
 
   async function post(spec: Spec, owner: Owner, query: Record<string, string>): Promise<T> {
@@ -82,10 +90,21 @@ export function remoteFor<Spec extends AnySpec, T extends WireObject>(
       throw explainRefusal(error);
     });
 
-  async function write(object: T, changes: FieldChange[], { claim }: Owner, query?: typeof STRICT): Promise<T> {
-    const edits = changes.flatMap((change) => change.edits);
+  async function write(
+    object: T,
+    changes: ObjectChange[],
+    { claim }: Owner,
+    query: typeof STRICT,
+    expected?: Expectation<T>,
+  ): Promise<T> {
+    const edits = changes.flatMap(({ edit = [] }) => edit);
     if (edits.length === 0) return object;
-    return patch(object, [claim], (draft) => Object.assign(draft, edited(draft, edits)), query);
+    const edit = (draft: T): void => {
+      const next = edited(draft, edits);
+      expected?.record?.(draft, next);
+      Object.assign(draft, next);
+    };
+    return patch(object, [claim], edit, query);
   }
 
   return {
@@ -100,19 +119,29 @@ export function remoteFor<Spec extends AnySpec, T extends WireObject>(
       ),
     }),
     async reconcile({ object }, changes, operation) {
-      const touchesSpec = changes.some(({ paths }) => paths.some(([field]) => field !== "metadata"));
+      const { spec, owner, resuming, action } = operation;
       const waits =
-        operation.spec.waitFor !== "none" && (touchesSpec || operation.resuming || operation.action === "create");
+        spec.waitFor !== "none" && (resuming || action === "create" || traits.needsOperator(object, changes));
       const collection = collectionOf(object);
-      const [informer, judge] = waits
-        ? await Promise.all([collection.informer(), traits.judge(object, changes, operation)])
+      const [informer, expected] = waits
+        ? await Promise.all([collection.informer(), traits.expectation(object, changes, operation)])
         : [];
-      const written = await write(object, changes, operation.owner);
+      const written = await write(object, changes, owner, STRICT, expected);
       operation.onObserved({ object: written });
-      if (informer && judge) await awaitReady(collection, informer, written, judge, operation);
+      if (informer && expected) await awaitReady(collection, informer, written, expected, operation);
     },
-    remove: ({ object }, operation) =>
-      deleteAndWait(collectionOf(object), object, (current) => assertClaim(current, operation.owner.claim), operation),
+    async remove({ object }, operation) {
+      const until: typeof operation.until = (check, subscribe) =>
+        operation.until(async () => {
+          const readiness = await check();
+          if (readiness.state !== "waiting") return readiness;
+          return { ...readiness, detail: [readiness.detail, traits.deleting].filter(Boolean).join("; ") };
+        }, subscribe);
+      const assertOurs = (current: T): void => assertClaim(current, operation.owner.claim);
+      await deleteAndWait(collectionOf(object), object, assertOurs, { ...operation, until });
+      const left = traits.leftBehind?.(object);
+      if (left) await operation.warn(`it is deleted, but ${left}.`);
+    },
     async dryRun(live, changes, spec, owner) {
       if (!(await collectionIn(namespace).dryRunArrives())) return [NO_DRY_RUN];
       await (live ? write(live.object, changes, owner, DRY_RUN) : post(spec, owner, DRY_RUN));
