@@ -1,32 +1,39 @@
-import { fromWorded } from "../core/plan/worded-backend";
-import type { WordedBackend as Backend, WordedRemote as Remote } from "../core/plan/worded-backend";
-import { refuseImpossible } from "../core/lifecycle/planning";
+import type { Backend, Remote } from "../core/backend";
+import { refuseImpossible } from "../core/plan/change";
 import type { NvkeChange } from "./model/change";
 import { ownerIn } from "./model/marks";
 import { observeCluster } from "./model/observe";
-import { clusterCreation, clusterWarnings, planCluster } from "./model/plan";
+import { clusterCreation, clusterWarnings, planCluster } from "./model/cluster-plan";
 import { newCluster } from "./model/requests";
 import { clusterRules } from "./model/rules";
 import { clusterSchema } from "./model/schema";
 import { isDeleting, type Live } from "./model/wire";
 import { Api } from "./server/api";
 import { reconcile, remove } from "./server/reconcile";
+import { releaseWarnings } from "./server/releases";
 import type { ClusterSpec } from "./spec";
 
-/** There is no `mark`, since NVKE cannot rewrite one, and no `rehearse`, since it has no dry run. */
+/** There is no `setOwner`, since NVKE cannot rewrite an annotation, and no `dryRun`, since it has none. */
 const remoteAt = (api: Api): Remote<ClusterSpec, Live, NvkeChange> => ({
   place: api.place,
-  find: async ({ name }) => api.whole(await api.clusterNamed(name)),
-  get: async (id) => api.whole(await api.cluster(id)),
+  async find({ name }) {
+    const cluster = await api.clusterNamed(name);
+    return cluster && api.withNodes(cluster);
+  },
+  get: (id) => api.live(id),
+  async preflight(live, changes, { spec, preview, warn }) {
+    if (!preview) return;
+    for (const warning of await releaseWarnings(api, spec, live && (changes as NvkeChange[]))) await warn(warning);
+  },
   async create(spec, owner) {
-    refuseImpossible(clusterCreation(spec).map(fromWorded));
+    refuseImpossible(clusterCreation(spec));
     return api.create(newCluster(spec, owner));
   },
   reconcile: (live, changes, operation) => reconcile(api, live, changes, operation),
   remove: (live, operation) => remove(api, live, operation),
 });
 
-export const worded: Backend<ClusterSpec, Live, NvkeChange> = {
+export const backend: Backend<ClusterSpec, Live, NvkeChange> = {
   noun: "cluster",
   schema: clusterSchema,
   rules: clusterRules,
@@ -34,11 +41,12 @@ export const worded: Backend<ClusterSpec, Live, NvkeChange> = {
   plan: planCluster,
   warnings: clusterWarnings,
   observe: observeCluster,
-  identify: ({ cluster }) => ({
+  identify: ({ cluster, unread }) => ({
     id: cluster.id,
     uid: cluster.id,
     owner: ownerIn(cluster.controlPlaneConfig),
     deleting: isDeleting(cluster),
+    incomplete: unread,
   }),
   address: (spec) => [spec.name],
   connect: (spec, session, { requester }) => remoteAt(new Api(session, spec.connection, requester)),

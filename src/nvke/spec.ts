@@ -44,13 +44,21 @@ export interface ControlPlaneConfig extends Metadata {
   maxSurge?: number;
   /** Keeps the running nodes when `desiredCount` is lowered. Default: false. */
   autoScaleDownDisabled?: boolean;
+  /**
+   * Keeps nodes that are not on the first of `instanceTypePreference`. Default: false, but true on clusters that are
+   * older than this field. Setting it to false may replace machines.
+   */
+  nodeRebalanceDisabled?: boolean;
   /** Keeps nodes that are stuck in provisioning. Default: false. */
   provisioningMonitorDisabled?: boolean;
   /** Default: "16Gi". A change reaches only new nodes. */
   systemReservedMemory?: string;
   /** Default: the server's. A change upgrades the agent on the running nodes. */
   nodeAgentConfig?: { version?: string };
-  /** A new `release` replaces the machines if `enableCPNodeRecycling` is on. */
+  /**
+   * A new `release` replaces the machines if `enableCPNodeRecycling` is on. Another first instance type may replace
+   * them even if it is off.
+   */
   nico?: NicoMachines & { instanceTypePreference: string[] };
   launchLayer?: LaunchLayerMachines;
 }

@@ -16,11 +16,17 @@ const starting = () => ({ provisioning: condition(true), provisioned: condition(
 const provisioned = () => ({ provisioning: condition(false), provisioned: condition(true) });
 export const holds = (object: any, name: string) => object.conditions[name]?.status === "True";
 
-/** A pretended management plane: NVKE's objects, its rules for writes, and controllers that move one `tick` at a time. */
+/** A fake management plane: NVKE's objects, its rules for writes, and controllers that move one `tick` at a time. */
 export class Plane {
   clusters: any[] = [];
   pools: any[] = [];
   nodes: any[] = [];
+  /** What `/releases` lists. Without it, that path answers 404. */
+  releases?: string[] = ["r1", "r2"];
+  /** Called after each tick. */
+  onTick?: () => void;
+  /** No node of a pool that is being deleted goes. */
+  blockDrain = false;
   /** No machine boots. */
   held = false;
   /** The next workflow of this kind fails with this message. */
@@ -43,7 +49,7 @@ export class Plane {
       cniPlugin: "ovn-kubernetes",
       enableCPNodeRecycling: false,
       network: { podCIDR: "192.168.0.0/16", serviceCIDR: "10.96.0.0/12" },
-      controlPlaneConfig: { configurationId: randomUUID(), systemReservedMemory: "16Gi" },
+      controlPlaneConfig: { configurationId: randomUUID(), systemReservedMemory: "16Gi", nodeRebalanceDisabled: false },
       conditions: starting(),
     };
     const cluster = merged(defaults, body);
@@ -118,6 +124,7 @@ export class Plane {
     }
     for (const cluster of this.clusters) if (this.now >= (this.due.get(cluster.id) ?? 0)) this.runCluster(cluster);
     for (const pool of this.pools) this.runPool(pool);
+    this.onTick?.();
   }
 
   private newPool(cluster: any, body: any) {
@@ -141,8 +148,16 @@ export class Plane {
 
   private addNode(clusterID: string, facts: object) {
     const conditions = { ...starting(), kubernetesReady: condition(false) };
-    const node = { id: randomUUID(), name: `node-${++this.serial}`, nodePoolID: NIL, nodeSetID: NIL, age: 0 };
+    const node = {
+      id: randomUUID(),
+      name: `node-${++this.serial}`,
+      ip: `10.0.1.${this.serial}`,
+      nodePoolID: NIL,
+      nodeSetID: NIL,
+      age: 0,
+    };
     this.nodes.push({ ...node, clusterID, conditions, ...facts });
+    return this.nodes.at(-1);
   }
 
   private fails(kind: keyof Plane["failing"]) {
@@ -191,11 +206,21 @@ export class Plane {
     else if (conditions.updateInProgress?.type === "cp_nodes_recycling") delete conditions.updateInProgress;
     const calm = nodes.every((node) => holds(node, "kubernetesReady"));
     const surplus = nodes.length > config.desiredCount;
-    if (nodes.length < config.desiredCount || (rolling && calm && !surplus)) {
-      const controlPlaneRollout = { desiredConfigurationID: id, pending: false };
-      this.addNode(cluster.id, { controlPlane: true, version, release, controlPlaneRollout });
-    } else if (calm && surplus && (rolling || (nodes.length > 3 && !config.autoScaleDownDisabled))) {
+    const preferred = config.nico?.instanceTypePreference[0];
+    const rebalances = !stale && !config.nodeRebalanceDisabled && cluster.controlPlaneVIP && nodes.length >= 3;
+    const misplaced = rebalances && nodes.find((node) => node.nico.instanceTypeID !== preferred);
+    const replacing = rolling ? stale : misplaced;
+    // Each replacement joins before the node that it replaces goes.
+    const surging = nodes.find((node) => nodes.includes(node.replaces));
+    if (surging && calm) this.nodes = this.nodes.filter((node) => node !== surging.replaces);
+    else if (surging) return;
+    else if (calm && surplus && nodes.length > 3 && !config.autoScaleDownDisabled) {
       this.nodes = this.nodes.filter((node) => node !== (stale ?? nodes.at(-1)));
+    } else if (nodes.length < config.desiredCount || (replacing && calm)) {
+      const nico = { instanceTypeID: preferred };
+      const node = this.addNode(cluster.id, { controlPlane: true, version, release, nico });
+      node.controlPlaneRollout = { desiredConfigurationID: id, pending: false };
+      if (nodes.length >= config.desiredCount) Object.defineProperty(node, "replaces", { value: replacing });
     }
   }
 
@@ -203,6 +228,7 @@ export class Plane {
   private runPool(pool: any) {
     const nodes = this.nodesOf(pool);
     if (holds(pool, "deleting")) {
+      if (this.blockDrain && nodes.length > 0) return;
       this.nodes = this.nodes.filter((node) => node !== nodes[0]);
       if (nodes.length === 0) this.pools = this.pools.filter((other) => other !== pool);
     } else if (!holds(pool, "provisioned")) Object.assign(pool.conditions, provisioned());

@@ -5,6 +5,7 @@ import { demand, Rejection } from "./validation";
 
 function route(plane: Plane, method: string, url: URL, body: any): [status: number, body?: unknown] {
   const [, api, kind, id, part] = url.pathname.split("/");
+  if (kind === "releases" && plane.releases) return [200, { releases: plane.releases.map((name) => ({ name })) }];
   const objects = new Map([
     ["clusters", plane.clusters],
     ["nodePools", plane.pools],
@@ -41,7 +42,7 @@ export async function startNvke(token?: string) {
   });
   await new Promise<void>((listening) => server.listen(0, "127.0.0.1", listening));
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  const ticking = setInterval(() => plane.tick(), 20);
+  const ticking = setInterval(() => plane.tick(), 10);
 
   async function close() {
     clearInterval(ticking);

@@ -20,7 +20,8 @@ const fields = (names: string, nested: Shape = {}): Shape => ({
 });
 
 const METADATA = "nodeLabels machineLabels machineAnnotations launchLayer";
-const PLANE = "desiredCount maxSurge autoScaleDownDisabled provisioningMonitorDisabled systemReservedMemory";
+const PLANE =
+  "desiredCount maxSurge autoScaleDownDisabled nodeRebalanceDisabled provisioningMonitorDisabled systemReservedMemory";
 const POOL =
   "desiredNodeCount recycleBudget description systemReservedMemory kubeReservedMemory " +
   "autoProvisionDisabled autoModeDisabled provisioningMonitorDisabled";

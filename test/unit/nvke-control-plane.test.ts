@@ -1,7 +1,10 @@
+import { Session } from "../../src/core/session";
+import { listClusters, listReleases } from "../../src/nvke/server/lookups";
 import { onNvke } from "../nvke/case";
 import { condition } from "../nvke/plane";
-import { controlPlane, dev, eventually, pool } from "../nvke/scenario";
-import { failure } from "../support/stack";
+import { controlPlane, dev, eventually, pool, uuid } from "../nvke/scenario";
+import { failure, type Program } from "../support/stack";
+import { timeOutAt } from "../support/time-out";
 
 const at = (controlPlaneKubernetesVersion: string, more: object = {}) =>
   dev({ controlPlaneKubernetesVersion, ...more });
@@ -112,7 +115,7 @@ onNvke("upgrades that NVKE cannot make are refused in preview", async ({ plane, 
   expect(await refusal("1.33.3")).toMatch(/does not downgrade/);
   expect(await refusal("1.34.0", RECYCLING)).toMatch(/maxSurge 1/);
   poolNamed("a").kubernetesVersion = "1.30.1";
-  expect(await refusal("1.34.0")).toMatch(/pool "a" at 1\.30\.1 would be over 3 minor versions behind/);
+  expect(await refusal("1.34.0")).toMatch(/pool "a" would be over 3 minor versions behind/);
   delete plane.clusters[0].controlPlaneVIP;
   expect(await refusal("1.33.5")).toMatch(/needs a controlPlaneVIP/);
   expect(tap.writes()).toHaveLength(1);
@@ -179,7 +182,7 @@ onNvke("a fixed field replaces the cluster only with deleteBeforeReplace", async
     /same controlPlaneVIP cannot be changed in place/,
   );
   const stale = { network, nodePools: { a: pool(1, { kubernetesVersion: "1.32.0" }) } };
-  expect(await failure(stack.up(dev(stale, { deleteBeforeReplace: true })))).toMatch(/cannot start at 1\.32\.0/);
+  expect(await failure(stack.up(dev(stale, { deleteBeforeReplace: true })))).toMatch(/1\.32\.0, but a new pool takes/);
   expect(plane.clusters).toMatchObject([{ id }]);
   await stack.up(dev({ network }, { deleteBeforeReplace: true }));
   expect(stack.last.warnings).toEqual([expect.stringMatching(/replaces the cluster.*\(3 machines\)$/)]);
@@ -199,4 +202,69 @@ onNvke("recycling that could not replace a lone outdated node is refused", async
   await stack.up(dev(controlPlane(1)));
   await stack.up(at("1.34.2", controlPlane(1)));
   expect(await failure(stack.preview(at("1.34.2", { ...controlPlane(1), ...RECYCLING })))).toMatch(/maxSurge 1/);
+});
+
+const preferring = (types: number[], more: object = {}, count = 3) =>
+  dev(controlPlane(count, { nico: { instanceTypePreference: types.map(uuid) }, ...more }));
+
+onNvke("another first instance type may replace the control plane, unless that is disabled", async (nvke, stack) => {
+  const { ready } = nvke;
+  const outcome = async (program: Program) => (await stack.up(program)).changes.map(({ effect }) => effect);
+  await stack.up(preferring([5]));
+  const old = ready();
+  expect(await outcome(preferring([5, 6]))).toEqual(["in place"]);
+  expect(await outcome(preferring([6], { nodeRebalanceDisabled: true }))).toEqual(["in place"]);
+  expect(ready()).toEqual(old);
+  await stack.up(preferring([6], { nodeRebalanceDisabled: false }));
+  expect(stack.last.lines).toEqual([expect.stringMatching(/true -> false.*: may replace 3 machines, 1 at a time/)]);
+  await eventually(() => ready().length === 3 && !ready().some((id) => old.includes(id)));
+  expect((await stack.preview(preferring([5]))).lines[0]).toMatch(/instanceTypePreference .*: may replace 3 machines/);
+});
+
+onNvke("a lone node is not rebalanced until the control plane grows", async (_nvke, stack) => {
+  await stack.up(preferring([5], {}, 1));
+  expect((await stack.up(preferring([6], {}, 1))).lines).toEqual([expect.stringMatching(/: in place$/)]);
+  expect((await stack.preview(preferring([6]))).lines).toEqual([
+    expect.stringMatching(/desiredCount 1 -> 3.*: may replace 1 machine,/),
+    expect.stringMatching(/desiredCount 1 -> 3: adds 2 machines$/),
+  ]);
+});
+
+onNvke("a release that the server does not list gets a warning, if it lists any", async ({ plane, env }, stack) => {
+  plane.releases = ["r1", "ubuntu-24.04"];
+  const program = (release: string) => dev({ nodePools: { a: pool(0, { nico: { release } }) } });
+  const warning = [expect.stringMatching(/nodePools.a.nico.release is not a release.*Did you mean "ubuntu-24.04"/)];
+  expect((await stack.preview(program("ubuntu-24.4"))).warnings).toEqual(warning);
+  await stack.up(program("r1"));
+  expect((await stack.preview(program("ubuntu-24.4"))).warnings).toEqual(warning);
+  expect((await stack.preview(program("ubuntu-24.04"))).warnings).toEqual([]);
+  expect(await listReleases(new Session({ env }), undefined)).toEqual(plane.releases);
+  delete plane.releases;
+  expect((await stack.preview(program("ubuntu-24.4"))).warnings).toEqual([]);
+  expect(await failure(listReleases(new Session({ env }), undefined))).toMatch(/does not list its releases/);
+});
+
+onNvke("the endpoint is the virtual address, or else the first node's", async ({ plane, env }, stack) => {
+  const lone = dev({ name: "lone", controlPlaneVIP: undefined, ...controlPlane(1) }).dev;
+  await stack.up({ ...dev(), lone });
+  const { ip } = plane.nodesOf({ id: stack.state.lone!.id })[0];
+  expect(stack.state).toMatchObject({
+    dev: { outputs: { endpoint: "https://10.0.0.10:6443" } },
+    lone: { outputs: { endpoint: `https://${ip}:6443` } },
+  });
+  expect(stack.state.dev!.outputs.conditions).toContainEqual({ type: "provisioned", status: "True" });
+  const listed = await listClusters(new Session({ env }), undefined);
+  expect(Object.fromEntries(listed.map(({ cluster, nodes }) => [cluster.name, nodes.length]))).toEqual({
+    dev: 3,
+    lone: 1,
+  });
+});
+
+onNvke("the rerun of a roll that timed out names the machines that are left", async ({ plane }, stack) => {
+  await stack.up(dev(RECYCLING));
+  plane.held = true;
+  const next = at("1.34.2", RECYCLING);
+  await timeOutAt(stack, next, /3 old nodes to replace/);
+  await eventually(() => plane.nodes.length === 4);
+  expect((await stack.preview(next)).lines).toEqual([expect.stringMatching(/resumes .*: may replace 3 machines/)]);
 });

@@ -1,4 +1,3 @@
-import { parsePlanLine } from "../../src/core/plan/worded-line";
 import { leavesOf, UNKNOWN } from "../../src/core/values";
 import { withValue } from "../../src/nvke/model/fields";
 import { onNvke } from "../nvke/case";
@@ -42,7 +41,7 @@ test.each([
   [{ network: { podCIDR: "10.100.0.0/16" } }, /ranges that overlap/],
   [{ nodePools: { a: pool(1, { nodeNamePrefix: "w".repeat(55) }) } }, /nodeNamePrefix is too long/],
   [{ nodePools: { a: pool(1, { kubernetesVersion: "1.34.0" }) } }, /ahead of the control plane/],
-  [{ nodePools: { a: pool(1, { kubernetesVersion: "1.32.0" }) } }, /cannot start at 1\.32\.0/],
+  [{ nodePools: { a: pool(1, { kubernetesVersion: "1.32.0" }) } }, /1\.32\.0, but a new pool takes/],
   [controlPlane(3, { machineAnnotations: { "pulumi-pcdk/owner": "me" } }), /reserved/],
 ])("bad input %# fails in preview", async (inputs, message) => {
   expect(await failure(offline().preview(dev(inputs)))).toMatch(message);
@@ -101,9 +100,9 @@ onNvke('an unknown at any depth is said as "may", with the server and without', 
     const program = dev(withValue(inputs, path.split("/"), UNKNOWN));
     expect((await offline().preview(program)).lines).toEqual([expect.stringContaining("created")]);
     for (const existing of [stack, unconnected]) {
-      const { steps, lines, warnings } = await existing.preview(program);
-      const said = [...lines, ...warnings].flatMap((line) => parsePlanLine(line) ?? []);
-      expect([path, steps.dev, said]).toMatchObject([path, "update", [{ uncertain: true }]]);
+      const { steps, changes } = await existing.preview(program);
+      const unchecked = expect.arrayContaining(["unknownInput"]);
+      expect([path, steps.dev, changes]).toMatchObject([path, "update", [{ unchecked }]]);
     }
   }
   expect(tap.writes()).toHaveLength(writes);

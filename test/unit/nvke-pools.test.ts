@@ -1,7 +1,9 @@
 import { onNvke } from "../nvke/case";
+import { condition } from "../nvke/plane";
 import { dev, eventually, pool, uuid } from "../nvke/scenario";
 import { failure, Stack } from "../support/stack";
-import { first, isWrite } from "../support/wiretap";
+import { timeOutAt } from "../support/time-out";
+import { always, first, isWrite } from "../support/wiretap";
 
 const pools = (nodePools: object, more: object = {}) => dev({ nodePools, ...more });
 
@@ -11,7 +13,7 @@ onNvke("a lower count leaves the nodes, and later lines count from those that ru
     ["PATCH nodePools", { desiredNodeCount: 0 }],
   ]);
   expect(stack.last.lines).toEqual([
-    'dev: pool "a" desiredNodeCount 3 -> 0, which leaves the 3 running nodes as they are until you delete 3: in place',
+    'dev: pool "a" desiredNodeCount 3 -> 0, which leaves the 3 running nodes as they are until you delete the surplus: in place',
   ]);
   expect(nvke.ready("a")).toHaveLength(3);
   expect((await stack.preview(pools({ a: pool(0) }))).warnings).toEqual([
@@ -27,7 +29,9 @@ onNvke("a new release leaves the nodes, unless NVKE is allowed to recycle", asyn
   await stack.up(pools({ a: pool(2) }));
   const [old, nico] = [ready("a"), { release: "r2" }];
   const lines = async (more: object) => (await stack.preview(pools({ a: pool(2, { nico, ...more }) }))).lines;
-  expect(await lines({ recycleBudget: 1 })).toEqual([expect.stringMatching(/: may replace 2 machines, 1 at a time$/)]);
+  expect(await lines({ recycleBudget: 1 })).toEqual([
+    expect.stringMatching(/: may replace 2 machines, 1 at a time \(/),
+  ]);
   expect(await lines({ recycleBudget: 1, autoModeDisabled: true })).toEqual([expect.stringMatching(/: in place$/)]);
   expect((await stack.up(pools({ a: pool(2, { nico }) }))).lines).toEqual([
     'dev: pool "a" nico.release r1 -> r2, which leaves the 2 running nodes as they are: in place',
@@ -65,7 +69,9 @@ onNvke("what a pool cannot change is refused in preview", async (_nvke, stack) =
   expect(await refusal({ a: pool(1, { nodeLabels: { gpu: "yes" } }) })).toMatch(/"a" nodeLabels.gpu .*is fixed/);
   expect(await refusal({ a: pool(1, { nico: { instanceTypeID: uuid(9) } }) })).toMatch(/instanceTypeID .*is fixed/);
   expect(await refusal({ a: pool(1, { kubernetesVersion: "1.32.0" }) })).toMatch(/does not downgrade/);
-  expect(await refusal({ b: pool(1, { kubernetesVersion: "1.32.0" }) })).toMatch(/"b" cannot start at 1\.32\.0/);
+  expect(await refusal({ b: pool(1, { kubernetesVersion: "1.32.0" }) })).toMatch(
+    /"b" .*1\.32\.0, but a new pool takes the control plane/,
+  );
 });
 
 onNvke("an old pool goes only once the new one is ready, also on a rerun", async ({ plane, tap, ready }, stack) => {
@@ -108,7 +114,7 @@ onNvke("someone else's pool is left alone, and taken only with adopt", async ({ 
   await stack.up(pools({}));
   expect(plane.pools.map(({ name }) => name)).toEqual(["theirs"]);
   expect(await failure(stack.up(pools({ theirs: pool(1) })))).toMatch(/did not create it.*adopt: true/);
-  expect(await failure(stack.up(pools({ theirs: pool(2, { adopt: true }) })))).toMatch(/differs.*1 -> 2/);
+  expect(await failure(stack.up(pools({ theirs: pool(2, { adopt: true }) })))).toMatch(/1 -> 2.*differs/);
   expect(await writesOf(() => stack.up(pools({ theirs: pool(1, { adopt: true }) })))).toEqual([]);
   expect((await stack.refresh()).steps).toEqual({ dev: "same" });
   expect(await failure(stack.preview(pools({ theirs: pool(1) })))).toMatch(/adopt: true` and keep that/);
@@ -147,7 +153,7 @@ onNvke("no pool gets ahead of the control plane that really runs", async ({ pool
   const [raised, added] = [{ a: pool(0, { kubernetesVersion: "1.34.2" }) }, { a: pool(0), b: pool(0) }];
   const refusals = async () => {
     for (const ahead of [raised, added]) {
-      expect(await failure(stack.preview(pools(ahead, upgraded)))).toMatch(/1\.34\.2.* stay at 1\.33\.4.*Recycling/);
+      expect(await failure(stack.preview(pools(ahead, upgraded)))).toMatch(/ahead of .* stay at 1\.33\.4.*Recycling/);
     }
   };
   await refusals();
@@ -163,4 +169,56 @@ onNvke("an old pool also waits for one that grows in its place", async ({ plane,
   const impatient = pools({ green: pool(1) }, { timeouts: { update: "1s" } });
   expect(await failure(stack.up(impatient))).toMatch(/pool "green" is not ready after 1s/);
   expect(ready("blue")).toHaveLength(1);
+});
+
+onNvke("a new pool that is deleted during the wait fails, and the old one stays", async (nvke, stack) => {
+  const { plane, poolNamed, ready } = nvke;
+  await stack.up(pools({ old: pool(1) }));
+  plane.held = true;
+  const message = failure(stack.up(pools({ next: pool(1) })));
+  await eventually(() => stack.last.statuses.length > 0);
+  poolNamed("next").conditions.deleting = condition(true);
+  expect(await message).toMatch(/pool "next" was deleted outside Pulumi/);
+  expect(ready("old")).toHaveLength(1);
+});
+
+onNvke("an update says that a declared pool is gone", async ({ plane }, stack) => {
+  await stack.up(pools({ a: pool(0), b: pool(0) }));
+  plane.pools.shift();
+  const { warnings } = await stack.up(pools({ a: pool(0), b: pool(1) }));
+  expect(warnings).toEqual([expect.stringMatching(/pool "a" was deleted or replaced outside Pulumi/)]);
+});
+
+onNvke("a timeout names every stuck pool, and a rerun what is left of a removal", async ({ plane }, stack) => {
+  await stack.up(pools({ a: pool(0), b: pool(0), old: pool(2) }));
+  plane.held = plane.blockDrain = true;
+  const grown = { a: pool(1), b: pool(1) };
+  expect(await timeOutAt(stack, pools(grown), /not ready/)).toMatch(/"a" is not ready.*"b" is not ready/);
+  plane.held = false;
+  await timeOutAt(stack, pools(grown), /pool "old" is not gone/);
+  await timeOutAt(stack, pools(grown), /pool "old" is not gone/);
+  expect(stack.last.lines).toEqual([expect.stringMatching(/pool "old" resumes .*: deletes 2 machines$/)]);
+});
+
+onNvke("a web page in answer to a write is not taken for success", async ({ tap, plane }, stack) => {
+  const page = { status: 200, body: "<html>Sign in</html>", headers: { "content-type": "text/html" } };
+  await stack.up(pools({ a: pool(0), b: pool(0) }));
+  tap.rules.push(
+    first(({ method }) => method === "DELETE", page),
+    first(({ method }) => method === "PATCH", page),
+  );
+  await stack.up(pools({ a: pool(0) }, { waitFor: "none" }));
+  await eventually(() => plane.pools.length === 1);
+  const described = pools({ a: pool(0, { description: "x" }) });
+  await stack.up(described).catch(() => stack.up(described));
+  expect(plane.pools[0].description).toBe("x");
+});
+
+onNvke("a refresh that cannot read the pools keeps them in state", async ({ tap }, stack) => {
+  await stack.up(pools({ a: pool(1) }));
+  const before = structuredClone(stack.state);
+  tap.rules.push(always(({ path }) => path.endsWith("/nodePools"), { status: 500 }));
+  expect((await stack.refresh()).warnings).toEqual([expect.stringMatching(/not refreshed.*500/)]);
+  expect(stack.state).toEqual(before);
+  expect((await stack.preview(pools({}))).lines).toEqual([expect.stringMatching(/may delete 1 machine \(not checked/)]);
 });

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { copy } from "../../src/core/values";
-import { worded as backend } from "../../src/nvke/backend";
-import { CLUSTER_FIELDS, POOL_FIELDS } from "../../src/nvke/model/fields";
+import { backend } from "../../src/nvke/backend";
+import { CLUSTER_DEFAULTS, POOL_DEFAULTS } from "../../src/nvke/model/fields";
 import { newCluster, patchFor } from "../../src/nvke/model/requests";
 import { Plane } from "../nvke/plane";
 import { BASE, controlPlane, pool, uuid } from "../nvke/scenario";
@@ -32,10 +32,10 @@ const specs = fc
     copy({ ...BASE, name: "dev", ...controlPlane(size, config), nodePools: { a: pool(count, more) } }),
   );
 
-function planOn(plane: Plane, seen: any, wanted: any) {
+function planOn(plane: Plane, olds: any, news: any) {
   const live = { cluster: plane.clusters[0], pools: plane.pools, nodes: [], requester };
-  const { spec, outputs } = backend.observe(live, seen);
-  return backend.plan(spec, wanted, { requester, hints: {}, outputs, live });
+  const { spec, outputs } = backend.observe(live, olds);
+  return backend.plan(spec, news, { requester, hints: {}, outputs, live });
 }
 
 test("for any two specs, the server takes the patches, and then nothing differs from the second", () => {
@@ -44,9 +44,9 @@ test("for any two specs, the server takes the patches, and then nothing differs 
     const cluster = plane.createCluster(copy(newCluster(from, { ...requester, claim: "claim" })));
     expect(planOn(plane, from, from)).toEqual([]);
     const changes = planOn(plane, from, to);
-    const editsOf = (name?: string) => changes.flatMap(({ pool, edits = [] }) => (pool === name ? edits : []));
-    plane.patchCluster(cluster, patchFor(CLUSTER_FIELDS, cluster, editsOf()) ?? {});
-    plane.patchPool(plane.pools[0], patchFor(POOL_FIELDS, plane.pools[0], editsOf("a")) ?? {});
+    const editsOf = (name?: string) => changes.flatMap(({ pool, edit = [] }) => (pool === name ? edit : []));
+    plane.patchCluster(cluster, patchFor(CLUSTER_DEFAULTS, cluster, editsOf()) ?? {});
+    plane.patchPool(plane.pools[0], patchFor(POOL_DEFAULTS, plane.pools[0], editsOf("a")) ?? {});
     expect([planOn(plane, to, to), planOn(plane, from, to)]).toEqual([[], []]);
   });
   fc.assert(property, { seed: 7, numRuns: 300 });

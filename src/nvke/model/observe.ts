@@ -1,11 +1,12 @@
 import type { PlanContext, Observation, Outputs } from "../../core/backend";
-import { isRequester } from "../../core/lifecycle/ownership";
+import { isRequester } from "../../core/owner";
 import { copy, type Fields, isUnknown, mapValues, own } from "../../core/values";
+import { describeWait } from "../../core/wait";
 import type { ClusterSpec, NodeCounts, Pool } from "../spec";
-import { controlPlaneCounts, poolCounts, runningVersion } from "./counts";
-import { CLUSTER_FIELDS, observeFields, POOL_FIELDS } from "./fields";
+import { controlPlaneCounts, nodesOf, poolCounts, runningVersion } from "./counts";
+import { CLUSTER_DEFAULTS, observeFields, POOL_DEFAULTS } from "./fields";
 import { isDeclaredPool, ownerIn } from "./marks";
-import { judge } from "./readiness";
+import { clusterReadiness } from "./readiness";
 import { isDeleting, type Live, poolNamed } from "./wire";
 
 interface ClusterOutputs extends Outputs {
@@ -32,11 +33,20 @@ function observePools(live: Live, declared: ClusterSpec["nodePools"]): Record<st
     if (isDeleting(wire)) return [];
     if (isUnknown(pool)) return [[name, { nodeNamePrefix, desiredNodeCount }]];
     // An update that was killed may have added a pool that state never heard of.
-    if (!pool) return isRequester(ownerIn(wire), live.requester) ? [[name, { nodeNamePrefix, desiredNodeCount }]] : [];
+    if (!pool)
+      return live.requester && isRequester(ownerIn(wire), live.requester)
+        ? [[name, { nodeNamePrefix, desiredNodeCount }]]
+        : [];
     if (!isDeclaredPool(live.cluster, wire, pool)) return [];
-    return [[name, { ...observeFields(POOL_FIELDS, poolFields(pool), wire), adopt: pool.adopt }]];
+    return [[name, { ...observeFields(POOL_DEFAULTS, poolFields(pool), wire), adopt: pool.adopt }]];
   });
   return Object.fromEntries(entries);
+}
+
+/** NVKE's access guide gives this address, for which its API has no field. */
+export function endpointOf(live: Live): string {
+  const host = live.cluster.controlPlaneVIP ?? nodesOf(live).find(({ ip }) => ip)?.ip;
+  return host ? `https://${host}:6443` : "";
 }
 
 export function observeCluster(live: Live, declared: ClusterSpec): Observation<ClusterSpec> {
@@ -45,16 +55,31 @@ export function observeCluster(live: Live, declared: ClusterSpec): Observation<C
   const outputs: ClusterOutputs = {
     name: live.cluster.name,
     liveVersion: runningVersion(live),
+    endpoint: endpointOf(live),
+    conditions: Object.entries(live.cluster.conditions).flatMap(([type, condition]) =>
+      condition && "status" in condition ? [{ type, status: condition.status }] : [],
+    ),
     controlPlaneStatus: controlPlaneCounts(live),
     poolStatus: mapValues(pools, (_pool, name) => poolCounts(live, poolNamed(live, name)!)),
   };
+  const readiness = clusterReadiness(live, {
+    waitFor: "workers",
+    pools: names,
+    earlierFailure: live.cluster.conditions.updateFailed,
+  });
   return {
     spec: copy({
       ...declared,
-      ...observeFields(CLUSTER_FIELDS, clusterFields(declared), live.cluster),
+      ...observeFields(CLUSTER_DEFAULTS, clusterFields(declared), live.cluster),
       nodePools: declared.nodePools || names.length > 0 ? pools : undefined,
     }),
     outputs,
-    settled: judge(live, { waitFor: "workers", pools: names }).state === "ready",
+    settled: readiness.state === "ready",
+    notReady:
+      readiness.state === "ready"
+        ? undefined
+        : readiness.state === "failed"
+          ? readiness.reason
+          : describeWait(readiness),
   };
 }

@@ -1,137 +1,218 @@
 import type { PlanContext } from "../../core/backend";
-import { NOT_KNOWN, showDifferences, showValue } from "../../core/plan/worded";
-import { subjectOf, TAKEN_OVER } from "../../core/plan/worded-line";
+import { change, type FieldChange, fieldChanges, isKnown, uncheckedIf } from "../../core/plan/change";
+import { each, type FieldOutcome } from "../../core/plan/fields";
 import { hasUnknown, isUnknown, keysOf, own, sum } from "../../core/values";
 import type { ClusterSpec, NodeCounts, Pool } from "../spec";
-import { forNewNodes, IN_PLACE, leaving, lineFor, type NvkeChange, type Outcome } from "./change";
+import { changesIn, forNewNodes, IN_PLACE, inPlace, leaving, type NvkeChange, refused } from "./change";
 import { poolCounts } from "./counts";
-import { type Edit, editOf, editsBetween, type Forecast, forecast, isDoubtful, POOL_FIELDS } from "./fields";
+import { compare, type Comparison, POOL_DEFAULTS } from "./fields";
 import { isDeclaredPool, ownerIn } from "./marks";
 import { outputsIn, poolFields } from "./observe";
 import { isOlder, minorsBetween } from "./versions";
-import { type Live, poolNamed, type WirePool } from "./wire";
+import { isDeleting, type Live, poolNamed, type WirePool } from "./wire";
 
-function sizing(will: Forecast, { running }: NodeCounts): Outcome {
+type Context = PlanContext<Live>;
+
+/** What a node is built from. */
+const NODE_INPUTS = [
+  ...["kubernetesVersion", "systemReservedMemory", "kubeReservedMemory"],
+  ...["nico.release", "nico.subnetIDs", "nico.vpcPrefixIDs", "nico.diskSelectionStrategy"],
+];
+const RECYCLING = ["recycleBudget", "maxSurge", "autoModeDisabled"];
+
+const field = (pool: string, input: string, before: unknown, after: unknown): FieldChange => ({
+  path: ["nodePools", pool, input],
+  before,
+  after,
+});
+
+function sizing({ will }: Comparison, { running }: NodeCounts): FieldOutcome {
   const [desired, manual] = [will<number>("desiredNodeCount"), will("autoProvisionDisabled")];
-  if (isUnknown(desired)) return { effect: "scales" };
-  if (desired < running) {
-    return { effect: "in place", note: `which ${leaving(running)} until you delete ${running - desired}` };
-  }
+  if (isUnknown(desired)) return { effect: "scales", unchecked: ["unknownInput"] };
+  if (desired < running) return inPlace(`${leaving(running)} until you delete the surplus`);
   if (desired === running) return IN_PLACE;
-  if (manual === true) return { effect: "in place", note: "which adds no node while autoProvisionDisabled is set" };
-  return { effect: "scales", machines: desired - running, uncertain: isUnknown(manual) };
+  if (manual === true) return inPlace("adds no node while autoProvisionDisabled is set");
+  return {
+    effect: "scales",
+    machines: { count: desired - running },
+    unchecked: uncheckedIf(isUnknown(manual), "unknownInput"),
+  };
 }
 
 /** NVKE's guides say that running nodes stay, and its API reference that they roll. Both hold while it may recycle none. */
-function rebuilding(edits: Edit[], will: Forecast, { running, upToDate }: NodeCounts): Outcome {
-  const rebuilds = edits.some(({ reach }) => reach === "nodes");
-  const [budget, machines] = [will<number>("recycleBudget"), rebuilds ? running : running - upToDate];
+function rebuilding(
+  fields: FieldChange[],
+  { will, was, editOf }: Comparison,
+  { running, upToDate }: NodeCounts,
+): FieldOutcome {
+  if (isOlder(editOf("kubernetesVersion")?.to as string, was("kubernetesVersion"))) {
+    return refused("but NVKE does not downgrade a pool.");
+  }
+  const rebuilds = fields.some(({ path }) => !RECYCLING.includes(path.at(-1) as string));
+  const [budget, count] = [will<number>("recycleBudget"), rebuilds ? running : running - upToDate];
   const recycles = will("autoModeDisabled") !== true && Boolean(budget || will("maxSurge"));
-  if (!recycles || machines === 0) return rebuilds ? forNewNodes(running) : IN_PLACE;
-  const note = `which ${leaving(machines)} unless NVKE recycles`;
-  const atATime = isUnknown(budget) || budget === 0 ? undefined : Math.min(budget, machines);
-  return { effect: "rolls", uncertain: true, machines, atATime, note };
+  if (!recycles || count === 0) return rebuilds ? forNewNodes(running) : IN_PLACE;
+  const atATime = isUnknown(budget) || budget === 0 ? undefined : Math.min(budget, count);
+  const note = `, which ${leaving(count)} unless NVKE recycles`;
+  return { effect: "rolls", unchecked: ["unpublished"], machines: { count, atATime }, note };
 }
 
-function poolChanges(before: Pool, after: Pool, wire: WirePool | undefined, counts: NodeCounts): NvkeChange[] {
-  const edits = editsBetween(POOL_FIELDS, poolFields(before), poolFields(after), wire);
-  const will = forecast(POOL_FIELDS, wire ?? before, edits);
-  const version = editOf(edits, "kubernetesVersion") as { from?: string; to: string } | undefined;
-  const downgrade: Outcome = { effect: "refused", note: "but NVKE does not downgrade a pool." };
-  const fixed = (some: Edit[]): Outcome =>
-    some.every(isDoubtful)
-      ? { effect: "in place", note: "which is refused if it differs" }
-      : { effect: "refused", note: "which is fixed. Add a pool of another name, and remove this one." };
+function poolChanges(
+  pool: string,
+  before: Pool,
+  after: Pool,
+  wire: WirePool | undefined,
+  counts: NodeCounts,
+  resuming = false,
+): NvkeChange[] {
+  const comparison = compare(POOL_DEFAULTS, poolFields(before), poolFields(after), wire, ["nodePools", pool]);
+  const fixed = (fields: FieldChange[]): FieldOutcome =>
+    fields.some((each) => isKnown(each) && !comparison.edits.get(each)?.unseen)
+      ? refused("which is fixed. Add a pool of another name, and remove this one.")
+      : inPlace("is refused if it differs");
+  const table = {
+    "": fixed,
+    ...each(["desiredNodeCount", "autoProvisionDisabled"], () => sizing(comparison, counts)),
+    ...each([...NODE_INPUTS, ...RECYCLING], (fields) => rebuilding(fields, comparison, counts)),
+    ...each(["description", "provisioningMonitorDisabled"], IN_PLACE),
+  };
+  const [changes, size] = [changesIn(comparison, table, pool), sizing(comparison, counts)];
+  const stillGrows = resuming && size.effect === "scales" && !changes.some(({ effect }) => effect === "scales");
+  return stillGrows ? [...changes, change({ ...size, action: "resume", pool })] : changes;
+}
+
+export function poolAddition(pool: string, declared: Pool, clusterVersion: string): NvkeChange {
+  const { desiredNodeCount: size = declared, kubernetesVersion: version, autoProvisionDisabled: manual } = declared;
+  if (isOlder(version, clusterVersion)) {
+    const reason = "but a new pool takes the control plane's version, which is later. Raise or remove it.";
+    return change({
+      ...refused(reason),
+      action: "create",
+      pool,
+      fields: [field(pool, "kubernetesVersion", undefined, version)],
+    });
+  }
+  return change({
+    action: "create",
+    effect: "scales",
+    pool,
+    fields: [field(pool, "desiredNodeCount", undefined, size)],
+    ...(hasUnknown([size, manual])
+      ? { unchecked: ["unknownInput"] }
+      : { machines: { count: manual ? 0 : (size as number) } }),
+  });
+}
+
+const notOurs = (pool: string): NvkeChange =>
+  change({
+    effect: "refused",
+    pool,
+    note: "exists, and Pulumi did not create it. Choose another name, or give the pool `adopt: true` and keep that.",
+  });
+
+/** A pool that is new to the program exists already: ours from an update that was cut off, or someone else's. */
+function poolTakeover(declared: Pool, wire: WirePool, counts: NodeCounts): NvkeChange[] {
+  const pool = wire.name;
+  const changes = poolChanges(pool, {} as Pool, declared, wire, counts, ownerIn(wire) !== undefined);
+  if (ownerIn(wire)) return [change({ action: "create", effect: "in place", pool, note: "already" }), ...changes];
+  if (!declared.adopt) return [notOurs(pool)];
+  const fields = changes.flatMap((line) => line.fields.filter(isKnown));
+  if (fields.length === 0) return [change({ action: "adopt", effect: "in place", pool })];
   return [
-    ...lineFor(edits, ["fixed"], fixed),
-    ...lineFor(edits, ["size"], () => sizing(will, counts)),
-    ...lineFor(edits, ["nodes", "rollout"], (some) =>
-      isOlder(version?.to, version?.from) ? downgrade : rebuilding(some, will, counts),
-    ),
-    ...lineFor(edits, ["setting"], () => IN_PLACE),
+    change({
+      effect: "refused",
+      pool,
+      fields,
+      note: "(live -> program): the pool to adopt differs. Make the program match.",
+    }),
   ];
 }
 
-export function poolAddition(pool: Pool, clusterVersion: string): NvkeChange {
-  if (isUnknown(pool)) return { effect: "scales", what: `added ${NOT_KNOWN}`, uncertain: true };
-  if (isOlder(pool.kubernetesVersion, clusterVersion)) {
-    const what = `cannot start at ${pool.kubernetesVersion}: a new pool takes the control plane's ${clusterVersion}.`;
-    return { effect: "refused", what: `${what} Raise or remove its kubernetesVersion.` };
-  }
-  const what = `added with desiredNodeCount ${showValue(pool.desiredNodeCount)}`;
-  if (hasUnknown([pool.desiredNodeCount, pool.autoProvisionDisabled]))
-    return { effect: "scales", what, uncertain: true };
-  return { effect: "scales", what, machines: pool.autoProvisionDisabled ? 0 : pool.desiredNodeCount, add: pool };
-}
-
-const NOT_OURS: NvkeChange = {
-  effect: "refused",
-  what: "exists, and Pulumi did not create it. Choose another name, or give the pool `adopt: true` and keep that.",
-};
-
-/** A pool that is new to the program exists already: ours from an update that was cut off, or someone else's. */
-function poolTakeover(pool: Pool, wire: WirePool, counts: NodeCounts): NvkeChange[] {
-  const changes = poolChanges({} as Pool, pool, wire, counts);
-  if (ownerIn(wire)) return [{ effect: "in place", what: "added already", add: pool }, ...changes];
-  if (!pool.adopt) return [NOT_OURS];
-  const differing = changes.filter(({ what }) => !what.includes(NOT_KNOWN)).map(subjectOf);
-  if (differing.length === 0) return [{ effect: "in place", what: TAKEN_OVER, add: pool }];
-  return [{ effect: "refused", what: `exists, but differs (live -> program): ${differing.join("; ")}` }];
-}
-
 /** The version that a new pool takes. */
-function startingVersion({ controlPlaneKubernetesVersion: next }: ClusterSpec, { live }: PlanContext<Live>): string {
+function startingVersion({ controlPlaneKubernetesVersion: next }: ClusterSpec, { live }: Context): string {
   const current = live?.cluster.controlPlaneKubernetesVersion;
   return isOlder(next, current) ? current! : next;
 }
 
-function planPool(name: string, olds: ClusterSpec, news: ClusterSpec, facts: PlanContext<Live>): NvkeChange[] {
-  const { live } = facts;
-  const [before, after, wire] = [own(olds.nodePools, name), own(news.nodePools, name), live && poolNamed(live, name)];
+function planPool(pool: string, olds: ClusterSpec, news: ClusterSpec, context: Context): NvkeChange[] {
+  const { live, unfinished } = context;
+  const [before, after, wire] = [own(olds.nodePools, pool), own(news.nodePools, pool), live && poolNamed(live, pool)];
   const size = before?.desiredNodeCount ?? 0;
-  const remembered = own(outputsIn(facts).poolStatus, name);
-  const counts =
-    live && wire ? poolCounts(live, wire) : (remembered ?? { desired: size, running: size, ready: 0, upToDate: size });
+  const remembered = own(outputsIn(context).poolStatus, pool) ?? {
+    desired: size,
+    running: size,
+    ready: 0,
+    upToDate: size,
+  };
+  const counts = live && wire ? poolCounts(live, wire) : remembered;
   if (!before) {
     if (wire && !isUnknown(after)) return poolTakeover(after!, wire, counts);
-    return [poolAddition(after!, startingVersion(news, facts))];
+    return [poolAddition(pool, after!, startingVersion(news, context))];
   }
-  if (isUnknown(after)) return [{ effect: "deletes", what: NOT_KNOWN, machines: counts.running, uncertain: true }];
+  if (isUnknown(after)) {
+    const fields = [{ path: ["nodePools", pool], before, after, style: "event" } satisfies FieldChange];
+    return [
+      change({ effect: "deletes", pool, fields, machines: { count: counts.running }, unchecked: ["unknownInput"] }),
+    ];
+  }
   const foreign = live && wire && !isDeclaredPool(live.cluster, wire, after ?? before);
   if (!after) {
-    if (foreign) return [{ effect: "in place", what: "is no longer the one that Pulumi created, and is left alone" }];
-    return [{ effect: "deletes", what: "removed", machines: live && !wire ? 0 : counts.running, remove: true }];
+    if (foreign)
+      return [
+        change({ effect: "in place", pool, note: "is no longer the one that Pulumi created, and is left alone" }),
+      ];
+    const count = live && !wire ? nodesLeaving(live, pool) : counts.running;
+    return [change({ action: "delete", effect: "deletes", pool, machines: { count } })];
   }
-  const adoption = showDifferences(before.adopt ?? false, after.adopt ?? false, "adopt");
-  const changes = poolChanges(before, after, wire, counts).concat(
-    adoption ? { effect: "in place", what: adoption } : [],
-  );
+  const adoption = fieldChanges(before.adopt ?? false, after.adopt ?? false, ["nodePools", pool, "adopt"]);
+  const changes = [
+    ...poolChanges(pool, before, after, wire, counts, unfinished && (!live || Boolean(wire && !foreign))),
+    ...(adoption.length > 0 ? [change({ effect: "in place", pool, fields: adoption })] : []),
+  ];
   if (changes.length === 0 || !live || (wire && !foreign)) return changes;
-  return [foreign ? NOT_OURS : { effect: "refused", what: "was deleted outside Pulumi. Run `pulumi refresh`." }];
+  return [
+    foreign
+      ? notOurs(pool)
+      : change({ effect: "refused", pool, note: "was deleted outside Pulumi. Run `pulumi refresh`." }),
+  ];
+}
+
+/** The nodes that are left of a pool that is being deleted. */
+function nodesLeaving({ pools, nodes }: Live, name: string): number {
+  const ids = pools.filter((pool) => pool.name === name && isDeleting(pool)).map(({ id }) => id);
+  return nodes.filter(({ nodePoolID }) => ids.includes(nodePoolID)).length;
+}
+
+/** The removals that an interrupted `up` began, and that this one waits for. */
+function resumedRemovals(olds: ClusterSpec, { live, unfinished }: Context): NvkeChange[] {
+  const going = unfinished && live ? live.pools.filter((pool) => isDeleting(pool) && ownerIn(pool)) : [];
+  return going
+    .filter(({ name }) => !own(olds.nodePools, name))
+    .map(({ name: pool }) =>
+      change({ action: "resume", effect: "deletes", pool, machines: { count: nodesLeaving(live!, pool) } }),
+    );
 }
 
 /** Kubernetes does not support a node of a later minor version than its API server. */
-function unlessAhead(change: NvkeChange, starting: string, staysAt: string | undefined): NvkeChange {
-  const isNew = change.add !== undefined && change.effect === "scales";
-  const version = isNew ? starting : (editOf(change.edits ?? [], "kubernetesVersion")?.to as string | undefined);
-  if (change.effect === "refused" || minorsBetween(staysAt, version) <= 0) return change;
-  const what = `would be at ${version}, but the control plane's nodes stay at ${staysAt}.`;
-  return { effect: "refused", what: `${what} Set \`enableCPNodeRecycling\`, which upgrades them first.` };
+function unlessAhead(line: NvkeChange, starting: string, staysAt: string | undefined): NvkeChange {
+  const isNew = line.action === "create" && line.effect === "scales";
+  const version = isNew ? starting : line.edit?.find(({ path }) => path[0] === "kubernetesVersion")?.to;
+  if (line.effect === "refused" || minorsBetween(staysAt, version as string | undefined) <= 0) return line;
+  const reason = `but it would be ahead of the control plane, whose nodes stay at ${staysAt}.`;
+  return { ...line, ...refused(`${reason} Set \`enableCPNodeRecycling\`, which upgrades them first.`) };
 }
 
 /** `staysAt` is the version that the control plane goes on running, if NVKE may not replace its nodes. */
-export function planPools(
-  olds: ClusterSpec,
-  news: ClusterSpec,
-  facts: PlanContext<Live>,
-  staysAt?: string,
-): NvkeChange[] {
+export function planPools(olds: ClusterSpec, news: ClusterSpec, context: Context, staysAt?: string): NvkeChange[] {
   if (isUnknown(news.nodePools)) {
-    const machines = sum(Object.values(outputsIn(facts).poolStatus).map(({ running }) => running)) || undefined;
-    return [{ effect: machines ? "deletes" : "scales", what: `nodePools ${NOT_KNOWN}`, machines, uncertain: true }];
+    const count = sum(Object.values(outputsIn(context).poolStatus).map(({ running }) => running)) || undefined;
+    const fields = [
+      { path: ["nodePools"], before: olds.nodePools, after: news.nodePools, style: "event" } satisfies FieldChange,
+    ];
+    return [change({ effect: count ? "deletes" : "scales", fields, machines: { count }, unchecked: ["unknownInput"] })];
   }
-  const starting = startingVersion(news, facts);
-  return keysOf(olds.nodePools, news.nodePools).flatMap((pool) =>
-    planPool(pool, olds, news, facts).map((change) => ({ ...unlessAhead(change, starting, staysAt), pool })),
-  );
+  const starting = startingVersion(news, context);
+  return keysOf(olds.nodePools, news.nodePools)
+    .flatMap((pool) => planPool(pool, olds, news, context).map((line) => unlessAhead(line, starting, staysAt)))
+    .concat(resumedRemovals(olds, context));
 }

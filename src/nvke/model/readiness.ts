@@ -1,6 +1,6 @@
-import { counted } from "../../core/plan/worded";
+import { counted } from "../../core/plan/render";
 import { same } from "../../core/values";
-import type { Readiness } from "../../core/wait";
+import { describeWait, type Readiness } from "../../core/wait";
 import { controlPlaneCounts, controlPlaneSize, hasRoomToRoll, isReady, nodesOf, poolCounts } from "./counts";
 import { type Condition, isDeleting, isTrue, type Live, poolNamed, type WireCluster, type WirePool } from "./wire";
 
@@ -44,7 +44,7 @@ function rolloutAwaited(live: Live): Awaited {
   if (compared && !busy && upgraded && upToDate === running) return undefined;
   return {
     awaited: "the control plane is not up to date",
-    detail: `${compared ? upToDate : 0} of ${counted(running, "node")} replaced`,
+    detail: `${counted(compared ? running - upToDate : running, "old node")} to replace`,
   };
 }
 
@@ -65,8 +65,7 @@ function controlPlaneAwaited(live: Live, goal: Goal): Awaited {
 }
 
 function poolAwaited(live: Live, name: string, goal: Goal): Awaited {
-  const [pool, awaited] = [poolNamed(live, name), `pool "${name}" is not ready`];
-  if (!pool) return { awaited, detail: "NVKE does not list it" };
+  const [pool, awaited] = [poolNamed(live, name)!, `pool "${name}" is not ready`];
   const { provisioned, provisioning } = pool.conditions;
   if (!isTrue(provisioned)) return { awaited, detail: provisioning.message };
   const { ready, desired } = poolCounts(live, pool);
@@ -82,7 +81,7 @@ function progressOf(live: Live, goal: Goal): string {
     .join(", ");
 }
 
-export function judge(live: Live, goal: Goal): Readiness {
+export function clusterReadiness(live: Live, goal: Goal): Readiness {
   const { provisioning, provisioned, updateFailed } = live.cluster.conditions;
   const failed = (what: string, { message }: Condition): Readiness => ({
     state: "failed",
@@ -94,21 +93,29 @@ export function judge(live: Live, goal: Goal): Readiness {
   if (isTrue(updateFailed) && !same(updateFailed, goal.earlierFailure))
     return failed("the update failed", updateFailed!);
 
-  const leaving = live.pools.find(({ id }) => goal.removed?.includes(id));
-  const next = [
+  const missing = goal.pools.filter((name) => !poolNamed(live, name)).map((name) => `pool "${name}"`);
+  if (missing.length > 0) return { state: "failed", reason: `${missing.join(", ")} was deleted outside Pulumi` };
+
+  const leaving = live.pools.filter(({ id }) => goal.removed?.includes(id));
+  const [next, ...others] = [
     isTrue(provisioned) ? undefined : { awaited: "it is not provisioned", detail: provisioning.message },
     goal.waitFor === "workers" ? controlPlaneAwaited(live, goal) : undefined,
     ...goal.pools.map((name) => poolAwaited(live, name, goal)),
-    leaving && { awaited: `pool "${leaving.name}" is not gone`, detail: leaving.conditions.deleting.message },
-  ].find(Boolean);
+    ...leaving.map(({ name, conditions }) => ({
+      awaited: `pool "${name}" is not gone`,
+      detail: conditions.deleting.message,
+    })),
+  ].filter((awaited) => awaited !== undefined);
   if (!next) return { state: "ready" };
   const earlier = isTrue(updateFailed) && `an earlier update failed: ${updateFailed!.message}`;
-  const detail = [next.detail, earlier].filter(Boolean).join("; ");
+  const detail = [next.detail, ...others.map((other) => describeWait({ state: "waiting", ...other })), earlier]
+    .filter(Boolean)
+    .join("; ");
   return { state: "waiting", ...next, detail, progress: progressOf(live, goal) };
 }
 
 /** `earlier` is the condition from before our request, whose failure is an older attempt's. */
-export function judgeDeletion(cluster: WireCluster | undefined, earlier: Condition): Readiness {
+export function deletionReadiness(cluster: WireCluster | undefined, earlier: Condition): Readiness {
   if (!cluster) return { state: "ready" };
   const { deleting } = cluster.conditions;
   return deleting.message?.startsWith("Workflow failed:") && !same(deleting, earlier)

@@ -1,7 +1,7 @@
 import type { Owner } from "../../core/backend";
 import { entriesOf, type Fields } from "../../core/values";
 import type { ClusterSpec, Pool } from "../spec";
-import { type Edit, type FieldTable, isWritten, withValue } from "./fields";
+import { type Edit, type Defaults, isWritten, withValue } from "./fields";
 import { marked } from "./marks";
 import { clusterFields } from "./observe";
 
@@ -22,11 +22,11 @@ export function newCluster(spec: ClusterSpec, owner: Owner): Fields {
 }
 
 /** The edits that `live` still lacks, as the body of a PATCH. `undefined` if it lacks none. */
-export function patchFor(table: FieldTable, live: unknown, edits: Edit[]): Fields | undefined {
+export function patchFor(defaults: Defaults, live: unknown, edits: Edit[]): Fields | undefined {
   return edits
-    .filter((edit) => edit.to !== undefined && !isWritten(table, live, edit))
+    .filter((edit) => edit.to !== undefined && !isWritten(defaults, live, edit))
     .reduce<Fields | undefined>(
-      (body, { reach, path, to }) => withValue(body, reach === "etcd" ? ["enableEtcdEncryption"] : path, to),
+      (body, { path, to }) => withValue(body, path[0] === "etcdEncrypted" ? ["enableEtcdEncryption"] : path, to),
       undefined,
     );
 }

@@ -36,6 +36,7 @@ const controlPlaneConfig = z.object({
   desiredCount: is.count.refine((count) => count >= 1, "must be 1 or more"),
   maxSurge: is.count.refine((count) => count <= 1, "must be 0 or 1").optional(),
   autoScaleDownDisabled: flag,
+  nodeRebalanceDisabled: flag,
   nodeAgentConfig: z.object({ version: is.text.optional() }).optional(),
   nico: z.object({ ...nico, instanceTypePreference: z.array(is.uuid) }).optional(),
 });

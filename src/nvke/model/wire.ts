@@ -20,6 +20,7 @@ export const wireCluster = z.looseObject({
   id: z.string(),
   name: z.string(),
   controlPlaneKubernetesVersion: z.string(),
+  controlPlaneVIP: z.string().optional(),
   etcdEncrypted: z.boolean(),
   enableCPNodeRecycling: z.boolean().optional(),
   controlPlaneConfig: z
@@ -41,7 +42,7 @@ export const wireCluster = z.looseObject({
   }),
 });
 
-const wirePool = z.looseObject({
+export const wirePool = z.looseObject({
   id: z.string(),
   clusterID: z.string(),
   name: z.string(),
@@ -57,6 +58,8 @@ const wirePool = z.looseObject({
 
 const wireNode = z.object({
   name: z.string(),
+  ip: z.string().optional(),
+  nico: z.object({ instanceTypeID: z.string().optional() }).optional(),
   nodePoolID: z.string(),
   nodeSetID: z.string(),
   controlPlane: z.boolean(),
@@ -78,6 +81,7 @@ export const wireControlPlane = z.object({
 
 export const clusterList = z.object({ clusters: listOf(wireCluster) });
 export const poolList = z.object({ nodePools: listOf(wirePool) });
+export const releaseList = z.object({ releases: listOf(z.object({ name: z.string() })) });
 export const nodeList = z.object({ nodes: listOf(wireNode) });
 
 export type Condition = z.infer<typeof condition>;
@@ -92,8 +96,10 @@ export interface Live {
   controlPlane?: ControlPlaneStatus;
   pools: WirePool[];
   nodes: WireNode[];
-  /** Who is looking. */
-  requester: Requester;
+  /** Why only the cluster itself could be read. Its pools and nodes are then missing here. */
+  unread?: string;
+  /** The resource that is reading it. */
+  requester?: Requester;
 }
 
 export const isTrue = (condition: Condition | undefined): boolean => condition?.status === "True";

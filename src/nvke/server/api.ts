@@ -1,13 +1,13 @@
 import type { z } from "zod";
 import type { Requester } from "../../core/backend";
-import { NoCredentials } from "../../core/errors";
+import { messageOf, NoCredentials } from "../../core/errors";
 import { Http, parseReply, type Request, urlPath } from "../../core/http/client";
 import { hasStatus } from "../../core/http/error";
 import { Token, tokenFromConfig, tokenFromEnv } from "../../core/http/token";
 import { parseEndpoint, trustFrom } from "../../core/http/transport";
 import type { Session } from "../../core/session";
 import { Settings } from "../../core/settings";
-import { clusterList, type Live, nodeList, poolList, wireCluster, wireControlPlane } from "../model/wire";
+import { clusterList, type Live, nodeList, poolList, releaseList, wireCluster, wireControlPlane } from "../model/wire";
 import type { WireCluster, WirePool } from "../model/wire";
 
 function connect(settings: Settings): Http {
@@ -34,7 +34,7 @@ export class Api {
   constructor(
     session: Session,
     connection: string | undefined,
-    private readonly requester: Requester,
+    private readonly requester?: Requester,
   ) {
     this.settings = new Settings(session, "nvke", connection);
     this.http = session.shared(["nvke http", connection], () => connect(this.settings));
@@ -51,7 +51,7 @@ export class Api {
     }
   }
 
-  /** The caller's wait finds out whether a 404 meant that it is gone. */
+  /** The answer proves nothing: the caller's wait finds out whether the deletion began. */
   async delete(path: string): Promise<void> {
     await this.send({ method: "DELETE", path, repeatable: true }).catch(unlessMissing);
   }
@@ -68,7 +68,19 @@ export class Api {
   /** NVKE's 404 has no body, and any proxy can send that. Only a list without the cluster proves that it is gone. */
   async cluster(id: string): Promise<WireCluster | undefined> {
     const cluster = await this.get(wireCluster, urlPath`/clusters/${id}`).catch(unlessMissing);
-    return cluster ?? (await this.get(clusterList, "/clusters")).clusters.find((listed) => listed.id === id);
+    return cluster ?? (await this.clusters()).find((listed) => listed.id === id);
+  }
+
+  async clusters(): Promise<WireCluster[]> {
+    return (await this.get(clusterList, "/clusters")).clusters;
+  }
+
+  /** `undefined` if the server has no such list, which is not in NVKE's published reference. */
+  releases(): Promise<string[] | undefined> {
+    return this.http.shared(["releases"], async () => {
+      const list = await this.get(releaseList, "/releases").catch(unlessMissing);
+      return list?.releases.map(({ name }) => name);
+    });
   }
 
   async pools(clusterID: string): Promise<WirePool[]> {
@@ -77,9 +89,23 @@ export class Api {
     return nodePools.filter((pool) => pool.clusterID === clusterID && !pool.controlPlane);
   }
 
+  /** A deletion needs only the cluster itself, so a failure to read the rest is reported and not thrown. */
+  async live(id: string): Promise<Live | undefined> {
+    const [cluster, { requester }] = [await this.cluster(id), this];
+    return (
+      cluster &&
+      this.withNodes(cluster).catch((error: unknown) => ({
+        cluster,
+        pools: [],
+        nodes: [],
+        requester,
+        unread: `its pools and nodes cannot be read: ${messageOf(error)}`,
+      }))
+    );
+  }
+
   /** The cluster with its pools and nodes. */
-  async whole(cluster: WireCluster | undefined): Promise<Live | undefined> {
-    if (!cluster) return undefined;
+  async withNodes(cluster: WireCluster): Promise<Live> {
     const [plane, pools, { nodes }] = await Promise.all([
       this.get(wireControlPlane, urlPath`/clusters/${cluster.id}/control-plane`).catch(unlessMissing),
       this.pools(cluster.id),

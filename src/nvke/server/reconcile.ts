@@ -3,10 +3,10 @@ import { urlPath } from "../../core/http/client";
 import { entriesOf } from "../../core/values";
 import type { NvkeChange } from "../model/change";
 import { runningVersion } from "../model/counts";
-import { type Edit, editOf } from "../model/fields";
+import type { Edit } from "../model/fields";
 import { isDeclaredPool, ownerIn } from "../model/marks";
-import { type Goal, judge, judgeDeletion } from "../model/readiness";
-import { isDeleting, type Live, poolNamed } from "../model/wire";
+import { type Goal, clusterReadiness, deletionReadiness } from "../model/readiness";
+import { isDeleting, type Live, poolNamed, type WireCluster, type WirePool } from "../model/wire";
 import type { ClusterSpec } from "../spec";
 import type { Api } from "./api";
 import { DELETED_OUTSIDE, Writer } from "./writes";
@@ -14,7 +14,10 @@ import { DELETED_OUTSIDE, Writer } from "./writes";
 type NvkeOperation = Operation<ClusterSpec, Live>;
 
 const editsFor = (changes: NvkeChange[], pool?: string): Edit[] =>
-  changes.flatMap((change) => (change.pool === pool ? (change.edits ?? []) : []));
+  changes.flatMap((change) => (change.pool === pool ? (change.edit ?? []) : []));
+
+const sets = (edits: Edit[], input: string): boolean =>
+  edits.some(({ path, to }) => path.includes(input) && to !== undefined);
 
 /** Writes a plan: the control plane, then the pools that stay, and the pools that go last. */
 export async function reconcile(api: Api, known: Live, changes: NvkeChange[], operation: NvkeOperation): Promise<void> {
@@ -22,24 +25,25 @@ export async function reconcile(api: Api, known: Live, changes: NvkeChange[], op
   const { waitFor = "workers", nodePools } = operation.spec;
   const writer = new Writer(api, id, operation);
   async function look(): Promise<Live> {
-    const live = await api.whole(await api.cluster(id));
-    if (!live) throw new Error(DELETED_OUTSIDE);
+    const cluster = await api.cluster(id);
+    if (!cluster) throw new Error(DELETED_OUTSIDE);
+    const live = await api.withNodes(cluster);
     operation.onObserved(live);
     return live;
   }
   const reach = (goal: Goal): Promise<void> =>
-    operation.until(async () => judge(await look(), { ...goal, earlierFailure: conditions.updateFailed }));
+    operation.until(async () => clusterReadiness(await look(), { ...goal, earlierFailure: conditions.updateFailed }));
 
   const edits = editsFor(changes);
-  const encryption = edits.filter((edit) => edit.reach === "etcd");
-  const [encrypted, upgraded] = [encryption.length > 0, editOf(edits, "controlPlaneKubernetesVersion") !== undefined];
+  const encryption = edits.filter(({ path }) => path[0] === "etcdEncrypted");
+  const [encrypted, upgraded] = [encryption.length > 0, sets(edits, "controlPlaneKubernetesVersion")];
   if (encrypted || upgraded) await reach({ waitFor: "provisioned", pools: [] });
   // Encryption needs a request of its own. The rest shares one, so that a new version and release roll once.
   await writer.patchCluster(encryption);
-  await writer.patchCluster(edits.filter((edit) => edit.reach !== "etcd"));
+  await writer.patchCluster(edits.filter((edit) => !encryption.includes(edit)));
 
-  const added = changes.flatMap(({ pool, add }) => (add ? [pool!] : []));
-  const takesVersion = changes.some(({ add, edits }) => add ?? editOf(edits ?? [], "kubernetesVersion"));
+  const added = changes.flatMap(({ pool, action }) => (action === "create" || action === "adopt" ? [pool!] : []));
+  const takesVersion = added.length > 0 || changes.some(({ edit = [] }) => sets(edit, "kubernetesVersion"));
   // Whatever `waitFor` says, a control-plane roll ends before any pool takes the new version.
   const upgrading = upgraded || runningVersion(known) !== known.cluster.controlPlaneKubernetesVersion;
   if (takesVersion && upgrading) await reach({ waitFor: "workers", pools: [] });
@@ -52,21 +56,50 @@ export async function reconcile(api: Api, known: Live, changes: NvkeChange[], op
     const wire = poolNamed(known, name);
     return added.includes(name) || (wire && isDeclaredPool(known.cluster, wire, declared)) ? [name] : [];
   });
-  const going = changes.flatMap(({ pool, remove }) => (remove && poolNamed(known, pool!)) || []);
+  for (const [name] of entriesOf(nodePools).filter(([name]) => !pools.includes(name))) {
+    await operation.warn(
+      `pool "${name}" was deleted or replaced outside Pulumi. Run \`pulumi refresh\`, then \`pulumi up\`.`,
+    );
+  }
+  const going = changes.flatMap(({ pool, action }) => (action === "delete" && poolNamed(known, pool!)) || []);
   // Nor does a pool go before its workloads have somewhere to go.
   const grows = (name: string): boolean => changes.some(({ pool, effect }) => pool === name && effect === "scales");
   const successors = pools.filter((name) => operation.resuming || added.includes(name) || grows(name));
   if (going.length > 0 && successors.length > 0) await reach({ waitFor: "workers", pools: successors });
-  for (const pool of going) await api.delete(urlPath`/nodePools/${pool.id}`);
+  for (const { id: poolID, name } of going) {
+    const find = async (): Promise<WirePool | undefined> => (await api.pools(id)).find((pool) => pool.id === poolID);
+    await beginDeletion(api, urlPath`/nodePools/${poolID}`, `pool "${name}"`, find, operation);
+  }
 
   // The writes are made, so outputs that are a moment old are better than a failure.
   if (waitFor === "none") return void (await look().catch(() => undefined));
   const stillGoing = operation.resuming ? known.pools.filter((pool) => isDeleting(pool) && ownerIn(pool)) : [];
   const removed = [...going, ...stillGoing].map((pool) => pool.id);
-  await reach({ waitFor, pools, removed, encrypted, agent: edits.some((edit) => edit.reach === "agent") });
+  await reach({ waitFor, pools, removed, encrypted, agent: sets(edits, "nodeAgentConfig") });
 }
 
-export async function remove(api: Api, { cluster }: Live, operation: NvkeOperation): Promise<void> {
-  await api.delete(urlPath`/clusters/${cluster.id}`);
-  await operation.until(async () => judgeDeletion(await api.cluster(cluster.id), cluster.conditions.deleting));
+/** Sends the DELETE until the object shows it, since a proxy may answer in NVKE's place. NVKE accepts a repeat. */
+function beginDeletion(
+  api: Api,
+  path: string,
+  subject: string,
+  find: () => Promise<WireCluster | WirePool | undefined>,
+  operation: NvkeOperation,
+): Promise<void> {
+  return operation.until(async () => {
+    await api.delete(path);
+    const object = await find();
+    if (!object || isDeleting(object)) return { state: "ready" };
+    return {
+      state: "waiting",
+      awaited: `the deletion of ${subject} has not begun`,
+      detail: "the DELETE was answered, but had no effect",
+    };
+  });
+}
+
+export async function remove(api: Api, { cluster, unread }: Live, operation: NvkeOperation): Promise<void> {
+  if (unread) await operation.warn(unread);
+  await beginDeletion(api, urlPath`/clusters/${cluster.id}`, "the cluster", () => api.cluster(cluster.id), operation);
+  await operation.until(async () => deletionReadiness(await api.cluster(cluster.id), cluster.conditions.deleting));
 }

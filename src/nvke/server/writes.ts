@@ -1,11 +1,11 @@
 import type { Operation } from "../../core/backend";
 import { messageOf } from "../../core/errors";
-import { urlPath } from "../../core/http/client";
+import { parseReply, urlPath } from "../../core/http/client";
 import { hasStatus, isTransient } from "../../core/http/error";
-import { CLUSTER_FIELDS, type Edit, editsBetween, POOL_FIELDS } from "../model/fields";
+import { CLUSTER_DEFAULTS, type Edit, POOL_DEFAULTS } from "../model/fields";
 import { ownerIn } from "../model/marks";
 import { newPool, patchFor } from "../model/requests";
-import { type Live, poolNamed } from "../model/wire";
+import { type Live, poolNamed, wireCluster, wirePool } from "../model/wire";
 import type { ClusterSpec, Pool } from "../spec";
 import type { Api } from "./api";
 
@@ -27,8 +27,9 @@ export class Writer {
     await this.persist("the change", async () => {
       const cluster = await this.api.cluster(this.clusterID);
       if (!cluster) throw new Error(DELETED_OUTSIDE);
-      const body = patchFor(CLUSTER_FIELDS, cluster, edits);
-      if (body) await this.api.send({ method: "PATCH", path: urlPath`/clusters/${cluster.id}`, body });
+      const body = patchFor(CLUSTER_DEFAULTS, cluster, edits);
+      if (body)
+        parseReply(wireCluster, await this.api.send({ method: "PATCH", path: urlPath`/clusters/${cluster.id}`, body }));
     });
   }
 
@@ -37,8 +38,9 @@ export class Writer {
     await this.persist(`the change to pool "${name}"`, async () => {
       const pool = poolNamed({ pools: await this.api.pools(this.clusterID) }, name);
       if (!pool) throw new Error(DELETED_OUTSIDE);
-      const body = patchFor(POOL_FIELDS, pool, edits);
-      if (body) await this.api.send({ method: "PATCH", path: urlPath`/nodePools/${pool.id}`, body });
+      const body = patchFor(POOL_DEFAULTS, pool, edits);
+      if (body)
+        parseReply(wirePool, await this.api.send({ method: "PATCH", path: urlPath`/nodePools/${pool.id}`, body }));
     });
   }
 
@@ -52,10 +54,10 @@ export class Writer {
       if (existing) return undefined;
       if (pools.some((pool) => pool.name === name)) return "one of that name is still being deleted";
       const body = { clusterID, ...newPool(name, declared, this.operation.owner) };
-      await api.send({ method: "POST", path: "/nodePools", body });
+      parseReply(wirePool, await api.send({ method: "POST", path: "/nodePools", body }));
       return undefined;
     });
-    await this.patchPool(name, editsBetween(POOL_FIELDS, {}, { maxSurge: declared.maxSurge }, undefined));
+    await this.patchPool(name, declared.maxSurge ? [{ path: ["maxSurge"], to: declared.maxSurge }] : []);
   }
 
   /** `attempt` may return a reason to try again later. */
