@@ -1,0 +1,41 @@
+import type { Program, Stack } from "../support/stack";
+import type { Tapped, Wiretap } from "../support/wiretap";
+
+/** One backend on a server of its own, as the contract drives it. The cluster's resource is named "dev". */
+export interface Subject {
+  /** Settings that lead through `tap`. */
+  env: Record<string, string>;
+  tap: Wiretap;
+  /** A token or password that those settings use. */
+  credential: string;
+  /** The API lets an owner be rewritten, so that an adoption shuts the former owner out. */
+  rewritesOwner: boolean;
+  /** A cluster whose one pool has this many machines. `common` goes into each resource's inputs. */
+  program(machines: number, common?: object): Program;
+  /** The path of an input of "dev" that takes any text. `fixed` if a change of it is refused. */
+  text: { path: string[]; fixed?: boolean };
+  isCreate(request: Tapped): boolean;
+  /** Whether it reads something that a cluster can be deleted without, such as its machines. */
+  isRelatedRead(request: Tapped): boolean;
+  /** A response body with which the API refuses a write. */
+  refusal(message: string): unknown;
+  /** The uid of each such cluster, asked of the server itself. */
+  clusters(): Promise<string[]>;
+  /** The pool's ready machines, asked of the server itself. */
+  machines(): Promise<number>;
+  /** Scales the pool outside Pulumi, and waits for that. */
+  scaleOutside(machines: number): Promise<void>;
+  /** Deletes the cluster outside Pulumi, and waits for that. */
+  deleteOutside(): Promise<void>;
+  /** While held, no new machine becomes ready. */
+  hold(held: boolean): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** Declares a test that gets a server and a stack of its own. `full` ones need FULL=1 on a slow backend. */
+export type Clause = (name: string, run: (subject: Subject, stack: Stack) => Promise<void>, when?: "full") => void;
+
+export const expectUnchanged = ({ steps }: { steps: Record<string, string> }) =>
+  expect(new Set(Object.values(steps))).toEqual(new Set(["same"]));
+
+export const kubernetesRefusal = (message: string) => ({ kind: "Status", status: "Failure", code: 400, message });

@@ -1,0 +1,36 @@
+import { FULL } from "../support/full";
+import { Stack } from "../support/stack";
+import { faults } from "./faults";
+import { lifecycle } from "./lifecycle";
+import { ownership } from "./ownership";
+import { secrets } from "./secrets";
+import type { Clause, Subject } from "./subject";
+
+interface Row {
+  /** The folder under test/ whose `behaviour.test.ts` runs it, which decides the servers that it gets. */
+  suite: "unit" | "scenarios" | "conformance";
+  /** Each test costs seconds of CPU, so the clauses marked "full" need FULL=1. */
+  slow?: boolean;
+  open(): Promise<Subject>;
+}
+
+/** Every backend, and how to reach a server for it. */
+export const BACKENDS: Record<string, Row> = {
+  "PCD-K": { suite: "scenarios", open: async () => (await import("./pcd")).open() },
+  HyperShift: { suite: "conformance", slow: true, open: async () => (await import("./hypershift")).open() },
+  NVKE: { suite: "unit", open: async () => (await import("./nvke")).open() },
+};
+
+/** What every backend promises, as tests of each backend of one suite. */
+export function runContract(suite: Row["suite"]) {
+  for (const [backend, { open, slow }] of Object.entries(BACKENDS).filter(([, row]) => row.suite === suite)) {
+    for (const [part, clauses] of Object.entries({ lifecycle, ownership, faults, secrets })) {
+      const clause: Clause = (name, run, when) =>
+        (when && slow && !FULL ? test.skip : test.concurrent)(`${backend}, ${part}: ${name}`, async () => {
+          const subject = await open();
+          await run(subject, new Stack({ env: subject.env })).finally(() => subject.close());
+        });
+      clauses(clause);
+    }
+  }
+}
