@@ -1,7 +1,6 @@
 import type { Backend } from "./core/backend";
 import type { CommonSpec, Named } from "./core/common";
 import { type Provider, providerFor } from "./core/lifecycle/provider";
-import { adaptWorded } from "./core/plan/worded-backend";
 import type { Run } from "./core/lifecycle/run";
 
 /** Every kind that a state can name, and its module. A run loads only those that it uses. */
@@ -21,8 +20,7 @@ export function loadKind(kind: string): Module {
   const path = MODULES[kind];
   if (!path) throw new Error(`this release does not know the resource ${kind}. Upgrade pulumi-pcdk.`);
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- a constructor under mocks cannot await an import
-  const loaded = require(path) as Module | { worded: never };
-  return "worded" in loaded ? { backend: adaptWorded(loaded.worded) } : loaded;
+  return require(path) as Module;
 }
 
 export function loadProvider(kind: string, run: Run): Provider {

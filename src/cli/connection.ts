@@ -1,5 +1,5 @@
 import { commonInputs } from "../core/fields";
-import { openSite, type Connection } from "../pcd/server/site";
+import { openConnection } from "../pcd/reads";
 import { type Command, type Invocation, UsageError } from "./command";
 
 export const CONNECTION_OPTION: Command["options"] = {
@@ -15,5 +15,5 @@ export function connectionOf({ values }: Invocation): string | undefined {
   return data;
 }
 
-export const siteOf = (invocation: Invocation): Promise<Connection> =>
-  openSite(invocation.session, { connection: connectionOf(invocation) });
+export const siteOf = (invocation: Invocation): ReturnType<typeof openConnection> =>
+  openConnection(invocation.session, { connection: connectionOf(invocation) });

@@ -117,6 +117,8 @@ export interface Remote<Spec, Live, C extends Change = Change> {
   find(spec: Spec, freshness: Freshness): Promise<Live | undefined>;
   /** By id, likewise. */
   get(id: string, freshness: Freshness): Promise<Live | undefined>;
+  /** Adds to `live` whatever else an exact plan of these changes needs. It never fails. */
+  prepare?(live: Live, changes: C[]): Promise<Live>;
   /** One attempt, recording `owner` on the object if the API has room for it. */
   create(spec: Spec, owner: Owner): Promise<Live>;
   /** Rewrites the owner and, when adopting, records what `adopted` declares as ours. Omit it if the API cannot. */

@@ -63,3 +63,14 @@ export function parseDuration(text: string): number | undefined {
   });
   return rest === "" && total > 0 ? total : undefined;
 }
+
+/** The shortest spelling in hours, minutes and seconds, such as "1h30m". */
+export function formatDuration(ms: number): string {
+  const seconds = Math.round(ms / 1000);
+  const parts = { h: Math.floor(seconds / 3600), m: Math.floor(seconds / 60) % 60, s: seconds % 60 };
+  return (
+    Object.entries(parts)
+      .map(([unit, count]) => (count > 0 ? `${count}${unit}` : ""))
+      .join("") || "0s"
+  );
+}

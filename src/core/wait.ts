@@ -12,6 +12,8 @@ export type Readiness =
       awaited: string;
       /** Counts, or the server's reason. */
       detail?: string;
+      /** What is normal for a while, and worth saying only when time has run out. */
+      atTimeout?: string;
       /** The phase and machine counts, for the status line. */
       progress?: string;
       /** Look again after this long even if nothing wakes us. */
@@ -60,7 +62,8 @@ export async function waitUntil(look: ReadinessCheck, wait: Wait): Promise<strin
       }
       if (readiness.state === "failed") throw new Error(readiness.reason);
       last = readiness;
-      if (clock.now() >= deadline) throw new Error(describeWait(last, ` after ${wait.allowed}`));
+      if (clock.now() >= deadline)
+        throw new Error(describeWait({ ...last, detail: last.detail ?? last.atTimeout }, ` after ${wait.allowed}`));
       const status = [last.progress, describeWait(last)].filter(Boolean).join("; ");
       if (status !== reported) wait.report((reported = status));
       const poll = Math.min(5 * timing.poll, timing.poll + (clock.now() - started) / 20);

@@ -5,6 +5,7 @@ import { hasStatus, HttpError, isTransient } from "../core/http/error";
 import { Informer } from "./informer";
 import { type Listing, Store } from "./store";
 import { isNotFound, type KubeObject, statusOf } from "./object";
+import { isUnserved, servedVersion } from "./versions";
 
 export interface Kind<T> {
   /** Such as "cluster.x-k8s.io/v1beta1", or "v1". */
@@ -22,26 +23,69 @@ const MOST_PAGES = 1000;
 /** For lists only: Kubernetes compresses no small answer, and a proxy that compressed a watch would hold events back. */
 const COMPRESSED = { "accept-encoding": "gzip" };
 
+/** What the server said beside its answer to a write, such as that it dropped a field. */
+const warnings = new WeakMap<KubeObject, string[]>();
+
+export const warningsOf = (written: KubeObject): string[] => warnings.get(written) ?? [];
+
+function warningsIn(header: string | string[] = []): string[] {
+  const texts = [
+    ...[header]
+      .flat()
+      .join(",")
+      .matchAll(/299 \S+ "((?:[^"\\]|\\.)*)"/g),
+  ];
+  // Which API version is spoken is our choice, and nothing that a user can act on.
+  return texts
+    .map(([, text]) => text!.replace(/\\(.)/g, "$1"))
+    .filter((text) => !/^\S+\/v\w+ \w+ is deprecated/.test(text))
+    .map((text) => `the server warns: ${text}`);
+}
+
 /** One kind in one namespace, with the reads that a whole run shares. */
 export class Collection<T extends KubeObject> {
-  private readonly path: string;
   private readonly groupOf: (item: T) => string;
   private shared?: { at: number; store: Promise<Store<T> | undefined> };
   private currentInformer?: Informer<T>;
+  private served?: Kind<T>;
 
-  static of<T extends KubeObject>(http: Http, kind: Kind<T>, namespace: string): Collection<T> {
-    const key = [kind.apiVersion, kind.plural, namespace, kind.groupOf ? "grouped" : "by name"];
-    return http.shared(key, () => new Collection(http, kind, namespace));
+  /** A kind may come in several versions that parse to the same type, the preferred one first. */
+  static of<T extends KubeObject>(http: Http, kind: Kind<T> | Kind<T>[], namespace: string): Collection<T> {
+    const kinds = [kind].flat();
+    const key = [
+      kinds.map(({ apiVersion }) => apiVersion),
+      kinds[0]!.plural,
+      namespace,
+      kinds[0]!.groupOf ? "grouped" : "by name",
+    ];
+    return http.shared(key, () => new Collection(http, kinds, namespace));
   }
 
   private constructor(
     readonly http: Http,
-    private readonly kind: Kind<T>,
-    namespace: string,
+    private readonly kinds: Kind<T>[],
+    private readonly namespace: string,
   ) {
-    const api = kind.apiVersion === "v1" ? "api" : "apis";
-    this.path = `/${api}/${kind.apiVersion}` + urlPath`/namespaces/${namespace}/${kind.plural}`;
-    this.groupOf = kind.groupOf ?? ((item) => item.metadata.name);
+    this.groupOf = kinds[0]!.groupOf ?? ((item) => item.metadata.name);
+  }
+
+  /** Sends a request in the version that the server has, which may change in the middle of a run. */
+  async inServedVersion<R>(send: (kind: Kind<T>) => Promise<R>): Promise<R> {
+    if (this.kinds.length === 1) return send(this.kinds[0]!);
+    const versions = this.kinds.map(({ apiVersion }) => apiVersion);
+    const kind = (this.served ??= this.kindIn(await servedVersion(this.http, versions, this.pathIn(this.kinds[0]!))));
+    try {
+      return await send(kind);
+    } catch (error) {
+      if (!isUnserved(error)) throw error;
+      const other = this.kinds.find((candidate) => candidate !== kind)!;
+      this.served = other;
+      return send(other).catch((again: unknown) => {
+        if (!isUnserved(again) && !hasStatus(again, 403)) throw again;
+        this.served = kind;
+        throw error;
+      });
+    }
   }
 
   /** `undefined` only if Kubernetes itself says that there is none, or a list is allowed to. */
@@ -49,31 +93,37 @@ export class Collection<T extends KubeObject> {
     const listed = freshness === "fresh" ? undefined : await this.sharedGroup(name);
     if (listed && (listed.length > 0 || freshness === "listed")) return listed[0];
     try {
-      return await this.http.json(this.kind.schema, { path: this.pathOf(name) });
+      return await this.inServedVersion((kind) => this.http.json(kind.schema, { path: this.pathIn(kind, name) }));
     } catch (error) {
       if (isNotFound(error, name)) return undefined;
       throw error;
     }
   }
 
-  async list(): Promise<Listing<T>> {
+  list(): Promise<Listing<T>> {
+    return this.inServedVersion((kind) => this.listIn(kind));
+  }
+
+  private async listIn(kind: Kind<T>): Promise<Listing<T>> {
     const pageSchema = z.object({
       metadata: z.object({ resourceVersion: z.string(), continue: z.string() }).partial().optional(),
-      items: z.array(this.kind.schema),
+      items: z.array(kind.schema),
     });
     let items: T[] = [];
     let next: string | undefined;
     for (let pages = 0; pages < MOST_PAGES; pages++) {
       const query = { limit: String(PAGE_SIZE), continue: next };
-      const page = await this.http.json(pageSchema, { path: this.path, query, headers: COMPRESSED }).catch((error: unknown) => {
-        if (!next || !hasStatus(error, 410)) throw error;
-      });
+      const page = await this.http
+        .json(pageSchema, { path: this.pathIn(kind), query, headers: COMPRESSED })
+        .catch((error: unknown) => {
+          if (!next || !hasStatus(error, 410)) throw error;
+        });
       items = page ? items.concat(page.items) : [];
       if (page && !page.metadata?.continue) return { items, version: page.metadata?.resourceVersion };
       if (page && page.metadata?.continue === next) break;
       next = page?.metadata?.continue;
     }
-    throw new Error(`the server's list of ${this.kind.plural} does not end`);
+    throw new Error(`the server's list of ${kind.plural} does not end`);
   }
 
   /** From one list that serves every reader for a while. `undefined` if we may not list. */
@@ -93,8 +143,10 @@ export class Collection<T extends KubeObject> {
         {
           list: () => this.list(),
           watch: (resourceVersion, signal) =>
-            this.http.stream({ path: this.path, query: { ...query, resourceVersion } }, signal),
-          parse: (object) => parseReply(this.kind.schema, object),
+            this.inServedVersion((kind) =>
+              this.http.stream({ path: this.pathIn(kind), query: { ...query, resourceVersion } }, signal),
+            ),
+          parse: (object) => parseReply(this.kindIn((object as KubeObject).apiVersion).schema, object),
           groupOf: this.groupOf,
           streams: this.http.shared(["streams"], () => ({ prompt: false })),
         },
@@ -107,11 +159,16 @@ export class Collection<T extends KubeObject> {
     return informer;
   }
 
-  /** A POST, or with `name` a PATCH, that answers with the object. */
-  async write(name: string | undefined, request: Omit<Request, "path" | "method">): Promise<T> {
-    const target =
-      name === undefined ? { method: "POST", path: this.path } : { method: "PATCH", path: this.pathOf(name) };
-    const written = await this.http.json(this.kind.schema, { ...request, ...target } as Request);
+  /** A POST, or with `name` a PATCH, that answers with the object. `apiVersion` is the one that the body is in. */
+  async write(name: string | undefined, request: Omit<Request, "path" | "method">, apiVersion?: string): Promise<T> {
+    const kind = this.kindIn(apiVersion);
+    const reply = await this.http.request({
+      ...request,
+      method: name === undefined ? "POST" : "PATCH",
+      path: this.pathIn(kind, name),
+    });
+    const written = parseReply(kind.schema, reply.json);
+    warnings.set(written, warningsIn(reply.headers.warning));
     if (!request.query?.dryRun) this.remember(written, false);
     return written;
   }
@@ -120,7 +177,10 @@ export class Collection<T extends KubeObject> {
   async delete(object: T): Promise<void> {
     const { name, uid, resourceVersion } = object.metadata;
     const body = { apiVersion: "v1", kind: "DeleteOptions", preconditions: { uid, resourceVersion } };
-    await this.http.request({ method: "DELETE", path: this.pathOf(name), body }).catch((error: unknown) => {
+    // A proxy's web page is a 200 too, and has deleted nothing.
+    const send = (kind: Kind<T>): Promise<unknown> =>
+      this.http.json(z.object({ kind: z.string() }), { method: "DELETE", path: this.pathIn(kind, name), body });
+    await this.inServedVersion(send).catch((error: unknown) => {
       if (!isNotFound(error, name)) throw error;
     });
     this.remember(object, true);
@@ -131,15 +191,17 @@ export class Collection<T extends KubeObject> {
    * checks that option before the body, so an invalid value with an invalid body asks without harm.
    */
   dryRunArrives(): Promise<boolean> {
-    return this.http.shared(["dryRun", this.path], async () => {
+    return this.http.shared(["dryRun", this.pathIn(this.kinds[0]!)], async () => {
       try {
-        await this.http.request({
-          method: "POST",
-          path: this.path,
-          query: { dryRun: "Probe" },
-          body: [],
-          repeatable: true,
-        });
+        await this.inServedVersion((kind) =>
+          this.http.request({
+            method: "POST",
+            path: this.pathIn(kind),
+            query: { dryRun: "Probe" },
+            body: [],
+            repeatable: true,
+          }),
+        );
       } catch (error) {
         if (!hasStatus(error, 400, 422)) throw error;
         return /dryRun.*Unsupported value/i.test(statusOf(error)?.message ?? "");
@@ -148,8 +210,14 @@ export class Collection<T extends KubeObject> {
     });
   }
 
-  private pathOf(name: string): string {
-    return this.path + urlPath`/${name}`;
+  private kindIn(apiVersion: string | undefined): Kind<T> {
+    return this.kinds.find((kind) => kind.apiVersion === apiVersion) ?? this.served ?? this.kinds[0]!;
+  }
+
+  private pathIn({ apiVersion, plural }: Kind<T>, name?: string): string {
+    const collection =
+      `/${apiVersion === "v1" ? "api" : "apis"}/${apiVersion}` + urlPath`/namespaces/${this.namespace}/${plural}`;
+    return name === undefined ? collection : collection + urlPath`/${name}`;
   }
 
   private async listed(): Promise<Store<T> | undefined> {

@@ -8,11 +8,17 @@ import { guardedPatch, type PatchRules } from "./patch";
 
 const ATTEMPTS = 20;
 
+export const JSON_PATCH = { "content-type": "application/json-patch+json" };
+
 const byWebhook = (error: unknown): boolean => /admission webhook/.test(statusOf(error)?.message ?? "");
 
-/** The `Status` with which validation or a webhook refused a write. */
+/** A 403 is also what a lack of rights gives, and only the server's words tell the two apart. */
+const byAdmission = (error: unknown): boolean =>
+  byWebhook(error) || /(exceeded|failed) quota|ValidatingAdmissionPolicy/.test(statusOf(error)?.message ?? "");
+
+/** The `Status` with which validation or admission refused a write. */
 export const refusalIn = (error: unknown): Status | undefined =>
-  hasStatus(error, 400, 422) || (hasStatus(error, 403) && byWebhook(error)) ? statusOf(error) : undefined;
+  hasStatus(error, 400, 422) || (hasStatus(error, 403) && byAdmission(error)) ? statusOf(error) : undefined;
 
 /** A failed `test` is a 422 that gives no cause at all. A name added meanwhile is a duplicate. */
 function mayBeStale(error: unknown): boolean {
@@ -50,7 +56,9 @@ export function rewrite<T extends KubeObject, Result>(
           if (ifGone) return ifGone();
           throw new Refusal("it was deleted outside Pulumi. Run `pulumi refresh`.");
         }
-        const unmoved = fresh.metadata.resourceVersion === current.metadata.resourceVersion;
+        const unmoved =
+          fresh.metadata.resourceVersion === current.metadata.resourceVersion &&
+          fresh.apiVersion === current.apiVersion;
         if (unmoved && hasStatus(error, 404, 422)) throw error;
         current = fresh;
       }
@@ -80,7 +88,7 @@ export async function sendPatch<T extends KubeObject>(
   return collection.write(current.metadata.name, {
     body,
     query,
-    headers: { "content-type": "application/json-patch+json" },
+    headers: JSON_PATCH,
   });
 }
 

@@ -1,5 +1,8 @@
 import { z } from "zod";
 import { checkedText, keyLike, verbatim } from "../core/fields";
+import { type Problem, problemIf } from "../core/inputs";
+import { formatBytes, LIMITS } from "../core/limits";
+import { entriesOf, type Path, sum } from "../core/values";
 
 /** The prefix of the annotations that record ownership. It is part of the state format. */
 export const OUR_DOMAIN = "pulumi-pcdk";
@@ -18,10 +21,16 @@ function keyProblem(key: string, reserved: RegExp | undefined): string | undefin
   return reserved?.test(key) ? "is set by the platform or by another input" : undefined;
 }
 
-const labelValue = verbatim.refine((value) => value === "" || NAME.test(value), `must be ${NAME_RULE}`);
+export const labelKey = (reserved?: RegExp): z.ZodType<string> => checkedText((key) => keyProblem(key, reserved));
 
-export const labelMap = (reserved?: RegExp): z.ZodType =>
-  z.record(keyLike(checkedText((key) => keyProblem(key, reserved))), labelValue);
+export const labelValue = verbatim.refine((value) => value === "" || NAME.test(value), `must be ${NAME_RULE}`);
 
-export const annotationMap = (reserved?: RegExp): z.ZodType =>
-  z.record(keyLike(checkedText((key) => keyProblem(key, reserved))), verbatim);
+export const labelMap = (reserved?: RegExp): z.ZodType => z.record(keyLike(labelKey(reserved)), labelValue);
+
+export const annotationMap = (reserved?: RegExp): z.ZodType => z.record(keyLike(labelKey(reserved)), verbatim);
+
+export function annotationRules(annotations: Record<string, string> | undefined, holder: Path): Problem[] {
+  const bytes = sum(entriesOf(annotations).map((entry) => Buffer.byteLength(entry.join(""))));
+  const message = `are larger than ${formatBytes(LIMITS.annotationsBytes)} together`;
+  return problemIf(bytes > LIMITS.annotationsBytes, [...holder, "annotations"], message);
+}

@@ -9,6 +9,7 @@ export const metadataSchema = z.object({
   uid: z.string(),
   resourceVersion: z.string().optional(),
   generation: z.number().optional(),
+  creationTimestamp: z.string().nullish(),
   deletionTimestamp: z.string().optional(),
   labels: stringMap.optional(),
   annotations: stringMap.optional(),
@@ -28,6 +29,8 @@ export const conditionSchema = z.object({
 export type Condition = z.infer<typeof conditionSchema>;
 
 export interface KubeObject {
+  /** Set where a kind is read in more than one version. */
+  apiVersion?: string;
   metadata: z.infer<typeof metadataSchema>;
 }
 

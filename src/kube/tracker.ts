@@ -70,7 +70,7 @@ export async function deleteAndWait<T extends KubeObject>(
     const current = await tracker.current();
     if (!current) return { state: "ready" };
     const finalizers = current.metadata.finalizers ?? [];
-    const detail = finalizers.length > 0 ? `held by the finalizer ${finalizers.join(", ")}` : undefined;
-    return tracker.annotate({ state: "waiting", awaited: "it is not gone", detail });
+    const atTimeout = finalizers.length > 0 ? `held by the finalizer ${finalizers.join(", ")}` : undefined;
+    return tracker.annotate({ state: "waiting", awaited: "it is not gone", atTimeout });
   }, tracker.subscribe);
 }

@@ -8,11 +8,12 @@ import type { Keystone } from "../openstack/keystone";
 import { variableFor } from "../openstack/sources";
 import { assertCredentials, authUrlOf, cloudAt, credentialFor, type Target } from "./credential";
 import { isInfraRegion, originOf, readBaseUrl, slug, unitAt } from "./installation";
-import { deploymentUnitSchema } from "./model/schema";
+import { deploymentUnitSchema } from "./schema";
 import type { DeploymentUnit } from "./spec";
 
 /** One tenant of one region. */
 export interface PcdConnection {
+  settings: Settings;
   http: Http;
   namespace: string;
   place: string;
@@ -121,5 +122,5 @@ export async function connect(session: Session, address: Address): Promise<PcdCo
     const opened = await cloudAt(settings, account, target, readBaseUrl(baseUrl).region ?? unit?.region);
     return opened && isProjectOf(baseUrl, namespace, opened.project) ? opened : undefined;
   };
-  return { http, namespace, place: `${baseUrl} (namespace ${namespace})`, tenant, cloud };
+  return { http, namespace, place: `${baseUrl} (namespace ${namespace})`, tenant, cloud, settings };
 }

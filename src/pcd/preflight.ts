@@ -1,8 +1,11 @@
 import { z } from "zod";
+import type { PreflightRequest } from "../capi/flavor";
+import type { Demand } from "../capi/model/edits";
 import type { Session } from "../core/session";
-import { type Fields, isFields, isUnknown } from "../core/values";
+import { type Fields, hasUnknown, isFields, isUnknown } from "../core/values";
 import { checkChange } from "../openstack/preflight/check";
-import type { Finding, Template } from "../openstack/preflight/demand";
+import { type Finding, notChecked, type PoolChange, type Template } from "../openstack/preflight/demand";
+import { enforcePreflight } from "../openstack/preflight/enforce";
 import type { PcdConnection } from "./connect";
 
 const PROPERTIES = { flavor: "workerNode.flavor", image: "workerNode.imageName" };
@@ -28,6 +31,42 @@ function templateOf({ workerNode, rootVolume, network }: Fields, failureDomain?:
     subnetID: known(subnetID),
     rootVolume: rootVolume === undefined || rootVolume === null ? "none" : rootVolumeSchema.safeParse(rootVolume).data,
   };
+}
+
+/** A count that is not known adds nothing to the peak, so that only what is certain stops a change. */
+function poolChangeOf(demand: Demand): PoolChange {
+  const { pool, variables, oldVariables, failureDomain, existing, desired, replaced, autoscaleMax } = demand;
+  const counted = existing !== undefined && desired !== undefined;
+  return {
+    pool,
+    template: templateOf(variables, failureDomain),
+    oldTemplate: oldVariables && templateOf(oldVariables),
+    ...(counted ? { existing, desired, replaced } : { existing: 0, desired: 0, replaced: 0 }),
+    surge: demand.surge ?? 0,
+    maxUnavailable: demand.maxUnavailable ?? 0,
+    autoscaleMax,
+    mayCreate: desired !== 0 ? !counted : existing === 0,
+  };
+}
+
+/** Asks OpenStack whether it can boot the machines that a change creates. */
+export async function preflight(request: PreflightRequest<PcdConnection>): Promise<Fields | undefined> {
+  const { connection, key, version, finished, hints, preview } = request;
+  const stages = request.stages.map((stage) => stage.map(poolChangeOf));
+  const unchecked = request.stages
+    .flat()
+    .filter(({ variables, desired }) => desired !== 0 && !hasUnknown(variables.rootVolume))
+    .filter(({ variables }) => templateOf(variables).rootVolume === undefined)
+    .map(({ pool }) => notChecked(`the root volume of pool "${pool}"`, "only sizeGiB and type are understood"));
+  const report = await enforcePreflight({
+    settings: connection.settings,
+    login: () => connection.cloud(),
+    change: { key, version: known(version), stages, finished, wave: hints.wave, properties: PROPERTIES },
+    preview,
+    warn: (message, kind) => request.warn(message, kind),
+    unchecked,
+  });
+  return report && { ...report };
 }
 
 export interface LivePool {

@@ -1,4 +1,7 @@
+import type { Autoscale, PoolOptions } from "../capi/spec";
 import type { CommonSpec, Named } from "../core/common";
+
+export type { PoolOptions, PoolSize } from "../capi/spec";
 
 export interface DeploymentUnit {
   /** The `pcd` of `pcd-r1.example.com`. */
@@ -31,43 +34,6 @@ export interface WorkerNode {
   imageName?: string;
   /** Other fields are unpublished, and pass through. A change replaces the machines. */
   [field: string]: unknown;
-}
-
-export interface Autoscale {
-  /** The fewest machines, and the size of a new pool. */
-  min: number;
-  /** The most machines. */
-  max: number;
-}
-
-export interface RollingUpdate {
-  /** Extra machines during a roll: a number, or a percentage such as `"25%"`. Default: 1. */
-  maxSurge?: number | string;
-  /** Machines that may be missing during a roll. Default: 0. It and `maxSurge` cannot both be 0. */
-  maxUnavailable?: number | string;
-}
-
-export type PoolSize =
-  | {
-      /** A fixed number of machines; 0 is allowed. A change adds or deletes machines, and replaces none. */
-      replicas: number;
-      autoscale?: never;
-    }
-  | {
-      /** Leaves the size to the autoscaler, whose count is never drift. A pool outside new bounds is brought inside. */
-      autoscale: Autoscale;
-      replicas?: never;
-    };
-
-export interface PoolOptions {
-  /** The virtualized cluster (availability zone). Default: the platform's choice. A change replaces the machines. */
-  failureDomain?: string;
-  /** How fast machines are replaced. Default: one at a time. Changes no machine. */
-  rollingUpdate?: RollingUpdate;
-  /** Annotations of the pool. Default: none. Changes no machine. */
-  annotations?: Record<string, string>;
-  /** Takes over an existing pool of this name, which must match. Default: one is refused. Changes no machine. */
-  adopt?: boolean;
 }
 
 /** OpenStack only. */

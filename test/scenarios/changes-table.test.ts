@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { overlay } from "../../src/core/values";
-import { clusterSchema } from "../../src/pcd/model/schema";
+import { clusterSchema } from "../../src/pcd/schema";
 import { network } from "../contract/api";
 import { BASE, dev, scenario } from "../support/scenario";
 

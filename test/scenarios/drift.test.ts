@@ -5,7 +5,7 @@ import { always, first } from "../support/wiretap";
 
 const sized = (replicas: number, more = {}) => dev({ pools: { a: { replicas } }, ...more });
 
-scenario("D1: what the server defaults and reorders is no drift", async ({ stack }) => {
+scenario("what the server defaults and reorders is no drift", async ({ stack }) => {
   const program = dev({
     pools: {
       b: { autoscale: { min: 0, max: 2 }, failureDomain: "az1" },
@@ -26,7 +26,7 @@ scenario("D1: what the server defaults and reorders is no drift", async ({ stack
   expect((await stack.preview(program)).steps).toEqual({ dev: "same" });
 });
 
-scenario("D2: our flags come, change and go, and the system's stay once each", async ({ stack, api }) => {
+scenario("our flags come, change and go, and the system's stay once each", async ({ stack, api }) => {
   await stack.up(dev());
   const system: string[] = variablesOf(await api.get()).apiServerFlags;
   expect(system).toContainEqual(expect.stringContaining("--authentication-config"));
@@ -71,7 +71,7 @@ scenario("a flag that another writer adds during our write stays", async ({ stac
   expect(variablesOf(await api.get()).schedulerFlags).toEqual(["--theirs", "--v=2"]);
 });
 
-scenario("D3: a pool scaled outside is one line after a refresh, and is scaled back", async ({ stack, api, pools }) => {
+scenario("a pool scaled outside is one line after a refresh, and is scaled back", async ({ stack, api, pools }) => {
   await stack.up(sized(3));
   await api.patch([{ op: "replace", path: `${POOLS}/0/replicas`, value: 5 }]);
   expect(await stack.refresh()).toMatchObject({ steps: { dev: "update" }, lines: [], warnings: [] });
@@ -80,7 +80,7 @@ scenario("D3: a pool scaled outside is one line after a refresh, and is scaled b
   expect((await pools()).a.replicas).toBe(3);
 });
 
-scenario("D4: a cluster deleted outside is not brought back without a refresh", async ({ stack, api }) => {
+scenario("a cluster deleted outside is not brought back without a refresh", async ({ stack, api }) => {
   await stack.up(sized(0));
   await api.send("DELETE", "clusters/dev");
   await api.gone();
@@ -107,7 +107,7 @@ scenario("a cluster deleted between our read and our apply is not created again"
 });
 
 scenario(
-  "D5: the version follows an upgrade in the UI, and never leads it",
+  "the version follows an upgrade in the UI, and never leads it",
   async ({ stack, platform, api, writesOf }) => {
     await stack.up(sized(1));
     expect(await failure(stack.preview(sized(1, { version: "1.34.0" })))).toMatch(
@@ -130,7 +130,7 @@ scenario(
   },
 );
 
-scenario("D6: a scale writes only the size, whatever else has drifted", async ({ stack, api, pools, writesOf }) => {
+scenario("a scale writes only the size, whatever else has drifted", async ({ stack, api, pools, writesOf }) => {
   await stack.up(sized(0));
   const index = (await pools()).a.variables.overrides.findIndex(({ name }: any) => name === "workerNode");
   await api.patch([

@@ -90,7 +90,7 @@ scenario(
     const team = new Stack({ env }, "team");
     await team.up({ gpu: elsewhere(stack, { ...one, adopt: true }) });
     expect((await stack.up(dev())).lines).toEqual([
-      'dev: pool "gpu" left to the resource "gpu" of the stack infra/team: in place',
+      'dev: pool "gpu" handed over to the resource "gpu" of the stack infra/team: in place',
     ]);
     expect(await failure(stack.up(dev({ pools: { gpu: { replicas: 2, adopt: true } } })))).toMatch(
       /differs: replicas 1 -> 2/,

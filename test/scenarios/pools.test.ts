@@ -8,7 +8,7 @@ const none = { replicas: 0 };
 const poolEdits = (patch: any) => editsIn(patch).filter(({ path }: any) => path.startsWith(POOLS));
 const foreign = (name: string) => ({ name, class: "ost-md", replicas: 0 });
 
-scenario("P1: a pool added between two others is one add, and their order is no diff", async ({ stack, writesOf }) => {
+scenario("a pool added between two others is one add, and their order is no diff", async ({ stack, writesOf }) => {
   await stack.up(dev({ pools: { a: none, c: none } }));
   const writes = await writesOf(() => stack.up(dev({ pools: { a: none, b: one, c: none } })));
   expect(writes.map(poolEdits)).toEqual([
@@ -17,7 +17,7 @@ scenario("P1: a pool added between two others is one add, and their order is no 
   expect((await stack.preview(dev({ pools: { c: none, b: one, a: none } }))).steps).toEqual({ dev: "same" });
 });
 
-scenario("P2: removing a pool spares one that another writer inserts before it", async ({ stack, tap, api, pools }) => {
+scenario("removing a pool spares one that another writer inserts before it", async ({ stack, tap, api, pools }) => {
   await stack.up(dev({ pools: { a: none, b: none, c: none } }));
   const { b, c } = await pools();
   tap.rules.push(
@@ -27,7 +27,7 @@ scenario("P2: removing a pool spares one that another writer inserts before it",
   expect(await pools()).toEqual({ x: expect.anything(), b, c });
 });
 
-scenario("P3: scaling to zero and back is one replace each time", async ({ stack, writesOf, platform }) => {
+scenario("scaling to zero and back is one replace each time", async ({ stack, writesOf, platform }) => {
   await stack.up(dev({ pools: { a: one } }));
   for (const replicas of [0, 1]) {
     const writes = await writesOf(() => stack.up(dev({ pools: { a: { replicas } } })));
@@ -37,7 +37,7 @@ scenario("P3: scaling to zero and back is one replace each time", async ({ stack
 });
 
 scenario(
-  "P4: autoscaling goes on, is rebounded and goes off in one patch each",
+  "autoscaling goes on, is rebounded and goes off in one patch each",
   async ({ stack, writesOf, pools, api }) => {
     const annotations = { team: "shop" };
     await stack.up(dev({ pools: { a: { ...one, annotations } } }));
@@ -60,7 +60,7 @@ scenario(
 );
 
 scenario(
-  "P5, P10: the autoscaler's count is no drift, but the preview counts it",
+  "the autoscaler's count is no drift, but the preview counts it",
   async ({ stack, platform, api, writesOf }) => {
     const a = { autoscale: { min: 1, max: 20 } };
     await stack.up(dev({ pools: { a } }));
@@ -77,7 +77,7 @@ scenario(
   },
 );
 
-scenario("P6: green is ready before blue is removed", async ({ stack, platform, pools }) => {
+scenario("green is ready before blue is removed", async ({ stack, platform, pools }) => {
   await stack.up(dev({ pools: { blue: one } }));
   await platform.holdMachines(true);
   const up = inFlight(stack.up(dev({ pools: { green: one }, waitFor: "none" })));
@@ -93,7 +93,7 @@ scenario("P6: green is ready before blue is removed", async ({ stack, platform, 
 });
 
 scenario(
-  "P7: a new default image rolls the pools that do not override it, once",
+  "a new default image rolls the pools that do not override it, once",
   async ({ stack, platform, writesOf }) => {
     const pools = {
       a: one,
@@ -109,10 +109,11 @@ scenario(
       "dev: default workerNode.imageName ub22 -> ub24: in place",
     ]);
     const [patch, apply] = await writesOf(() => stack.up(next));
-    expect(editsIn(patch!).map(({ path }: any) => path.replace(/overrides\/\d/, "N"))).toEqual(
+    expect(poolEdits(patch!).map(({ path }: any) => path.replace(/overrides\/\d/, "N"))).toEqual(
       [1, 0].map((index) => `${POOLS}/${index}/variables/N/value/imageName`),
     );
-    expect(apply!.headers["content-type"]).toBe("application/apply-patch+yaml");
+    if (patch!.path.includes("/v1beta1/")) expect(apply!.headers["content-type"]).toBe("application/apply-patch+yaml");
+    else expect(apply).toBeUndefined();
     const after = await eventually(
       () => platform.machines("dev"),
       (machines) => expect(machines).toHaveLength(3),
@@ -121,7 +122,7 @@ scenario(
   },
 );
 
-scenario("P8: another writer's label and pool stay, and are no drift", async ({ stack, api, pools }) => {
+scenario("another writer's label and pool stay, and are no drift", async ({ stack, api, pools }) => {
   await stack.up(dev({ pools: { a: none }, labels: { old: "x" } }));
   await api.patch([
     { op: "add", path: "/metadata/labels/theirs", value: "y" },
@@ -139,7 +140,7 @@ scenario("P8: another writer's label and pool stay, and are no drift", async ({ 
 
 for (const ending of ["is killed", "times out"]) {
   for (const next of ["green", "blue"]) {
-    scenario(`P9: a swap that ${ending} after the add ends with ${next} alone`, async ({ stack, platform, pools }) => {
+    scenario(`a swap that ${ending} after the add ends with ${next} alone`, async ({ stack, platform, pools }) => {
       await stack.up(dev({ pools: { blue: one } }));
       await platform.holdMachines(true);
       const up = inFlight(
@@ -159,7 +160,7 @@ for (const ending of ["is killed", "times out"]) {
 }
 
 for (const ending of ["is killed", "times out", "is killed and refreshed", "times out, with pools hidden"]) {
-  scenario(`P9: the rerun of a swap that ${ending} still waits for green`, async ({ stack, platform, pools, tap }) => {
+  scenario(`the rerun of a swap that ${ending} still waits for green`, async ({ stack, platform, pools, tap }) => {
     if (ending.endsWith("hidden")) tap.rules.push(hideDeployments);
     const swap = (update: string) => dev({ pools: { green: one }, timeouts: { update } });
     await stack.up(dev({ pools: { blue: one } }));
@@ -209,7 +210,7 @@ scenario(
     await stack.up(dev({ pools, adopt: true }));
     const before = await platform.machines("dev");
     const { lines } = await stack.up(dev({ pools, adopt: true, workerNode: { ...workerNode, imageName: "ub24" } }));
-    expect(lines[0]).toBe('dev: pool "theirs" is not ours, but inherits workerNode: replaces 1 machine, 1 at a time');
+    expect(lines[0]).toBe('dev: pool "theirs" default workerNode.imageName ub22 -> ub24 (inherited; the pool belongs to no Pulumi stack): replaces 1 machine, 1 at a time');
     const after = await eventually(
       () => platform.machines("dev"),
       (machines) => expect(machines).toHaveLength(2),

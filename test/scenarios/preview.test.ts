@@ -70,24 +70,23 @@ scenario(
   "a preview shows the plan without credentials, with read-only ones, and with the server down",
   async ({ stack, env, tap }) => {
     await stack.up(dev({ pools }));
+    const unchecked = "may add 2 machines (not checked against the server)";
     const cases = [
-      [{}, [], /no credentials/],
-      [env, [always(({ method }) => method !== "GET", { status: 403, body: "Forbidden" })], /403/],
-      [env, [always(() => true, "reset")], /no answer/],
+      [{}, [], /no credentials/, unchecked],
+      [env, [always(({ method }) => method !== "GET", { status: 403, body: "Forbidden" })], /403/, "adds 2 machines"],
+      [env, [always(() => true, "reset")], /no answer/, unchecked],
     ] as const;
-    for (const [settings, rules, reason] of cases) {
+    for (const [settings, rules, reason, outcome] of cases) {
       stack.environment = { env: settings };
       tap.rules = [...rules];
       const { lines, warnings } = await stack.preview(dev({ pools: { a: { replicas: 3 } } }));
-      // Read-only credentials still show the live counts.
-      const outcome = reason.test("403") ? "adds 2 machines" : "may add 2 machines (not checked against the server)";
       expect(lines).toEqual([`dev: pool "a" replicas 1 -> 3: ${outcome}`]);
       expect(warnings).toEqual([expect.stringMatching(reason)]);
     }
   },
 );
 
-scenario("U1: what is not known yet is said as a possibility", async ({ stack, env }) => {
+scenario("what is not known yet is said as a possibility", async ({ stack, env }) => {
   await stack.up(dev({ pools }));
   const cases: [object, string][] = [
     [{ network: { ...network, networkID: UNKNOWN } }, "may replace the cluster"],
@@ -109,7 +108,7 @@ scenario("U1: what is not known yet is said as a possibility", async ({ stack, e
   }
 });
 
-scenario("F8: secrets stay out of lines, errors and plain outputs", async ({ stack, tap, platform }) => {
+scenario("secrets stay out of lines, errors and plain outputs", async ({ stack, tap, platform }) => {
   const secrets = [["apiServerFlags"], ["variables", "extraToken"], ["workerNode", "imageName"]];
   const program = (age: string) =>
     dev(
@@ -132,7 +131,7 @@ scenario("F8: secrets stay out of lines, errors and plain outputs", async ({ sta
   expect(JSON.stringify([error, stack.state])).not.toContain(platform.token);
 });
 
-scenario("F8: a secret that a killed update added stays secret through a refresh", async ({ stack }) => {
+scenario("a secret that a killed update added stays secret through a refresh", async ({ stack }) => {
   await stack.up(dev());
   const before = { ...stack.state };
   const added = { apiServerFlags: ["--key=MARKER"], variables: { extraToken: "MARKER-2" }, labels: { a: "MARKER-3" } };

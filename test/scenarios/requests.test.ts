@@ -12,7 +12,8 @@ const fleet = (replicas: (index: number) => number = () => 0) =>
 
 const kindOf = (request: Tapped) => {
   const { method, path, query } = request;
-  const verb = method !== "GET" ? method : isWatch(request) ? "WATCH" : /s$/.test(path) ? "LIST" : method;
+  if (!path.includes("/namespaces/")) return "discovery";
+  const verb = method !== "GET" ? method : isWatch(request) ? "WATCH" : /\/(clusters|machinedeployments)$/.test(path) ? "LIST" : method;
   return `${verb} ${/namespaces\/[^/]+\/(\w+)/.exec(path)![1]}${query.dryRun ? " (dry)" : ""}`;
 };
 
@@ -56,13 +57,14 @@ scenario("with watches refused, one shared list stands in, never a poll for each
 
 scenario("a preview and a refresh share their reads", async (run) => {
   const { stack, tap, api } = run;
-  const lists = { "LIST clusters": 1, "LIST machinedeployments": 1 };
+  const lists = { discovery: 1, "LIST clusters": 1, "LIST machinedeployments": 1 };
   await stack.up(fleet());
   expect(await requestsOf(run, () => stack.preview(fleet()))).toEqual({});
   expect(await requestsOf(run, () => stack.up(fleet()))).toEqual({});
   expect(await requestsOf(run, () => stack.refresh())).toEqual(lists);
   expect(await requestsOf(run, () => stack.preview(fleet((n) => (n < 2 ? 1 : 0))))).toEqual({
     ...lists,
+    "GET clusterclasses": 1,
     "POST clusters (dry)": 1,
     "PATCH clusters (dry)": 2,
   });

@@ -31,7 +31,7 @@ const visibilities: [string, Rule[]][] = [
 ];
 
 for (const [visibility, rules] of visibilities) {
-  scenario(`W1: up outlasts Provisioned and Ready, with MachineDeployments ${visibility}`, async (s) => {
+  scenario(`up outlasts Provisioned and Ready, with MachineDeployments ${visibility}`, async (s) => {
     s.tap.rules.push(...rules);
     await s.platform.holdMachines(true);
     const up = inFlight(s.stack.up(dev({ pools })));
@@ -47,7 +47,7 @@ for (const [visibility, rules] of visibilities) {
     expect(await readyImages(s)).toEqual(["ub22"]);
   });
 
-  scenario(`W2: a roll is seen to begin and end, with MachineDeployments ${visibility}`, async (s) => {
+  scenario(`a roll is seen to begin and end, with MachineDeployments ${visibility}`, async (s) => {
     s.tap.rules.push(...rules);
     await s.stack.up(dev({ pools }));
     const { generation } = (await s.api.settled(1)).metadata;
@@ -100,7 +100,7 @@ scenario("a roll that is never seen is reported, and stops a fleet's later waves
   const canary = newImage({}, { hints: { verifyRolls: true } });
   expect(await failure(s.stack.up(canary))).toMatch(/roll could not be verified.*No later wave starts/);
   expect(await failure(s.stack.up(canary))).toMatch(/roll could not be verified/);
-  expect((await s.stack.up(newImage())).warnings).toEqual([expect.stringMatching(/no roll was seen to begin/)]);
+  expect((await s.stack.up(newImage())).warnings).toEqual([expect.stringMatching(/could not confirm that the rollout started/)]);
 });
 
 scenario(
@@ -131,7 +131,7 @@ scenario(
   () => openSimulated({ documentedOnly: true }),
 );
 
-scenario("W3: a label returns without waiting for any condition to move", async ({ stack, api }) => {
+scenario("a label returns without waiting for any condition to move", async ({ stack, api }) => {
   await stack.up(dev({ pools }));
   await api.settled(1);
   expect((await stack.up(dev({ pools, labels: { a: "b" } }))).statuses).toEqual([]);
@@ -144,7 +144,7 @@ scenario('waitFor "provisioned" and "none" do not wait for workers', async (s) =
   expect((await s.stack.up(dev({ pools: { a: { replicas: 2 } }, waitFor: "none" }))).statuses).toEqual([]);
 });
 
-scenario("W4: a Failed cluster shows the reason, stays in state and resumes", async ({ stack, platform, api }) => {
+scenario("a Failed cluster shows the reason, stays in state and resumes", async ({ stack, platform, api }) => {
   await platform.holdMachines(true);
   const up = inFlight(stack.up(dev({ pools })));
   await api.until(({ status }) => expect(status.phase).toBe("Provisioned"));
@@ -160,7 +160,7 @@ scenario("W4: a Failed cluster shows the reason, stays in state and resumes", as
   expect(stack.state.dev!.outputs.poolStatus.a.ready).toBe(1);
 });
 
-scenario("W4: a create that times out can be destroyed", async ({ stack, platform, api }) => {
+scenario("a create that times out can be destroyed", async ({ stack, platform, api }) => {
   await platform.holdMachines(true);
   expect(await failure(stack.up(dev({ pools, timeouts: { create: "1s" } })))).toMatch(/after 1s/);
   await stack.destroy();
@@ -175,18 +175,19 @@ scenario("a killed roll is still waited for after a refresh", async (s) => {
     () => s.platform.machines("dev"),
     (machines) => expect(machines).toHaveLength(2),
   );
-  // Only the wait reports a status, so both writes have been made.
   await eventually(
-    async () => s.stack.last.statuses,
-    (said) => expect(said).not.toEqual([]),
+    async () => s.stack.last.statuses.join(),
+    (said) => expect(said).toContain("1 machine not ready, 1 old machine to drain"),
   );
   s.stack.kill();
   await failure(up.done);
   await s.stack.refresh();
-  expect((await s.stack.preview(newImage())).lines).toEqual(["dev: resumes an unfinished operation: in place"]);
+  expect((await s.stack.preview(newImage())).lines).toEqual([
+    'dev: pool "a" resumes an unfinished operation: replaces 1 machine, 1 at a time',
+  ]);
 });
 
-scenario("W5: a finalizer that holds a delete is named, and never stripped", async ({ stack, api }) => {
+scenario("a finalizer that holds a delete is named, and never stripped", async ({ stack, api }) => {
   await stack.up(dev());
   await stack.up(dev({ timeouts: { delete: "1s" } }));
   await api.patch([{ op: "add", path: "/metadata/finalizers/-", value: "example.com/backup" }]);
@@ -216,7 +217,7 @@ const brokenWatches: Record<string, Rule> = {
 };
 
 for (const [fault, rule] of Object.entries(brokenWatches)) {
-  scenario(`W6: the wait ends correctly when the watch ${fault}`, async (s) => {
+  scenario(`the wait ends correctly when the watch ${fault}`, async (s) => {
     s.tap.rules.push(rule);
     await s.stack.up(dev({ pools }));
     expect(await readyImages(s)).toEqual(["ub22"]);

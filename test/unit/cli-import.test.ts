@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { adoptable } from "../../src/cli/import/adoptable";
 import { programOf } from "../../src/cli/import/typescript";
-import { newCluster } from "../../src/pcd/model/edits";
+import { v1beta1 } from "../../src/capi/api/v1beta1";
+import { created, parsed } from "../support/wire";
 import { bounds, deploymentUnit, manifest, named, network, workerNode } from "../contract/api";
 import { declaredBy, pcdk } from "../support/pcdk";
 import { dev, type Scenario, scenario } from "../support/scenario";
@@ -154,8 +155,8 @@ test("any cluster that a program can make is imported whole", () => {
   const property = fc.property(clusterInputs(3), (declared: any) => {
     // These say nothing, and are not printed.
     fc.pre(declared.enableSSH !== false && JSON.stringify(declared.variables?.extraSettings) !== "{}");
-    const cluster = newCluster({ ...declared, name: "dev" }, owner);
-    const { inputs, leftOut } = adoptable({ cluster, deployments: [] });
+    const cluster = created(v1beta1, { ...declared, name: "dev" });
+    const { inputs, leftOut } = adoptable({ cluster: parsed(v1beta1, cluster), deployments: [] });
     expect(leftOut).toEqual([]);
     expectDeclared(cluster, { pools: {}, ...inputs });
   });

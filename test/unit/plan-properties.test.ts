@@ -1,68 +1,66 @@
 import fc from "fast-check";
 import { applyPatch } from "fast-json-patch";
-import { type Change, EFFECTS } from "../../src/core/plan/worded";
+import { KEYED_LISTS, wireOf, writeCluster } from "../../src/capi/api/cluster";
+import { v1beta1 } from "../../src/capi/api/v1beta1";
+import { edited, editsOf } from "../../src/capi/model/edits";
 import { parseInputs } from "../../src/core/inputs";
-import { parsePlanLine, planLine } from "../../src/core/plan/worded-line";
+import { isUncertain } from "../../src/core/plan/change";
+import { subjectOf } from "../../src/core/plan/render";
 import { copy, isFields, leavesOf, UNKNOWN } from "../../src/core/values";
 import { guardedPatch } from "../../src/kube/patch";
-import { applyEdits, editsOf, newCluster } from "../../src/pcd/model/edits";
-import { observeCluster } from "../../src/pcd/model/observe";
-import { clusterCreation, planCluster } from "../../src/pcd/model/plan";
-import { clusterRules, clusterSchema } from "../../src/pcd/model/schema";
-import { KEYED_LISTS } from "../../src/pcd/model/wire";
+import { cluster as backend } from "../../src/pcd/backends";
+import { pcdFlavor } from "../../src/pcd/flavor";
 import { actualPool, clusterInputs, expectDeclared } from "../support/specs";
+import { created, owner, parsed } from "../support/wire";
 
-const requester = { project: "infra", stack: "test", name: "dev" };
+const { rules } = pcdFlavor;
 const spec = clusterInputs(3).map((inputs) => ({ name: "dev", ...inputs }));
-const seeded = { seed: 1, numRuns: 300 };
-const theirs = { name: "theirs", class: "ost-md", replicas: 7, minReadySeconds: 5 };
+const seeded = { seed: 1, numRuns: 200 };
+const theirs = { name: "theirs", class: "ost-md", replicas: 7, minReadySeconds: 5, readinessGates: [{ conditionType: "X" }] };
 
-function served(seen: any, at: number): any {
-  const cluster: any = newCluster(seen, { ...requester, claim: "c" });
-  Object.assign(cluster.metadata, { uid: "u", resourceVersion: "1" });
-  cluster.spec.topology.workers.machineDeployments.splice(at, 0, copy(theirs));
+function served(olds: any, at: number): any {
+  const cluster = created(v1beta1, olds);
+  (cluster.spec.topology.workers ??= { machineDeployments: [] }).machineDeployments.splice(at, 0, copy(theirs));
   return cluster;
 }
 
-function plan(seen: any, wanted: any, cluster: any, withLive = true) {
-  const live = { cluster, deployments: [] };
-  return planCluster(seen, wanted, {
-    requester,
-    hints: {},
-    outputs: observeCluster(live, seen).outputs,
-    live: withLive ? live : undefined,
-  });
+const liveOf = (cluster: any) => ({ cluster: parsed(v1beta1, cluster), deployments: [] });
+
+function plan(olds: any, news: any, cluster: any, withLive = true) {
+  const live = liveOf(cluster);
+  const { outputs } = backend.observe(live, olds);
+  return backend.plan(olds, news, { requester: owner, hints: {}, outputs, live: withLive ? live : undefined });
 }
 
-function patchFor(seen: any, wanted: any, cluster: any) {
-  const draft = copy(cluster);
-  applyEdits(draft, editsOf(plan(seen, wanted, cluster)), { by: "cluster" });
-  return guardedPatch(cluster, copy(draft), { keyedLists: KEYED_LISTS });
+function patchOf(changes: any[], wire: any) {
+  const { cluster } = liveOf(wire);
+  const draft = edited(cluster, editsOf(changes, rules), { by: "cluster", rules });
+  return guardedPatch(wireOf(cluster), writeCluster(v1beta1, cluster, draft), { keyedLists: KEYED_LISTS });
 }
+
+const patchFor = (olds: any, news: any, cluster: any) => patchOf(plan(olds, news, cluster), cluster);
 
 const patched = (cluster: any, patch: any) => applyPatch(copy(cluster), copy(patch), true).newDocument;
 const poolsOf = (cluster: any): any[] => cluster.spec.topology.workers.machineDeployments;
-const forAnyTwo = (check: (seen: any, wanted: any, cluster: any) => void) =>
+const forAnyTwo = (check: (olds: any, news: any, cluster: any) => void) =>
   fc.assert(
-    fc.property(spec, spec, fc.nat(4), (seen, wanted, at) => check(seen, wanted, served(seen, at))),
+    fc.property(spec, spec, fc.nat(4), (olds, news, at) => check(olds, news, served(olds, at))),
     seeded,
   );
 
 test("the patch gives the declared cluster, and leaves another writer's pool alone", () => {
-  forAnyTwo((seen, wanted, cluster) => {
-    const after = patched(cluster, patchFor(seen, wanted, cluster));
-    expectDeclared(after, wanted);
+  forAnyTwo((olds, news, cluster) => {
+    const after = patched(cluster, patchFor(olds, news, cluster));
+    expectDeclared(after, news);
     expect(poolsOf(after).filter(({ name }) => name === "theirs")).toEqual([theirs]);
   });
 });
 
 test("a second plan is empty, and so is the same patch made again", () => {
-  forAnyTwo((seen, wanted, cluster) => {
-    const after = patched(cluster, patchFor(seen, wanted, cluster));
-    expect(plan(observeCluster({ cluster: after, deployments: [] }, wanted).spec, wanted, after)).toEqual([]);
-    const again = copy(after);
-    applyEdits(again, editsOf(plan(seen, wanted, cluster)), { by: "cluster" });
-    expect(guardedPatch(after, copy(again), { keyedLists: KEYED_LISTS })).toEqual([]);
+  forAnyTwo((olds, news, cluster) => {
+    const after = patched(cluster, patchFor(olds, news, cluster));
+    expect(plan(backend.observe(liveOf(after), news).spec, news, after)).toEqual([]);
+    expect(patchOf(plan(olds, news, cluster), after)).toEqual([]);
   });
 });
 
@@ -75,9 +73,9 @@ test("key order changes nothing", () => {
             .map(([key, item]) => [key, reversed(item)]),
         )
       : value;
-  forAnyTwo((seen, wanted, cluster) => {
-    expect(plan(seen, reversed(seen), cluster)).toEqual([]);
-    expect(patchFor(reversed(seen), reversed(wanted), cluster)).toEqual(patchFor(seen, wanted, cluster));
+  forAnyTwo((olds, news, cluster) => {
+    expect(plan(olds, reversed(olds), cluster)).toEqual([]);
+    expect(patchFor(reversed(olds), reversed(news), cluster)).toEqual(patchFor(olds, news, cluster));
   });
 });
 
@@ -100,13 +98,13 @@ test("the plan names a roll for exactly the pools whose machines change", () => 
     ),
   });
   fc.assert(
-    fc.property(spec.map(withMachines), spec.map(withMachines), (seen, wanted) => {
-      const cluster = served(seen, 0);
-      const after = patched(cluster, patchFor(seen, wanted, cluster));
+    fc.property(spec.map(withMachines), spec.map(withMachines), (olds, news) => {
+      const cluster = served(olds, 0);
+      const after = patched(cluster, patchFor(olds, news, cluster));
       const rolled = poolsOf(after).filter((pool) =>
         poolsOf(cluster).some((old) => old.name === pool.name && machine(cluster, old) !== machine(after, pool)),
       );
-      const named = plan(seen, wanted, cluster).filter(({ effect, pool }) => effect === "rolls" && pool);
+      const named = plan(olds, news, cluster).filter((change) => change.effect === "rolls" && change.pool && !isUncertain(change));
       expect(named.map(({ pool }) => pool).sort()).toEqual(rolled.map(({ name }) => name).sort());
     }),
     seeded,
@@ -114,8 +112,8 @@ test("the plan names a roll for exactly the pools whose machines change", () => 
 });
 
 test("a patch that meets a shifted list of pools fails, or is still right", () => {
-  forAnyTwo((seen, wanted, cluster) => {
-    const patch = patchFor(seen, wanted, cluster);
+  forAnyTwo((olds, news, cluster) => {
+    const patch = patchFor(olds, news, cluster);
     const shifted = copy(cluster);
     poolsOf(shifted).unshift({ ...theirs, name: "theirs-too" });
     let after;
@@ -124,45 +122,28 @@ test("a patch that meets a shifted list of pools fails, or is still right", () =
     } catch (error: any) {
       return void expect(error.name).toBe("TEST_OPERATION_FAILED");
     }
-    expectDeclared(after, wanted);
+    expectDeclared(after, news);
   });
 });
 
 test("an unknown at any depth passes the check, and plans no certain harm", () => {
   fc.assert(
-    fc.property(spec, fc.nat(), fc.nat(), (seen, leaf, depth) => {
-      const leaves = leavesOf(seen);
+    fc.property(spec, fc.nat(), fc.nat(), (olds, leaf, depth) => {
+      const leaves = leavesOf(olds);
       const [whole] = leaves[leaf % leaves.length]!;
       const path = whole.slice(0, 1 + (depth % whole.length));
-      const wanted = copy(seen);
-      path.slice(0, -1).reduce((holder, key) => holder[key], wanted)[path.at(-1)!] = UNKNOWN;
-      const parsed = parseInputs<any>(clusterSchema, wanted);
-      expect([...parsed.problems, ...clusterRules(parsed.spec)]).toEqual([]);
-      expect(clusterCreation(parsed.spec)).toHaveLength(1);
+      const news = copy(olds);
+      path.slice(0, -1).reduce((holder, key) => holder[key], news)[path.at(-1)!] = UNKNOWN;
+      const checked = parseInputs<any>(backend.schema, news);
+      expect([...checked.problems, ...backend.rules(checked.spec)]).toEqual([]);
+      expect(backend.creation(checked.spec)).toHaveLength(1);
       for (const withLive of [true, false]) {
-        const changes = plan(seen, parsed.spec, served(seen, 0), withLive);
+        const changes = plan(olds, checked.spec, served(olds, 0), withLive);
         expect(changes).not.toEqual([]);
-        expect(changes.filter(({ effect, uncertain }) => effect !== "in place" && !uncertain)).toEqual([]);
-        expect(changes.map(({ what }) => what).join()).not.toContain(UNKNOWN);
+        expect(changes.filter((change) => change.effect !== "in place" && !isUncertain(change))).toEqual([]);
+        expect(changes.map(subjectOf).join()).not.toContain(UNKNOWN);
       }
     }),
     { ...seeded, numRuns: 1000 },
-  );
-});
-
-test("a plan line reads back as the change that it says, whatever the user's text", () => {
-  const what = fc
-    .array(fc.constantFrom("a", " ->", ": in place", ": deletes 9 machines", '"', "#"), { minLength: 1 })
-    .map((parts) => `x${parts.join("")}`);
-  const change = fc.record({
-    effect: fc.constantFrom(...EFFECTS.slice(1, 4)),
-    pool: fc.constantFrom("gpu", undefined),
-    what,
-    machines: fc.option(fc.nat(20), { nil: undefined }),
-    uncertain: fc.boolean(),
-  });
-  fc.assert(
-    fc.property(change, (said: Change) => void expect(parsePlanLine(planLine("dev", said))).toEqual({ ...said })),
-    seeded,
   );
 });

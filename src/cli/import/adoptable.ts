@@ -1,10 +1,9 @@
 import { parseInputs, type Problem, showPath } from "../../core/inputs";
-import { subjectOf } from "../../core/plan/worded-line";
+import { subjectOf } from "../../core/plan/render";
 import { type Fields, isFields } from "../../core/values";
-import { observeCluster } from "../../pcd/model/observe";
-import { planCluster } from "../../pcd/model/plan";
-import { clusterRules, clusterSchema } from "../../pcd/model/schema";
-import type { Live } from "../../pcd/model/wire";
+import type { Live } from "../../capi/model/cluster";
+import { cluster as backend } from "../../pcd/backends";
+import { clusterRules, clusterSchema } from "../../pcd/schema";
 import type { ClusterSpec } from "../../pcd/spec";
 import { type Draft, draftOf } from "./inputs";
 
@@ -32,7 +31,7 @@ function drop({ inputs, leftOut }: Draft, problem: Problem): void {
 export function adoptable(live: Live): Draft {
   const { name, deletionTimestamp } = live.cluster.metadata;
   if (deletionTimestamp) throw new Error("it is being deleted");
-  if (!live.cluster.spec.topology.version) throw new Error("it was not made from a cluster class");
+  if (!live.cluster.topology.version) throw new Error("it was not made from a cluster class");
   const draft = draftOf(live.cluster);
   let { spec, problems } = check(name, draft.inputs);
   // Dropping a default can leave a pool incomplete, which shows only in the next round.
@@ -42,8 +41,8 @@ export function adoptable(live: Live): Draft {
     if (draft.leftOut.length === dropped) throw new Error(problems.map(explain).join("; "));
     ({ spec, problems } = check(name, draft.inputs));
   }
-  const { spec: seen, outputs } = observeCluster(live, spec, true);
-  const changes = planCluster(seen, spec, { requester: { project: "", stack: "", name }, hints: {}, outputs, live });
+  const { spec: seen, outputs } = backend.observe(live, spec, true);
+  const changes = backend.plan(seen, spec, { requester: { project: "", stack: "", name }, hints: {}, outputs, live });
   if (changes.length > 0) throw new Error(`no program matches it: ${changes.map(subjectOf).join("; ")}`);
   return draft;
 }

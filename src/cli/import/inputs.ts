@@ -1,15 +1,12 @@
 import { copy, entriesOf, type Fields, isFields, keysOf, leavesOf, own, same } from "../../core/values";
 import { OUR_DOMAIN } from "../../kube/fields";
-import { describeHolder, holdersOf } from "../../pcd/model/marks";
-import { readPool } from "../../pcd/model/pool";
-import {
-  infrastructureOf,
-  poolsOf,
-  variableOf,
-  versionOf,
-  type WireCluster,
-  type WirePool,
-} from "../../pcd/model/wire";
+import { describeOwner } from "../../core/owner";
+import { unreadFields } from "../../capi/api/cluster";
+import { adapterFor } from "../../capi/api/kinds";
+import { reachesNodes } from "../../capi/model/annotations";
+import type { Cluster, LivePool } from "../../capi/model/cluster";
+import { poolOwners } from "../../capi/model/ownership";
+import { infrastructureOf, toPoolInputs } from "../../pcd/topology";
 import {
   FIXED_VARIABLES,
   FLAG_LISTS,
@@ -34,6 +31,15 @@ const ADDON_LABELS = ["cas-capi-version", "core-addons", "proxy-addons"];
 const BOOKKEEPING = new RegExp(`^(kubectl\\.kubernetes\\.io|(pool\\.)?${OUR_DOMAIN})/`);
 const SECRET_NAME = /passw|passphrase|secret|token|credential|(private|api|access).?key/i;
 const SECRET_VALUE = /PRIVATE KEY-----|:\/\/[^/\s:]+:[^/\s]+@/;
+const PLAIN_FIELDS = [
+  "nodeDrainTimeout",
+  "nodeVolumeDetachTimeout",
+  "nodeDeletionTimeout",
+  "minReadySeconds",
+  "deletePolicy",
+  "healthCheck",
+  "rolloutAfter",
+];
 const NO_INPUT = "there is no input for it";
 
 const isEmpty = (value: unknown): boolean =>
@@ -70,7 +76,7 @@ function withoutSecrets(map: Fields, path: string, leftOut: string[]): Fields {
 
 const usersOwn = (map: unknown): Fields => filtered(map, (key) => !PLATFORM_LABEL.test(key) && !BOOKKEEPING.test(key));
 
-function flagsOf(cluster: WireCluster, list: string, leftOut: string[]): unknown[] {
+function flagsOf(cluster: Cluster, list: string, leftOut: string[]): unknown[] {
   const flags = variableOf(cluster, list);
   return (Array.isArray(flags) ? flags.map(String) : []).filter((flag) => {
     const [name = "", ...value] = flag.split("=");
@@ -80,27 +86,14 @@ function flagsOf(cluster: WireCluster, list: string, leftOut: string[]): unknown
 }
 
 /** What a pool has that no input can say. */
-function unsayable({
-  name: _name,
-  class: _class,
-  replicas: _replicas,
-  failureDomain: _domain,
-  ...pool
-}: WirePool): string[] {
-  const { metadata, strategy, variables, ...others } = pool;
-  const beside = (map: unknown, known: string[]): string[] =>
-    keysOf(withoutEmpties(filtered(map, (key) => !known.includes(key))));
-  return [
-    ...beside(others, []),
-    ...beside(metadata, ["annotations"]),
-    ...(strategy?.type && strategy.type !== "RollingUpdate" ? ["strategy.type"] : []),
-    ...beside(strategy, ["type", "rollingUpdate"]).map((key) => `strategy.${key}`),
-    ...beside(strategy?.rollingUpdate, keysOf(ROLL_DEFAULTS)).map((key) => `rollingUpdate.${key}`),
-    ...(variables?.overrides ?? [])
-      .filter(({ name }) => !isMachineVariable(name))
-      .map(({ name }) => `variables.${name}`),
-  ];
-}
+const unsayable = (cluster: Cluster, pool: LivePool): string[] => [
+  ...unreadFields(adapterFor(cluster.apiVersion), cluster, pool),
+  ...keysOf(pool.variables)
+    .filter((name) => !isMachineVariable(name))
+    .map((name) => `variables.${name}`),
+];
+
+const variableOf = (cluster: Cluster, name: string): unknown => own(cluster.topology.variables, name);
 
 function poolInputs(name: string, pool: Pool, defaults: Fields, leftOut: string[]): Fields {
   const network = picked(pool.network, ["networkID", "subnetID"]);
@@ -112,12 +105,16 @@ function poolInputs(name: string, pool: Pool, defaults: Fields, leftOut: string[
     rootVolume: same(pool.rootVolume, defaults.rootVolume) ? undefined : pool.rootVolume,
     network: same(network, defaults.network) ? undefined : network,
     rollingUpdate: picked(pool.rollingUpdate, keysOf(ROLL_DEFAULTS), ROLL_DEFAULTS),
+    labels: filtered(usersOwn(pool.labels), (key) => !reachesNodes(key)),
+    nodeLabels: filtered(pool.labels, reachesNodes),
+    taints: pool.taints?.map(({ key, value, effect }) => ({ key, value, effect })),
+    ...picked(pool, PLAIN_FIELDS),
     annotations: withoutSecrets(usersOwn(pool.annotations), `pools.${name}.annotations`, leftOut),
   });
 }
 
 /** A pool's override stands in for the whole default, but a program's merges with it: keep what every pool has. */
-function machineDefaults(cluster: WireCluster, pools: Pool[]): Fields {
+function machineDefaults(cluster: Cluster, pools: Pool[]): Fields {
   const inAll = (key: string): boolean => pools.every(({ workerNode }) => own(workerNode, key) !== undefined);
   return {
     network: picked(variableOf(cluster, "network"), ["networkID", "subnetID"]),
@@ -126,35 +123,35 @@ function machineDefaults(cluster: WireCluster, pools: Pool[]): Fields {
   };
 }
 
-export function draftOf(cluster: WireCluster): Draft {
+export function draftOf(cluster: Cluster): Draft {
   const leftOut: string[] = [];
-  const holderOf = holdersOf(cluster);
-  const pools = poolsOf(cluster)
+  const holderOf = poolOwners(cluster);
+  const pools = cluster.topology.pools
     .toSorted((a, b) => (a.name < b.name ? -1 : 1))
     .flatMap((wire): [string, Pool][] => {
       const holder = holderOf(wire.name);
       if (holder.by === "node pool") {
-        leftOut.push(`pools.${wire.name}: it belongs to ${describeHolder(holder)}`);
+        leftOut.push(`pools.${wire.name}: it belongs to ${describeOwner(holder.owner)}`);
         return [];
       }
-      leftOut.push(...unsayable(wire).map((field) => `pools.${wire.name}.${field}: ${NO_INPUT}`));
-      return [[wire.name, readPool(cluster, wire)]];
+      leftOut.push(...unsayable(cluster, wire).map((field) => `pools.${wire.name}.${field}: ${NO_INPUT}`));
+      return [[wire.name, toPoolInputs({ ...wire, variables: { ...cluster.topology.variables, ...wire.variables } })]];
     });
   const defaults = machineDefaults(
     cluster,
     pools.map(([, pool]) => pool),
   );
   const spoken: string[] = [...FIXED_VARIABLES, ...TYPED_VARIABLES, ...FLAG_LISTS, ...PLATFORM_VARIABLES];
-  const variables = Object.fromEntries((cluster.spec.topology.variables ?? []).map(({ name, value }) => [name, value]));
+  const { variables, version } = cluster.topology;
   const { labels, annotations } = cluster.metadata;
   const inputs = withoutEmpties({
-    version: versionOf(cluster),
+    version,
     deploymentUnit: picked(
       variables.deploymentUnit,
       ["name", "domain", "region", ...keysOf(UNIT_DEFAULTS)],
       UNIT_DEFAULTS,
     ),
-    infrastructure: infrastructureOf(cluster) === "byoh" ? { type: "byoh" } : undefined,
+    infrastructure: infrastructureOf(variables) === "byoh" ? { type: "byoh" } : undefined,
     ...defaults,
     enableSSH: variables.enableSSH || undefined,
     allowedAddressPairs: variables.allowedAddressPairs,

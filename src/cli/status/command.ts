@@ -1,6 +1,6 @@
 import { redact } from "../../core/secrets";
 import { sum } from "../../core/values";
-import { existingLive, listLive } from "../../pcd/server/reads";
+import { existingLive, listLive } from "../../capi/client/reads";
 import { type Command, type Invocation, UsageError } from "../command";
 import { CONNECTION_HELP, CONNECTION_OPTION, siteOf } from "../connection";
 import { aligned, jsonText, plainLine } from "../text";

@@ -1,12 +1,10 @@
 import type { PoolStatus } from "../../core/common";
 import { describeWait, type Readiness } from "../../core/wait";
 import { ownerOf } from "../../kube/owner";
-import { endpointOf } from "../../pcd/id";
-import { refOf } from "../../pcd/model/observe";
-import { poolCounts, readPool } from "../../pcd/model/pool";
-import { standing } from "../../pcd/model/readiness";
-import { deploymentsOf, type Live, poolsOf, versionOf } from "../../pcd/model/wire";
-import type { Autoscale } from "../../pcd/spec";
+import { type Live } from "../../capi/model/cluster";
+import { deploymentsOf, poolCounts } from "../../capi/model/counts";
+import { statusOf } from "../../capi/model/readiness";
+import type { Autoscale } from "../../capi/spec";
 
 // `pcdk status --json` prints these, so their fields are a promise.
 
@@ -36,30 +34,29 @@ function standingOf(live: Live, readiness: Readiness, pools: PoolStatus[]): Stan
   if (live.cluster.metadata.deletionTimestamp) return { state: "deleting" };
   if (readiness.state === "failed") return { state: "failed", reason: readiness.reason };
   if (readiness.state === "waiting") return { state: "waiting", reason: describeWait(readiness) };
-  const hidden = !live.cluster.status?.v1beta2 && deploymentsOf(live).size === 0 && pools.length > 0;
+  const hidden = !live.cluster.status.totals && deploymentsOf(live).size === 0 && pools.length > 0;
   const unchecked = readiness.unchecked ?? (hidden ? "the server does not show the workers" : undefined);
   return unchecked ? { state: "unchecked", reason: unchecked } : { state: "ready" };
 }
 
 export function reportOf(live: Live): ClusterReport {
   const { cluster } = live;
-  const [counts, owner, ref] = [poolCounts(live), ownerOf(cluster), refOf(cluster)];
-  const pools = poolsOf(cluster)
+  const [counts, owner] = [poolCounts(live), ownerOf(cluster)];
+  const pools = cluster.topology.pools
     .toSorted((a, b) => (a.name < b.name ? -1 : 1))
     .map((pool): PoolReport => {
-      const { name } = pool;
+      const { name, autoscale } = pool;
       const status = counts.get(name)!;
-      const { autoscale } = readPool(cluster, pool);
-      return { name, ...status, autoscale, ...standingOf(live, standing(live, [name]), [status]) };
+      return { name, ...status, autoscale, ...standingOf(live, statusOf(live, [name]), [status]) };
     });
   return {
-    name: ref.name,
-    uid: ref.uid,
-    phase: cluster.status?.phase ?? "Pending",
-    version: versionOf(cluster),
-    endpoint: endpointOf(ref),
+    name: cluster.metadata.name,
+    uid: cluster.metadata.uid,
+    phase: cluster.status.phase,
+    version: cluster.topology.version,
+    endpoint: cluster.server && `https://${cluster.server}`,
     stack: owner && `${owner.project}/${owner.stack}`,
-    ...standingOf(live, standing(live, [...counts.keys()].sort()), pools),
+    ...standingOf(live, statusOf(live, [...counts.keys()].sort()), pools),
     pools,
   };
 }

@@ -7,7 +7,7 @@ import type { ProviderCall } from "./call";
 import { consult, dryRun, preflight } from "./consult";
 import { awaitTurn, joinWave } from "./fleet";
 import { locate, locateOurs } from "./ownership";
-import { offline, offlineChanges, planFrom } from "./planning";
+import { offline, offlineChanges, planFrom, prepared } from "./planning";
 import { settingsOf, type StoredState } from "./state";
 
 function assertReplaceable<Spec extends Named<CommonSpec>, Live>(
@@ -71,9 +71,10 @@ export async function diff<Spec extends Named<CommonSpec>, Live>(
 
   // What is being replaced is where state left it, which need not be where the new inputs lead, and may be gone.
   const [there, find] = plan.changes.some(isReplacement) ? [call.about(state.spec), locate] : [call, locateOurs];
-  const ask = async (remote: Remote<Spec, Live>): Promise<{ live?: Live }> => ({
-    live: await find(there, remote, id, state, "shared"),
-  });
+  const ask = async (remote: Remote<Spec, Live>): Promise<{ live?: Live }> => {
+    const live = await find(there, remote, id, state, "shared");
+    return { live: live && (await prepared(call, remote, state, live)) };
+  };
   const answer = changed ? await consult(there, ask) : undefined;
   const live = answer?.live;
   if (live) plan = planFrom(call, state, live);

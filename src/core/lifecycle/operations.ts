@@ -12,7 +12,7 @@ import type { ProviderCall } from "./call";
 import { preflight } from "./consult";
 import { assertEarlierWavesHealthy, joinWave } from "./fleet";
 import { locateOurs, refuseMissingAdoptee, takeover } from "./ownership";
-import { planFrom } from "./planning";
+import { planFrom, prepared } from "./planning";
 import { sealState, settingsOf, type StoredState } from "./state";
 
 const CREATE_ATTEMPTS = 5;
@@ -157,7 +157,7 @@ export async function update<Spec extends Named<CommonSpec>, Live>(
   state: StoredState<Spec>,
 ): Promise<dynamic.UpdateResult> {
   const remote = await call.connect();
-  const live = await locateOurs(call, remote, id, state, "fresh");
+  const live = await prepared(call, remote, state, await locateOurs(call, remote, id, state, "fresh"));
   const { olds, changes } = planFrom(call, state, live);
   refuseImpossible(changes);
   if (changes.length > 0) await assertEarlierWavesHealthy(call);

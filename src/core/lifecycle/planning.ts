@@ -1,4 +1,4 @@
-import type { PlanContext } from "../backend";
+import type { PlanContext, Remote } from "../backend";
 import type { CommonSpec, Named } from "../common";
 import { type Change, isReplacement, movesMachines } from "../plan/change";
 import { overlay } from "../values";
@@ -34,6 +34,14 @@ export function planFrom<Spec extends Named<CommonSpec>, Live>(
   };
   return { olds, context, changes: call.backend.plan(olds, call.spec, context) };
 }
+
+/** `live`, with all that the plan needs from the server. */
+export const prepared = async <Spec extends Named<CommonSpec>, Live>(
+  call: ProviderCall<Spec, Live>,
+  remote: Remote<Spec, Live>,
+  state: StoredState<Spec>,
+  live: Live,
+): Promise<Live> => (remote.prepare ? remote.prepare(live, planFrom(call, state, live).changes) : live);
 
 /** State may be out of date, so what a change does to machines is not certain without the server. */
 export function offline(change: Change): Change {

@@ -9,7 +9,15 @@ export const ACTIONS = ["create", "update", "delete", "adopt", "handOver", "resu
 export type Action = (typeof ACTIONS)[number];
 
 /** Why a change's effect or count is not exact. */
-export const UNCHECKED = ["unknownInput", "offline", "unpublished", "autoscaler", "hidden", "underWay"] as const;
+export const UNCHECKED = [
+  "unknownInput",
+  "offline",
+  "unpublished",
+  "autoscaler",
+  "hidden",
+  "underWay",
+  "scheduled",
+] as const;
 export type Unchecked = (typeof UNCHECKED)[number];
 
 export interface FieldChange {

@@ -22,6 +22,7 @@ export const REASONS: Record<Unchecked, string> = {
   autoscaler: "the autoscaler decides",
   hidden: "the server hides some machines",
   underWay: "machines are changing already",
+  scheduled: "it starts at that time, and `up` does not wait",
 };
 
 const NOT_KNOWN = "(not known yet)";

@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Hints } from "../../core/hints";
+import type { ClusterCondition } from "../../capi/spec";
 import { typeToken } from "../../core/program/forwarder";
 import { type Inputs, withInputs } from "../../core/program/input";
 import { ManagedResource, urnOf } from "../../core/program/resource";
@@ -8,12 +9,6 @@ import { endpointOf, parseId } from "../id";
 import type { ClusterOf, PoolMachines, PoolOptions, PoolSize } from "../spec";
 
 export type ClusterArgs = Inputs<ClusterOf<PoolSize & PoolOptions & PoolMachines>>;
-
-export interface ClusterCondition {
-  type: string;
-  status: string;
-  reason?: string;
-}
 
 const KIND = "pcd:Cluster";
 /** The components that a cluster can move between without a diff. */
@@ -43,7 +38,7 @@ export class Cluster extends ManagedResource {
   /** The URL of the cluster's Kubernetes API. */
   declare readonly endpoint: pulumi.Output<string>;
   declare readonly phase: pulumi.Output<string>;
-  /** The version that the cluster runs, without a "v". After an upgrade in the UI it is ahead of `version`. */
+  /** The version in the cluster's spec, without a "v". From the start of an upgrade in the UI it is ahead of `version`. */
   declare readonly liveVersion: pulumi.Output<string>;
   /** The names of the failure domains that the cluster can use. */
   declare readonly failureDomains: pulumi.Output<string[]>;

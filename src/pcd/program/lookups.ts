@@ -1,9 +1,9 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { PoolStatus } from "../../core/common";
+import type { ClusterInfo } from "../../capi/spec";
 import { kubeconfigOutput, lookUp } from "../../core/program/lookup";
 import { isMocked, mockedCluster, mockedClusters } from "../../core/program/mocks";
 import type { DeploymentUnit } from "../spec";
-import { type ClusterCondition, clusterIn, type ClusterReference } from "./cluster";
+import { clusterIn, type ClusterReference } from "./cluster";
 
 export interface GetClustersArgs {
   /** Needed only where the connection's settings do not say which installation. */
@@ -15,24 +15,10 @@ export interface GetClusterArgs extends GetClustersArgs {
   name: string;
 }
 
-export interface ClusterInfo {
-  /** What a `NodePool` and `getKubeconfig` take as their cluster. */
-  id: string;
-  name: string;
-  namespace: string;
-  uid: string;
-  endpoint?: string;
-  phase: string;
-  liveVersion: string;
-  failureDomains: string[];
-  conditions: ClusterCondition[];
-  labels: Record<string, string>;
-  /** Every pool, whoever owns it. */
-  poolStatus: Record<string, PoolStatus>;
-}
+export type { ClusterInfo };
 
 /** Loaded on demand, so that a program without lookups starts without a validator and an HTTP client. */
-const reads = (): Promise<typeof import("../server/reads.js")> => import("../server/reads.js");
+const reads = (): Promise<typeof import("../reads.js")> => import("../reads.js");
 
 const blank = (name: string): ClusterInfo => ({
   id: `${name}_id`,

@@ -1,0 +1,99 @@
+import { z } from "zod";
+import { conditionSchema, metadataSchema } from "../../kube/object";
+import { AUTOSCALER_BOUNDS } from "../model/annotations";
+import type { Cluster, ClusterStatus, Deployment, MachineCounts, StoredPool, Strategy } from "../model/cluster";
+import type { TopologySettings } from "../model/cluster";
+import { type Codec, type Location, type Locations, listOf } from "./fields";
+
+export const GROUP = "cluster.x-k8s.io";
+
+/** One version of Cluster API's wire format. A pool field that it lacks does not compile. */
+export interface ApiAdapter {
+  apiVersion: string;
+  /** Below the cluster's `spec`. */
+  settings: Record<keyof TopologySettings, Location>;
+  /** Below an entry of the topology's pools. Overrides and the autoscaler's bounds are the same in every version. */
+  pool: Record<Exclude<keyof StoredPool, "variables" | "autoscale" | "onDelete">, Location>;
+  /** Where a pool, a pool's class and a MachineDeployment's `spec` have their strategy. */
+  strategy: string;
+  strategyFields: Cluster["strategyFields"];
+  status: z.ZodType<ClusterStatus>;
+  deploymentStatus: z.ZodType<DeploymentStatus>;
+  /** Below a ClusterClass's `spec`, and below one of its pool classes. */
+  clusterClass: { controlPlaneMachines: string; poolTemplates: string[] };
+}
+
+export type DeploymentStatus = Omit<MachineCounts, "desired"> &
+  Pick<Deployment, "trouble"> & { observedGeneration: number };
+
+// What the versions have in common.
+
+export const conditions = z.array(conditionSchema).default([]);
+export const count = z.number().default(0);
+export const wireObject = z.object({ metadata: metadataSchema, spec: z.record(z.string(), z.unknown()) });
+
+export const machineCounts = z
+  .object({ desiredReplicas: count, replicas: count, upToDateReplicas: count, availableReplicas: count })
+  .transform((counts): MachineCounts => ({
+    desired: counts.desiredReplicas,
+    existing: counts.replicas,
+    upToDate: counts.upToDateReplicas,
+    available: counts.availableReplicas,
+  }));
+
+type Conditions = z.infer<typeof conditions>;
+
+const find = (all: Conditions, type: string): Conditions[number] | undefined => all.find((each) => each.type === type);
+
+/** The status that came with 1.9, and that v1beta2 has at the top. */
+export const totalsShape = { conditions, workers: machineCounts.optional(), controlPlane: machineCounts.optional() };
+
+export const totalsOf = ({
+  conditions,
+  workers,
+  controlPlane,
+}: z.infer<z.ZodObject<typeof totalsShape>>): ClusterStatus["totals"] => ({
+  workers,
+  controlPlane,
+  rollingOut: find(conditions, "RollingOut"),
+  machinesReady: find(conditions, "WorkerMachinesReady"),
+});
+
+export function troubleIn(current: Conditions, older: Conditions): string | undefined {
+  const deleting = find(current, "Deleting");
+  if (deleting?.status === "True" && deleting.message) return deleting.message;
+  return [find(current, "MachinesReady"), ...older].find((each) => each?.status !== "True" && each?.message)?.message;
+}
+
+const userAnnotations: Codec = {
+  at: "metadata.annotations",
+  encode: (annotations: object) => ({ ...annotations }),
+  decode: (annotations: object) =>
+    Object.fromEntries(Object.entries(annotations).filter(([key]) => !AUTOSCALER_BOUNDS.pattern.test(key))),
+};
+
+export const COMMON_POOL = {
+  class: "class",
+  replicas: "replicas",
+  failureDomain: "failureDomain",
+  minReadySeconds: "minReadySeconds",
+  labels: "metadata.labels",
+  annotations: userAnnotations,
+  rolloutAfter: "rollout.after",
+  // "Always" makes running Nodes follow.
+  taints: listOf(
+    "taints",
+    { key: "key", value: "value", effect: "effect", propagation: "propagation" },
+    { propagation: "Always" },
+  ),
+};
+
+export const rollingUpdateAt = (strategy: string): { fields: Record<keyof Omit<Strategy, "onDelete">, string> } => ({
+  fields: {
+    maxSurge: `${strategy}.rollingUpdate.maxSurge`,
+    maxUnavailable: `${strategy}.rollingUpdate.maxUnavailable`,
+  },
+});
+
+export const unhealthyConditionsAt = (path: string, timeout: Codec): Codec =>
+  listOf(path, { type: "type", status: "status", timeout } satisfies Locations);

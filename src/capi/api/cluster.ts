@@ -1,0 +1,192 @@
+import { z } from "zod";
+import { copy, type Fields, keysOf, mapValues, own, same, threeWayMerge } from "../../core/values";
+import type { KubeObject } from "../../kube/object";
+import { AUTOSCALER_BOUNDS } from "../model/annotations";
+import type { Cluster, LivePool, Strategy, TopologySettings } from "../model/cluster";
+import { type ApiAdapter, rollingUpdateAt, wireObject } from "./adapter";
+import { at, decode, encode, isEmpty } from "./fields";
+
+// A Cluster to and from the wire. Writing edits a copy of what was read, so fields that we do not know survive.
+
+/** From 1.11 an object read as v1beta1 has its whole spec again in this annotation, secret variables too. */
+const CONVERSION_DATA = "cluster.x-k8s.io/conversion-data";
+
+export const KEYED_LISTS = ["machineDeployments", "variables", "overrides"];
+
+const variablesSchema = z.array(z.looseObject({ name: z.string(), value: z.unknown() })).optional();
+
+const poolSchema = z.looseObject({
+  name: z.string(),
+  replicas: z.number().optional(),
+  metadata: z.looseObject({ annotations: z.record(z.string(), z.string()).optional() }).optional(),
+  variables: z.looseObject({ overrides: variablesSchema }).optional(),
+});
+
+const specSchema = z.object({
+  paused: z.boolean().optional(),
+  clusterNetwork: z.unknown().optional(),
+  controlPlaneEndpoint: z.object({ host: z.string(), port: z.number() }).partial().optional(),
+  controlPlaneRef: z
+    .object({ apiVersion: z.string(), apiGroup: z.string(), kind: z.string(), name: z.string() })
+    .partial()
+    .optional(),
+  // A tenant may also hold clusters made without a class.
+  topology: z
+    .looseObject({
+      workers: z.looseObject({ machineDeployments: z.array(poolSchema).optional() }).optional(),
+      variables: variablesSchema,
+    })
+    .default({}),
+});
+
+type WireVariables = z.infer<typeof variablesSchema>;
+type WirePool = z.infer<typeof poolSchema>;
+export type WireCluster = KubeObject & { spec: z.infer<typeof specSchema> };
+
+export const wireOf = (cluster: Cluster): WireCluster => cluster.wire as unknown as WireCluster;
+
+export const wirePools = ({ spec }: WireCluster): WirePool[] => spec.topology.workers?.machineDeployments ?? [];
+
+const readVariables = (list: WireVariables = []): Fields =>
+  Object.fromEntries(list.map(({ name, value }) => [name, value ?? undefined]));
+
+/** Each keeps its place, and new ones go last. */
+function writeVariables(list: WireVariables = [], before: Fields = {}, after: Fields = {}): WireVariables {
+  const kept = list.flatMap((variable) => {
+    const value = own(after, variable.name);
+    return same(own(before, variable.name), value) ? [variable] : value === undefined ? [] : [{ ...variable, value }];
+  });
+  const added = Object.entries(after).filter(
+    ([name, value]) => value !== undefined && !list.some((old) => old.name === name),
+  );
+  const all = [...kept, ...added.map(([name, value]) => ({ name, value }))];
+  return all.length > 0 ? all : undefined;
+}
+
+export function readStrategy({ strategy }: ApiAdapter, wire: unknown): Strategy | undefined {
+  if (isEmpty(at(wire, strategy))) return undefined;
+  return {
+    ...decode(rollingUpdateAt(strategy).fields, wire),
+    onDelete: at(wire, `${strategy}.type`) === "OnDelete" || undefined,
+  };
+}
+
+const BOUNDS = { min: AUTOSCALER_BOUNDS.min, max: AUTOSCALER_BOUNDS.max };
+
+function readPool(api: ApiAdapter, wire: WirePool): LivePool {
+  const bounds = mapValues(BOUNDS, (key) => {
+    const text = wire.metadata?.annotations?.[key];
+    return text !== undefined && /^\d+$/.test(text) ? Number(text) : undefined;
+  });
+  const pool = decode<LivePool>({ name: "name", ...api.pool }, wire);
+  if (bounds.min !== undefined || bounds.max !== undefined) pool.autoscale = bounds as never;
+  if (readStrategy(api, wire)?.onDelete) pool.onDelete = true;
+  if (wire.variables?.overrides?.length) pool.variables = readVariables(wire.variables.overrides);
+  return pool;
+}
+
+function encodePool(api: ApiAdapter, pool: LivePool | undefined): Fields {
+  const wire = encode({ name: "name", ...api.pool }, pool) as WirePool;
+  const bounds = Object.entries(BOUNDS).map(([bound, key]) => [key, pool?.autoscale?.[bound as "min"]?.toString()]);
+  if (pool?.autoscale) {
+    wire.metadata = {
+      ...wire.metadata,
+      annotations: { ...wire.metadata?.annotations, ...(Object.fromEntries(bounds) as object) },
+    };
+  }
+  const type = pool?.onDelete ? "OnDelete" : at(wire, api.strategy) && "RollingUpdate";
+  return encode({ type: `${api.strategy}.type` }, { type }, wire);
+}
+
+function writePool(
+  api: ApiAdapter,
+  wire: WirePool | undefined,
+  before: LivePool | undefined,
+  after: LivePool,
+): WirePool {
+  if (wire && same(before, after)) return wire;
+  const merged = threeWayMerge(wire ?? {}, encodePool(api, before), encodePool(api, after)) as WirePool;
+  if (same(before?.variables ?? {}, after.variables ?? {})) return merged;
+  const overrides = writeVariables(wire?.variables?.overrides, before?.variables, after.variables);
+  return { ...merged, variables: overrides && { ...wire?.variables, overrides } };
+}
+
+/** The wire object of `before`, with whatever `after` changes. Without `before`, a new one. */
+export function writeCluster(api: ApiAdapter, before: Cluster | undefined, after: Cluster): WireCluster {
+  const { name, labels, annotations } = after.metadata;
+  const wire = before ? wireOf(before) : ({ metadata: { name }, spec: { topology: {} } } as WireCluster);
+  const settings = [before, after].map((side) => encode(api.settings, side?.topology));
+  const spec = threeWayMerge(wire.spec, ...(settings as [Fields, Fields])) as WireCluster["spec"];
+  const [oldWires, oldPools] = [wirePools(wire), before?.topology.pools ?? []].map(
+    (pools) => new Map<string, unknown>(pools.map((pool) => [pool.name, pool])),
+  );
+  const pools = after.topology.pools.map((pool) =>
+    writePool(api, oldWires!.get(pool.name) as WirePool, oldPools!.get(pool.name) as LivePool, pool),
+  );
+  const workers = copy({ ...spec.topology.workers, machineDeployments: pools.length > 0 ? pools : undefined });
+  const topology = {
+    ...spec.topology,
+    workers: same(pools, wirePools(wire)) ? spec.topology.workers : isEmpty(workers) ? undefined : workers,
+    variables: writeVariables(spec.topology.variables, before?.topology.variables, after.topology.variables),
+  };
+  return copy({ metadata: { ...wire.metadata, labels, annotations }, spec: { ...spec, topology } });
+}
+
+export const clusterSchema = (api: ApiAdapter): z.ZodType<Cluster> =>
+  wireObject
+    .extend({ spec: specSchema, status: api.status.prefault({}) })
+    .transform(({ metadata, spec, status }): Cluster => {
+      delete metadata.annotations?.[CONVERSION_DATA];
+      const wire = { metadata, spec };
+      const { host, port = 443 } = spec.controlPlaneEndpoint ?? {};
+      const { apiVersion, apiGroup, kind, name } = spec.controlPlaneRef ?? {};
+      const [group = apiGroup, version] = apiVersion?.split("/") ?? [];
+      return {
+        apiVersion: api.apiVersion,
+        metadata,
+        topology: {
+          version: "",
+          ...decode<Partial<TopologySettings>>(api.settings, spec),
+          variables: readVariables(spec.topology.variables),
+          pools: wirePools(wire).map((pool) => readPool(api, pool)),
+        },
+        paused: spec.paused === true,
+        server: host ? `${host.includes(":") ? `[${host}]` : host}:${port}` : undefined,
+        controlPlaneObject: group && kind && name ? { group, version, kind, name } : undefined,
+        status,
+        strategyFields: api.strategyFields,
+        wire,
+      };
+    });
+
+/** The fields of a live pool that the model does not carry, so that no input can say them. */
+export function unreadFields(api: ApiAdapter, cluster: Cluster, pool: LivePool): string[] {
+  const extras = (wire: unknown, known: unknown, path: string[]): string[] =>
+    keysOf(wire).flatMap((key) => {
+      const [value, ours] = [own(wire as Fields, key), own(known as Fields, key)];
+      if (isEmpty(value) || key === "variables" || value === "RollingUpdate") return [];
+      return keysOf(value).length > 0
+        ? extras(value, ours, [...path, key])
+        : ours === undefined
+          ? [[...path, key].join(".")]
+          : [];
+    });
+  const wire = wirePools(wireOf(cluster)).find(({ name }) => name === pool.name);
+  return extras(wire, encodePool(api, { ...pool, onDelete: undefined }), []).concat(
+    pool.onDelete && pool.rollingUpdate ? [`${api.strategy}.type`] : [],
+  );
+}
+
+/** A server-side apply of some variables and one annotation. With the uid, a deleted cluster is not created again. */
+export function applyBody(cluster: Cluster, variables: string[], annotation: string): object {
+  const { name, uid, resourceVersion, annotations } = cluster.metadata;
+  const values = Object.entries(cluster.topology.variables).filter(
+    ([name, value]) => variables.includes(name) && value !== undefined,
+  );
+  return {
+    apiVersion: cluster.apiVersion,
+    kind: "Cluster",
+    metadata: { name, uid, resourceVersion, annotations: { [annotation]: annotations?.[annotation] } },
+    spec: { topology: { variables: values.map(([name, value]) => ({ name, value })) } },
+  };
+}

@@ -1,0 +1,54 @@
+import { z } from "zod";
+import type { Kind } from "../../kube/collection";
+import { type KubeObject, metadataSchema } from "../../kube/object";
+import { type Cluster, CLUSTER_NAME_LABEL, type Deployment, type MachineSet, POOL_NAME_LABEL } from "../model/cluster";
+import { type ApiAdapter, count, wireObject } from "./adapter";
+import { clusterSchema, readStrategy } from "./cluster";
+import { clusterClassSchema } from "./cluster-class";
+import { at } from "./fields";
+import { v1beta1 } from "./v1beta1";
+import { v1beta2 } from "./v1beta2";
+
+/** The preferred one first. */
+const ADAPTERS = [v1beta2, v1beta1];
+
+export const adapterFor = (apiVersion: string): ApiAdapter => ADAPTERS.find((api) => api.apiVersion === apiVersion)!;
+
+export const isV1beta1 = (apiVersion: string): boolean => apiVersion === v1beta1.apiVersion;
+
+/** A kind in every version that we can read. */
+const inAllVersions = <T extends KubeObject>(
+  plural: string,
+  schemaIn: (api: ApiAdapter) => z.ZodType<T>,
+  groupOf?: Kind<T>["groupOf"],
+): Kind<T>[] => ADAPTERS.map((api) => ({ apiVersion: api.apiVersion, plural, schema: schemaIn(api), groupOf }));
+
+const byCluster = ({ metadata }: KubeObject): string => metadata.labels?.[CLUSTER_NAME_LABEL] ?? "";
+
+/** Nothing reads their annotations, among which is the copy that conversion makes. */
+const ofPool = ({ annotations: _annotations, ...metadata }: KubeObject["metadata"]): KubeObject & { pool: string } => ({
+  metadata,
+  pool: metadata.labels?.[POOL_NAME_LABEL] ?? "",
+});
+
+const deploymentSchema = (api: ApiAdapter): z.ZodType<Deployment> =>
+  wireObject.extend({ status: api.deploymentStatus.prefault({}) }).transform(({ metadata, spec, status }) => {
+    const { observedGeneration, trouble, ...counts } = status;
+    const version = at(spec, "template.spec.version");
+    return {
+      ...ofPool(metadata),
+      counts: { desired: count.catch(0).parse(spec.replicas), ...counts },
+      observed: observedGeneration >= (metadata.generation ?? 0),
+      version: typeof version === "string" ? version.replace(/^v/, "") : undefined,
+      strategy: readStrategy(api, spec),
+      trouble,
+    };
+  });
+
+const machineSetSchema = (): z.ZodType<MachineSet> =>
+  z.object({ metadata: metadataSchema }).transform(({ metadata }) => ofPool(metadata));
+
+export const CLUSTERS = inAllVersions("clusters", clusterSchema);
+export const DEPLOYMENTS = inAllVersions("machinedeployments", deploymentSchema, byCluster);
+export const MACHINE_SETS = inAllVersions("machinesets", machineSetSchema, byCluster);
+export const CLUSTER_CLASSES = inAllVersions("clusterclasses", clusterClassSchema);

@@ -1,0 +1,50 @@
+import { messageOf, Refusal } from "../../core/errors";
+import { refusalIn } from "../../kube/edit";
+import type { FlavorRules } from "../model/rules";
+import type { ApiAdapter } from "./adapter";
+import { type WireCluster, wirePools } from "./cluster";
+import type { Locations } from "./fields";
+
+/** Each wire path below a pool, with the input that it holds. */
+const inputsAt = (locations: Locations, prefix = ""): [wire: string, input: string][] =>
+  Object.entries(locations).flatMap(([name, location]) => {
+    if (typeof location === "string") return [[location, prefix + name]];
+    return "fields" in location ? inputsAt(location.fields, `${prefix}${name}.`) : [[location.at, prefix + name]];
+  });
+
+/** Rewrites the server's field paths as the program's: `pools.gpu.replicas`, not a list index. */
+function inUsersTerms(text: string, api: ApiAdapter, sent: WireCluster, rules: FlavorRules): string {
+  const nameIn = (list: { name: string }[] | undefined, key: string): string =>
+    /^\d+$/.test(key) ? (list?.[Number(key)]?.name ?? key) : key;
+  const variable = (list: { name: string }[] | undefined, key: string): string =>
+    rules.variablePath(nameIn(list, key)).join(".");
+  const pool =
+    /spec\.topology\.workers\.machineDeployments\[([^\]]+)\](?:\.variables\.overrides\[([^\]]+)\](?:\.value)?|\.([\w.]+))?/g;
+  return text
+    .replace(pool, (_path, poolKey: string, overrideKey?: string, field?: string) => {
+      const name = nameIn(wirePools(sent), poolKey);
+      const overrides = wirePools(sent).find((candidate) => candidate.name === name)?.variables?.overrides;
+      const input = overrideKey
+        ? variable(overrides, overrideKey)
+        : (inputsAt(api.pool).find(([wire]) => wire === field)?.[1] ?? field);
+      return `pools.${name}${input ? `.${input}` : ""}`;
+    })
+    .replace(/spec\.topology\.variables\[([^\]]+)\](?:\.value)?/g, (_path, key: string) =>
+      variable(sent.spec.topology.variables, key),
+    )
+    .replace(/\bspec\.topology\.(?=version|variables)|\bmetadata\.(?=name|labels|annotations)/g, "");
+}
+
+/** A refusal of `sent` in the user's terms. Any other error comes back as it is. */
+export function explainRefusal(error: unknown, api: ApiAdapter, sent: WireCluster, rules: FlavorRules): unknown {
+  const status = refusalIn(error);
+  if (!status) return error;
+  const causes = (status.details?.causes ?? []).map(({ field, message = "" }) =>
+    field ? `${field}: ${message}` : message,
+  );
+  // The server quotes a refused variable whole, secrets and all.
+  const reasons = (causes.length > 0 ? causes : [status.message ?? messageOf(error)]).map((reason) =>
+    /variables/.test(reason) ? reason.replace(/\b[A-Z]\w* value: "(?:[^"\\]|\\.)*"(: )?/g, "") : reason,
+  );
+  return new Refusal(`the server refused it: ${inUsersTerms(reasons.join("; "), api, sent, rules)}`);
+}

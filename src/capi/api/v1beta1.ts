@@ -1,0 +1,84 @@
+import { z } from "zod";
+import { keysOf } from "../../core/values";
+import { conditionOf } from "../../kube/object";
+import {
+  type ApiAdapter,
+  COMMON_POOL,
+  conditions,
+  count,
+  GROUP,
+  rollingUpdateAt,
+  totalsOf,
+  totalsShape,
+  troubleIn,
+  unhealthyConditionsAt,
+} from "./adapter";
+import { duration, version } from "./fields";
+
+export const v1beta1: ApiAdapter = {
+  apiVersion: `${GROUP}/v1beta1`,
+  settings: {
+    version: version("topology.version"),
+    class: "topology.class",
+    classNamespace: "topology.classNamespace",
+    controlPlane: { fields: { replicas: "topology.controlPlane.replicas" } },
+    clusterNetwork: "clusterNetwork",
+  },
+  pool: {
+    ...COMMON_POOL,
+    rollingUpdate: rollingUpdateAt("strategy"),
+    deletePolicy: "strategy.rollingUpdate.deletePolicy",
+    nodeDrainTimeout: duration("nodeDrainTimeout"),
+    nodeVolumeDetachTimeout: duration("nodeVolumeDetachTimeout"),
+    nodeDeletionTimeout: duration("nodeDeletionTimeout"),
+    healthCheck: {
+      fields: {
+        nodeStartupTimeout: duration("machineHealthCheck.nodeStartupTimeout"),
+        maxUnhealthy: "machineHealthCheck.maxUnhealthy",
+        unhealthyConditions: unhealthyConditionsAt("machineHealthCheck.unhealthyConditions", duration("timeout")),
+      },
+    },
+  },
+  strategy: "strategy",
+  strategyFields: ["rollingUpdate", "deletePolicy", "rolloutAfter"],
+  status: z
+    .object({
+      phase: z.string().default("Pending"),
+      observedGeneration: z.number().optional(),
+      controlPlaneReady: z.boolean().default(false),
+      failureMessage: z.string().optional(),
+      failureDomains: z.record(z.string(), z.unknown()).optional(),
+      conditions,
+      v1beta2: z.object(totalsShape).optional(),
+    })
+    .transform(({ phase, observedGeneration, conditions, v1beta2, ...status }) => ({
+      phase,
+      observedGeneration,
+      conditions,
+      controlPlaneUp: status.controlPlaneReady && conditionOf(conditions, "ControlPlaneReady")?.status !== "False",
+      failure: status.failureMessage,
+      failureDomains: keysOf(status.failureDomains),
+      topologyReconciled: conditionOf([...(v1beta2?.conditions ?? []), ...conditions], "TopologyReconciled"),
+      totals: v1beta2 && totalsOf(v1beta2),
+    })),
+  deploymentStatus: z
+    .object({
+      observedGeneration: count,
+      replicas: count,
+      updatedReplicas: count,
+      availableReplicas: count,
+      conditions,
+      v1beta2: z.object({ conditions }).optional(),
+    })
+    .transform((status) => ({
+      observedGeneration: status.observedGeneration,
+      existing: status.replicas,
+      upToDate: status.updatedReplicas,
+      available: status.availableReplicas,
+      trouble: troubleIn(status.v1beta2?.conditions ?? [], status.conditions),
+    })),
+  clusterClass: {
+    controlPlaneMachines: "controlPlane.machineInfrastructure.ref",
+    poolTemplates: ["template.bootstrap.ref", "template.infrastructure.ref"],
+  },
+};

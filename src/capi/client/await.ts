@@ -1,0 +1,119 @@
+import type { Operation } from "../../core/backend";
+import { describeWait, type Readiness } from "../../core/wait";
+import type { Informer } from "../../kube/informer";
+import { Tracker } from "../../kube/tracker";
+import { pauseOf } from "../model/annotations";
+import { type Cluster, CLUSTER_NAME_LABEL, type Deployment, type Live } from "../model/cluster";
+import { deploymentsOf } from "../model/counts";
+import { progressOf, readiness, showsProgress } from "../model/readiness";
+import type { Goal, Unconfirmed } from "../model/readiness/goal";
+import type { Connection } from "./connection";
+
+export type CapiOperation = Omit<Operation<unknown, Live>, "spec"> & { spec: { waitFor?: string } };
+
+export interface Informers {
+  clusters: Informer<Cluster>;
+  deployments: Informer<Deployment>;
+}
+
+export async function openInformers(connection: Connection): Promise<Informers> {
+  const [clusters, deployments] = await Promise.all([
+    connection.clusters.informer(),
+    connection.deployments.informer(),
+  ]);
+  return { clusters, deployments };
+}
+
+export const observed = ({ deployments }: Informers, cluster: Cluster): Live => ({
+  cluster,
+  deployments: deployments.error === undefined ? deployments.store.group(cluster.metadata.name) : [],
+});
+
+const READS_BEFORE_A_LIST = 8;
+
+/** Two watches are not ordered with each other, so the store's "done" may still be about the old spec. */
+async function reread({ deployments }: Connection, live: Live, pools: string[]): Promise<Live> {
+  const known = deploymentsOf(live);
+  const names = pools.flatMap((pool) => known.get(pool)?.metadata.name ?? []);
+  if (names.length <= READS_BEFORE_A_LIST) {
+    const fresh = await Promise.all(names.map((name) => deployments.get(name).catch(() => undefined)));
+    const others = live.deployments.filter(({ metadata }) => !names.includes(metadata.name));
+    if (!fresh.includes(undefined)) return { ...live, deployments: [...others, ...(fresh as Deployment[])] };
+  }
+  const { items } = await deployments.list();
+  return {
+    ...live,
+    deployments: items.filter(({ metadata }) => metadata.labels?.[CLUSTER_NAME_LABEL] === live.cluster.metadata.name),
+  };
+}
+
+/** A pause stops the controllers, so a wait that it holds up would never end. */
+function stoppedByPause(cluster: Cluster, goal: Goal, status: Readiness | Unconfirmed): Readiness | undefined {
+  const pause = [undefined, ...goal.pools].map((pool) => pauseOf(cluster, pool)).find(Boolean);
+  const owed = status.state === "waiting" || (status.state !== "failed" && !!(goal.roll ?? goal.movement));
+  if (!pause || !owed) return undefined;
+  return {
+    state: "failed",
+    reason: `${pause}, so nothing moves${status.state === "waiting" ? `: ${describeWait(status)}` : ""}`,
+  };
+}
+
+/**
+ * Waits until the goal is met, and returns the cluster as last seen. `changed` are the pools that existed before
+ * and whose spec the write may have changed.
+ */
+export async function awaitGoal(
+  connection: Connection,
+  informers: Informers,
+  written: Cluster,
+  goal: Goal,
+  changed: string[],
+  operation: CapiOperation,
+): Promise<Live> {
+  const { clock, timing } = connection.http.session;
+  const tracker = new Tracker(connection.clusters, informers.clusters, written);
+  let live = observed(informers, written);
+  let progressed = false;
+  let quietSince: number | undefined;
+
+  /** Gives the server time to show that the change began, then gives up on a proof. */
+  function withPatience({ unchecked, expecting, blind }: Unconfirmed): Readiness {
+    quietSince ??= clock.now();
+    const patience = expecting === "roll" ? timing.rollToShow : expecting ? timing.changeToShow : 0;
+    const recheckIn = quietSince + patience - clock.now();
+    if (recheckIn > 0) return { state: "waiting", awaited: `the ${expecting} has not begun`, recheckIn };
+    if (!operation.hints.verifyRolls || !goal.roll || !(goal.roll.certain || blind))
+      return { state: "ready", unchecked };
+    const advice = "No later wave starts. Check the cluster yourself, then set `allowUnverified` on its wave.";
+    return { state: "failed", reason: `its roll could not be verified: ${unchecked} ${advice}` };
+  }
+
+  async function check(): Promise<Readiness> {
+    const cluster = await tracker.current();
+    if (!cluster)
+      return goal.waitFor === "pools"
+        ? { state: "ready" }
+        : { state: "failed", reason: "it was deleted during the wait" };
+    live = observed(informers, cluster);
+    progressed ||= showsProgress(live, goal);
+    let status = readiness(live, goal, progressed);
+    let recheckIn: number | undefined;
+    if (status.state === "ready" && goal.waitFor === "workers" && changed.length > 0 && live.deployments.length > 0) {
+      live = await reread(connection, live, changed);
+      status = readiness(live, goal, progressed);
+      recheckIn = timing.watchSilence / 9;
+    }
+    operation.onObserved(live);
+    status = stoppedByPause(cluster, goal, status) ?? status;
+    if (status.state === "unconfirmed") status = withPatience(status);
+    return tracker.annotate(
+      status.state === "waiting" ? { recheckIn, ...status, progress: progressOf(live, goal.pools) } : status,
+    );
+  }
+
+  await operation.until(check, (wake) => {
+    const stops = [tracker.subscribe(wake), informers.deployments.store.listen(written.metadata.name, wake)];
+    return () => stops.forEach((stop) => stop());
+  });
+  return live;
+}

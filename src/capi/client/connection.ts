@@ -1,0 +1,25 @@
+import type { Http } from "../../core/http/client";
+import { Collection } from "../../kube/collection";
+import { CLUSTERS, DEPLOYMENTS } from "../api/kinds";
+import type { Cluster, Deployment } from "../model/cluster";
+
+/** One namespace of one management cluster. */
+export interface Endpoint {
+  http: Http;
+  namespace: string;
+  /** The two as text, which state records. */
+  place: string;
+  /** What keeps a cluster's name from being sent to this server, if anything. */
+  nameProblem?(name: string): string | undefined;
+}
+
+export interface Connection extends Endpoint {
+  clusters: Collection<Cluster>;
+  deployments: Collection<Deployment>;
+}
+
+export const withCollections = <E extends Endpoint>(endpoint: E): E & Connection => ({
+  ...endpoint,
+  clusters: Collection.of(endpoint.http, CLUSTERS, endpoint.namespace),
+  deployments: Collection.of(endpoint.http, DEPLOYMENTS, endpoint.namespace),
+});

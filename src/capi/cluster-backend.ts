@@ -1,0 +1,171 @@
+import type { Backend, Observation, Owner, PlanContext, Remote } from "../core/backend";
+import type { CommonSpec, Named } from "../core/common";
+import { Refusal } from "../core/errors";
+import { describeOwner } from "../core/owner";
+import { change, fieldChanges, uncheckedIf } from "../core/plan/change";
+import { copy, isUnknown, keysOf, sum } from "../core/values";
+import { assertClaim, OWNER_ANNOTATION, ownerOf, writeAnnotation } from "../kube/owner";
+import { deleteAndWait } from "../kube/tracker";
+import { type Connection, type Endpoint, withCollections } from "./client/connection";
+import { dryRunCreate, dryRunEdits, hasRecentField } from "./client/dry-run";
+import { prepare, readLive } from "./client/reads";
+import { reconcile } from "./client/reconcile";
+import { patchCluster, postCluster, type Writer } from "./client/writes";
+import type { ClusterFlavor, NodePoolSpec } from "./flavor";
+import { pauseOf } from "./model/annotations";
+import { type Cluster, type Live, poolNames } from "./model/cluster";
+import { totalMachines } from "./model/counts";
+import { type CapiChange, newCluster } from "./model/edits";
+import { observeTopology, outputsOf, unrecordedIn } from "./model/observe";
+import { declaredIn, OWNS_ANNOTATION, poolOwners, RELAPSE_ANNOTATION, relapseOf, vanishedPools } from "./model/ownership";
+import { planCreation, planTopology } from "./model/plan";
+import { isSettled, troubleOf } from "./model/readiness";
+import { demandsOf, stages, teardown } from "./model/stages";
+
+type Flavor<Spec extends Named<CommonSpec>, E extends Endpoint> = Omit<
+  ClusterFlavor<Spec, NodePoolSpec, E>,
+  "nodePool"
+>;
+
+/** The pools that go with the cluster although other resources, or nobody, declare them. */
+function othersPools(cluster: Cluster): string[] {
+  const ownerOf = poolOwners(cluster);
+  return poolNames(cluster)
+    .filter((pool) => ownerOf(pool).by !== "cluster")
+    .map((pool) => `pool "${pool}" goes with the cluster. It belongs to ${describeOwner(ownerOf(pool).owner)}.`);
+}
+
+function remoteAt<Spec extends Named<CommonSpec>, E extends Endpoint>(
+  flavor: Flavor<Spec, E>,
+  connection: E & Connection,
+  reachedBy: Spec,
+): Remote<Spec, Live, CapiChange> {
+  const { rules, appliesVariables } = flavor;
+  /** `claims` are those that the cluster may bear beside the owner's. */
+  const writerFor = (owner: Owner, ...claims: (string | undefined)[]): Writer => ({
+    connection,
+    owner,
+    appliesVariables,
+    editor: { by: "cluster", rules },
+    annotation: OWNER_ANNOTATION,
+    assertOurs: (cluster) => assertClaim(cluster, owner.claim, ...claims),
+  });
+  const identified = <L extends Live | undefined>(live: L): L =>
+    live && { ...live, id: flavor.cluster.formatId(live.cluster, reachedBy, connection) };
+  const nameIn = (id: string): string => flavor.parseId(id)?.name ?? "";
+  const requested = (spec: Spec, owner: Owner): Cluster =>
+    newCluster(flavor.cluster.toTopology(spec, { connection }), rules, owner);
+  const poolsIn = (spec: Spec): string[] => keysOf(flavor.cluster.toTopology(spec).pools);
+  return {
+    place: connection.place,
+    find: async (spec, freshness) => identified(await readLive(connection, spec.name, freshness)),
+    get: async (id, freshness) => identified(await readLive(connection, nameIn(id), freshness)),
+    inspect: async (id) => identified(await readLive(connection, nameIn(id), "fresh", true)),
+    prepare: (live, changes) => prepare(connection, live, changes),
+    async create(spec, owner) {
+      const cluster = requested(spec, owner);
+      if (hasRecentField(cluster.topology.pools)) await dryRunCreate(connection, cluster, rules);
+      return identified({ cluster: await postCluster(connection, cluster, rules), deployments: [] });
+    },
+    async setOwner(live, owner, adopted) {
+      const cluster = await patchCluster(writerFor(owner, ownerOf(live.cluster)?.claim), live.cluster, (draft) => {
+        const taken = adopted && poolsIn(adopted).find((pool) => poolOwners(draft)(pool).by === "node pool");
+        if (taken) throw new Refusal(`pool "${taken}" belongs to a NodePool. Adopt the cluster without it first.`);
+        writeAnnotation(draft, OWNER_ANNOTATION, owner);
+        if (adopted) writeAnnotation(draft, OWNS_ANNOTATION, declaredIn(flavor.cluster.toTopology(adopted)));
+      });
+      return { ...live, cluster };
+    },
+    setRelapse: (live, owner, relapse) =>
+      patchCluster(writerFor(owner), live.cluster, (draft) => writeAnnotation(draft, RELAPSE_ANNOTATION, relapse)),
+    reconcile(live, changes, operation) {
+      const ownerOf = poolOwners(live.cluster);
+      const ours = poolsIn(operation.spec).filter(
+        (pool) => ownerOf(pool).by !== "node pool" || changes.some((change) => change.pool === pool),
+      );
+      return reconcile(writerFor(operation.owner), live, changes, ours, operation);
+    },
+    async remove({ cluster, fault }, operation) {
+      const pause = pauseOf(cluster);
+      if (pause) throw new Error(`not deleted: ${pause}, so the deletion would never end. End the pause first.`);
+      for (const warning of [...othersPools(cluster), ...(fault ? [fault] : [])]) await operation.warn(warning);
+      const writer = writerFor(operation.owner);
+      return deleteAndWait(connection.clusters, cluster, (current) => writer.assertOurs(current), operation);
+    },
+    dryRun: (live, changes, spec, owner) =>
+      live
+        ? dryRunEdits(writerFor(owner), live.cluster, changes)
+        : dryRunCreate(connection, requested(spec, owner), rules),
+    async preflight(live, changes, { spec, replacing, ...context }) {
+      const { name, version, variables, fixedVariables } = flavor.cluster.toTopology(spec);
+      const planned = changes as CapiChange[];
+      const plan = live ? stages(planned, live.cluster, poolsIn(spec), false) : [{ changes: planned }];
+      const all = { ...fixedVariables, ...variables };
+      const demands = [...(replacing ? [teardown(replacing)] : []), ...demandsOf(plan, all)];
+      return demands.flat().length > 0
+        ? flavor.preflight?.({ ...context, connection, name, version, variables: all, stages: demands })
+        : undefined;
+    },
+  };
+}
+
+export function clusterBackend<Spec extends Named<CommonSpec>, E extends Endpoint>(
+  flavor: Flavor<Spec, E>,
+): Backend<Spec, Live, CapiChange> {
+  const { rules, cluster: own } = flavor;
+
+  function replacements(olds: Spec, news: Spec, { live, outputs }: PlanContext<Live>): CapiChange[] {
+    const renamed = {
+      fields: fieldChanges(olds.name, news.name, ["name"]),
+      unchecked: uncheckedIf(isUnknown(news.name), "unknownInput"),
+    };
+    const inState = sum(Object.values(outputs.poolStatus).map(({ desired = NaN }) => desired));
+    const count = live ? totalMachines(live) : Number.isNaN(inState) ? undefined : inState;
+    const warnings = live && othersPools(live.cluster);
+    return [renamed, ...own.replacements(olds, news, live)]
+      .filter(({ fields }) => fields.length > 0)
+      .map((cause) =>
+        change({ ...cause, effect: "replaces", alongside: cause === renamed, machines: { count }, warnings }),
+      );
+  }
+
+  function plan(olds: Spec, news: Spec, context: PlanContext<Live>): CapiChange[] {
+    const [before, after] = [own.toTopology(olds, { other: news }), own.toTopology(news, { other: olds })];
+    const changes = [...replacements(olds, news, context), ...planTopology(before, after, context, rules)];
+    return own.review?.(changes, olds, news, context) ?? changes;
+  }
+
+  function observe(live: Live, declared: Spec, adopting = false, halfWritten = false): Observation<Spec> {
+    const topology = own.toTopology(declared, { halfWritten });
+    const found = observeTopology(live, topology, adopting, rules);
+    const pools = keysOf(found.pools);
+    const spec = copy(own.toInputs(found, declared, live.cluster));
+    return {
+      spec,
+      outputs: outputsOf(live, pools),
+      settled: isSettled(live, pools) && vanishedPools(live.cluster).length === 0,
+      notReady: troubleOf(live, [...pools, ...vanishedPools(live.cluster)]),
+      relapse: relapseOf(live.cluster),
+      warnings: live.fault ? [live.fault] : undefined,
+      unrecorded: unrecordedIn(found, topology, rules),
+    };
+  }
+
+  return {
+    noun: "cluster",
+    schema: own.schema,
+    rules: (spec) => own.problems(spec),
+    creation: (spec) => planCreation(own.toTopology(spec), rules),
+    plan,
+    warnings: (news, context) => own.warnings?.(news, context) ?? [],
+    observe,
+    identify: ({ cluster, id = "" }) => ({
+      id,
+      uid: cluster.metadata.uid,
+      owner: ownerOf(cluster),
+      deleting: cluster.metadata.deletionTimestamp !== undefined,
+    }),
+    address: (spec) => [spec.name, ...own.address(spec)],
+    connect: async (spec, session) => remoteAt(flavor, withCollections(await own.connect(spec, session)), spec),
+  };
+}

@@ -1,0 +1,51 @@
+import { own } from "../../core/values";
+import { type Cluster, poolOf } from "./cluster";
+
+// The annotations and labels that Cluster API and its autoscaler act on.
+
+const GROUP_SIZE = "cluster.x-k8s.io/cluster-api-autoscaler-node-group";
+export const AUTOSCALER_BOUNDS = {
+  min: `${GROUP_SIZE}-min-size`,
+  max: `${GROUP_SIZE}-max-size`,
+  pattern: /^cluster\.x-k8s\.io\/cluster-api-autoscaler-node-group-(min|max)-size$/,
+};
+
+const HINTS = "capacity.cluster-autoscaler.kubernetes.io";
+export const CAPACITY = {
+  cpu: `${HINTS}/cpu`,
+  memory: `${HINTS}/memory`,
+  gpuCount: `${HINTS}/gpu-count`,
+  gpuType: `${HINTS}/gpu-type`,
+};
+
+export const PAUSED = "cluster.x-k8s.io/paused";
+export const REMEDIATE = "cluster.x-k8s.io/remediate-machine";
+export const SKIPS_DRAIN = "machine.cluster.x-k8s.io/exclude-node-draining";
+export const DELETION_HOOK = /^pre-(drain|terminate)\.delete\.hook\.machine\.cluster\.x-k8s\.io\//;
+const DEFER_UPGRADE = "topology.cluster.x-k8s.io/defer-upgrade";
+const HOLD_UPGRADES = "topology.cluster.x-k8s.io/hold-upgrade-sequence";
+
+export const reachesNodes = (label: string): boolean =>
+  /^(node-role\.kubernetes\.io|([^/]+\.)?(node-restriction\.kubernetes\.io|node\.cluster\.x-k8s\.io))\//.test(label);
+
+type Annotated = { annotations?: Record<string, string> } | undefined;
+
+/** Each of these switches acts with any value, even "false". */
+const has = (holder: Annotated, key: string): boolean => own(holder?.annotations, key) !== undefined;
+
+export const isPaused = (holder: Annotated): boolean => has(holder, PAUSED);
+
+/** What pauses the cluster, or else that pool of it, as a clause for a message. */
+export function pauseOf(cluster: Cluster, pool?: string): string | undefined {
+  if (cluster.paused) return "the cluster is paused by spec.paused";
+  if (isPaused(cluster.metadata)) return `the cluster is paused by the annotation ${PAUSED}`;
+  if (pool === undefined || !isPaused(poolOf(cluster, pool))) return undefined;
+  return `pool "${pool}" is paused by the annotation ${PAUSED}`;
+}
+
+/** The pools that keep their version when the cluster's is raised. */
+export function deferredPools({ topology: { pools } }: Cluster): Set<string> {
+  const held = pools.findIndex((pool) => has(pool, HOLD_UPGRADES));
+  const deferred = pools.filter((pool, index) => has(pool, DEFER_UPGRADE) || (held >= 0 && index >= held));
+  return new Set(deferred.map(({ name }) => name));
+}

@@ -1,0 +1,83 @@
+import { isKnown, type Outcome, resizing } from "../../core/plan/change";
+import { type Fields, hasUnknown } from "../../core/values";
+import { compareVersions, versionParts } from "../../core/version";
+import { controlPlaneTemplateChange } from "./class-patches";
+import type { Cluster, Live } from "./cluster";
+import { deploymentsOf, totalMachines } from "./counts";
+import { type CapiChange, edited, type Editor } from "./edits";
+import { patchInputs } from "./rolls";
+
+// What a change to the cluster itself does to its control plane, and to pools where the class cannot be read.
+
+export interface ClusterView {
+  live: Live;
+  after: Cluster;
+  offline: boolean;
+  editor: Editor;
+}
+
+function controlPlaneSize({ topology, status }: Cluster): number | undefined {
+  return topology.controlPlane?.replicas ?? status.totals?.controlPlane?.desired;
+}
+
+function controlPlaneRoll({ live, after }: ClusterView, unchecked: Outcome["unchecked"] = []): Outcome {
+  const hasMachines = live.class?.controlPlaneMachines ?? controlPlaneSize(after) !== undefined;
+  if (!hasMachines) return { effect: "reconfigures", unchecked };
+  const sizes = [live.cluster, after].map(controlPlaneSize);
+  const count = sizes.every((size) => typeof size === "number") ? Math.min(...sizes) : undefined;
+  const doubts = live.class && count !== undefined ? [] : (["hidden"] as const);
+  return { effect: "rolls", note: "(the control plane)", machines: { count }, unchecked: [...unchecked, ...doubts] };
+}
+
+/** Cluster API's own rules, which a dry run would report only online. */
+function upgradeRefusal({ live }: ClusterView, to: string): string | undefined {
+  const from = live.cluster.topology.version;
+  if (from === to) return undefined;
+  if (compareVersions(to, from) < 0) return `is a downgrade from ${from}, which Cluster API does not allow.`;
+  const [[major, minor = 0], [nextMajor, nextMinor = 0]] = [versionParts(from), versionParts(to)];
+  if ((major !== nextMajor || nextMinor > minor + 1) && !live.class?.versions?.includes(to)) {
+    return `skips a minor version. Upgrade to ${major}.${minor + 1} first.`;
+  }
+  const behind = [...deploymentsOf(live).values()].filter(({ version = from }) => version !== from);
+  if (behind.length === 0) return undefined;
+  const pools = behind.map(({ pool }) => `"${pool}"`).join(", ");
+  return `must wait: the upgrade to ${from} is still under way, or deferred, in ${pools}.`;
+}
+
+function mayRollAll({ live, offline, editor }: ClusterView, known: boolean): Outcome {
+  // State knows only this resource's pools, and where we can upgrade, the control plane may have machines too.
+  const count = offline || editor.rules.upgrades === "patch" ? undefined : totalMachines(live);
+  if (count === 0) return { effect: "in place" };
+  return { effect: "rolls", machines: { count }, unchecked: [known ? "unpublished" : "unknownInput"] };
+}
+
+function outcomeOf({ edit, effect, fields }: CapiChange, view: ClusterView): Outcome | undefined {
+  const { live, editor } = view;
+  const known = fields.every(isKnown);
+  if (edit?.op === "set variable") {
+    if (editor.rules.machineVariables.includes(edit.variable)) return undefined;
+    if (!live.class) return mayRollAll(view, known);
+    const sides = [live.cluster, edited(live.cluster, [edit], editor)].map((side) => patchInputs(live.class, side));
+    const rendered = controlPlaneTemplateChange(live.class, sides as [Fields, Fields]);
+    if (!rendered) return undefined;
+    if (rendered.certain) return controlPlaneRoll(view);
+    const note = `(the control plane, by the class's patch "${rendered.patch}")`;
+    return { ...controlPlaneRoll(view, [known ? "unpublished" : "unknownInput"]), note };
+  }
+  if (!edit && effect === "rolls") return mayRollAll(view, known);
+  if (edit?.op !== "set topology") return undefined;
+  const { version, controlPlane } = edit.to;
+  if (version !== undefined) {
+    if (hasUnknown(version)) return controlPlaneRoll(view, ["unknownInput"]);
+    const note = upgradeRefusal(view, version);
+    if (note) return { effect: "refused", note };
+    return controlPlaneRoll(view, version === live.cluster.topology.version ? ["underWay"] : []);
+  }
+  if (!("controlPlane" in edit.to)) return mayRollAll(view, known);
+  if (controlPlane?.replicas === undefined && known) return undefined;
+  if (live.class?.controlPlaneMachines === false) return { effect: "reconfigures" };
+  return resizing(controlPlaneSize(live.cluster), controlPlane?.replicas);
+}
+
+export const forecastCluster = (changes: CapiChange[], view: ClusterView): CapiChange[] =>
+  changes.map((change) => ({ ...change, ...outcomeOf(change, view) }));

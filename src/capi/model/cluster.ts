@@ -1,0 +1,181 @@
+import type { Fields } from "../../core/values";
+import type { Condition, KubeObject } from "../../kube/object";
+import type { Autoscale, PoolOptions, RollingUpdate } from "../spec";
+
+// A cluster in no API version: `Topology` is what a program declares, and `Cluster` is what the server has.
+
+export interface Pool extends PoolOptions {
+  class?: string;
+  replicas?: number;
+  autoscale?: Autoscale;
+  /** Each stands in for the cluster's variable of that name, whole. */
+  variables?: Fields;
+}
+
+/** A pool as the server keeps it: node labels are among its labels, and capacity among its annotations. */
+export interface StoredPool extends Omit<Pool, "nodeLabels" | "adopt"> {
+  /** Its strategy replaces a machine only when someone deletes it. No input sets this. */
+  onDelete?: boolean;
+}
+
+export type LivePool = StoredPool & { name: string };
+
+export interface TopologySettings {
+  /** Without a "v". Empty for a cluster that was made without a class. */
+  version: string;
+  class?: string;
+  classNamespace?: string;
+  controlPlane?: { replicas?: number };
+  clusterNetwork?: Fields;
+}
+
+/** During a preview any value in it may be unknown. */
+export interface Topology extends TopologySettings {
+  name: string;
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+  variables: Fields;
+  /** There may be further variables, whose names are not known yet. */
+  variablesUnknown?: boolean;
+  /** Variables that only a create sends. */
+  fixedVariables?: Fields;
+  /** Variables that are lists of flags, which we share with the platform. */
+  flags?: Record<string, string[] | undefined>;
+  pools?: Record<string, Pool>;
+}
+
+/** A count that the server leaves out is 0. */
+export interface MachineCounts {
+  desired: number;
+  /** Those that are being deleted count too. */
+  existing: number;
+  upToDate: number;
+  available: number;
+}
+
+export interface ClusterStatus {
+  phase: string;
+  observedGeneration?: number;
+  controlPlaneUp: boolean;
+  failure?: string;
+  failureDomains: string[];
+  /** The ones that say whether the cluster works: each should be true. */
+  conditions: Condition[];
+  topologyReconciled?: Condition;
+  /** What Cluster API adds from 1.9 on. A platform may hide it. */
+  totals?: {
+    /** Over all pools, other writers' too. */
+    workers?: MachineCounts;
+    controlPlane?: MachineCounts;
+    rollingOut?: Condition;
+    machinesReady?: Condition;
+  };
+}
+
+export interface Cluster extends KubeObject {
+  apiVersion: string;
+  topology: TopologySettings & { variables: Fields; pools: LivePool[] };
+  /** By the field that an operator sets, which stops the pools too. An annotation can also pause it. */
+  paused: boolean;
+  /** The host and port of its Kubernetes API. */
+  server?: string;
+  /** The object that runs its control plane. */
+  controlPlaneObject?: { group: string; version?: string; kind: string; name: string };
+  status: ClusterStatus;
+  /** The pool fields that, once set, stand in for the class's whole strategy. */
+  strategyFields: (keyof StoredPool)[];
+  /** What a patch is made against. Only `api` looks inside. */
+  wire?: Fields;
+}
+
+export interface Strategy extends RollingUpdate {
+  onDelete?: boolean;
+}
+
+/** A pool's MachineDeployment. */
+export interface Deployment extends KubeObject {
+  pool: string;
+  counts: MachineCounts;
+  /** Its counts describe its present spec. */
+  observed: boolean;
+  version?: string;
+  strategy?: Strategy;
+  /** The server's words on why machines are not ready, or do not go. */
+  trouble?: string;
+}
+
+/** One generation of a pool's machines. */
+export interface MachineSet extends KubeObject {
+  pool: string;
+}
+
+/** A cluster, with the MachineDeployments of that name that we can see: perhaps none. */
+export interface Live {
+  cluster: Cluster;
+  deployments: Deployment[];
+  /** The cluster's id, which depends on how it was reached. */
+  id?: string;
+  /** Why the MachineDeployments could not be read, if that is a fault and not a lack of rights. */
+  fault?: string;
+  /** These three are read only for a plan that needs them. */
+  class?: ClusterClass;
+  machineSets?: MachineSet[];
+  readAt?: number;
+}
+
+export interface TemplatePatch {
+  op: string;
+  path: string;
+  /** A path such as "a.b[0]". */
+  variable?: string;
+  /** A Go template. */
+  template?: string;
+}
+
+export interface ClassPatch {
+  name: string;
+  enabledIf?: string;
+  /** An extension works it out from these variables. */
+  external?: string[];
+  definitions: {
+    /** The API version and kind of the templates that it patches. */
+    type: string;
+    /** Each may start or end with "*". */
+    poolClasses: string[];
+    controlPlane: boolean;
+    patches: TemplatePatch[];
+  }[];
+}
+
+export interface PoolClass {
+  name: string;
+  /** Its bootstrap and machine templates. */
+  templates: { type: string; name: string }[];
+  failureDomain?: string;
+  strategy?: Strategy;
+}
+
+export interface VariableSchema {
+  default?: unknown;
+  properties?: Record<string, VariableSchema>;
+  additionalProperties?: VariableSchema;
+  items?: VariableSchema;
+}
+
+export interface ClusterClass extends KubeObject {
+  patches: ClassPatch[];
+  pools: PoolClass[];
+  variables: Record<string, VariableSchema>;
+  /** A hosted control plane has none. */
+  controlPlaneMachines: boolean;
+  /** If it lists any, an upgrade to one of them may span several minor versions. */
+  versions?: string[];
+}
+
+export const CLUSTER_NAME_LABEL = "cluster.x-k8s.io/cluster-name";
+export const POOL_NAME_LABEL = "topology.cluster.x-k8s.io/deployment-name";
+
+export const poolOf = (cluster: Cluster, name: string): LivePool | undefined =>
+  cluster.topology.pools.find((pool) => pool.name === name);
+
+export const poolNames = (cluster: Cluster): string[] => cluster.topology.pools.map(({ name }) => name);

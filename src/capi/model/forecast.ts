@@ -1,0 +1,157 @@
+import type { PlanContext } from "../../core/backend";
+import { describeOwner } from "../../core/owner";
+import { change, type Unchecked, uncheckedIf } from "../../core/plan/change";
+import { own, same } from "../../core/values";
+import { pauseOf } from "./annotations";
+import { type Cluster, type Deployment, type Live, poolOf } from "./cluster";
+import { forecastCluster } from "./cluster-forecast";
+import { deploymentsOf, heldPools, leavingDeployments, poolCounts } from "./counts";
+import { type CapiChange, edited, type Editor, editsOf } from "./edits";
+import { poolOwners, rollOf as pendingRoll } from "./ownership";
+import { forecastPool, type PoolView } from "./pool-forecast";
+import { patchInputs, rollOf } from "./rolls";
+
+// Makes a plan's edits in a copy of the cluster, and compares the two as Cluster API's controllers would.
+
+export interface ForecastContext extends PlanContext<Live> {
+  live: Live;
+  /** `live` is made up from state. */
+  offline: boolean;
+  /** The pools that the program declares. */
+  pools: string[];
+}
+
+const MOVING = ["deletes", "rolls", "reconfigures", "scales"];
+
+/** Whether the counts that the server shows cover everything written so far. */
+function doubtAbout({ cluster }: Live, deployment: Deployment | undefined): Unchecked | undefined {
+  const { topologyReconciled, observedGeneration, totals } = cluster.status;
+  const reached = topologyReconciled?.observedGeneration ?? observedGeneration ?? Infinity;
+  if (reached < (cluster.metadata.generation ?? 0) || pauseOf(cluster)) return "underWay";
+  if (deployment) return deployment.observed ? undefined : "underWay";
+  const { desired = 0, existing = 0, upToDate = 0 } = totals?.workers ?? {};
+  return existing !== desired || upToDate !== existing || pendingRoll(cluster) ? "hidden" : undefined;
+}
+
+function removal(removed: CapiChange, { live, offline }: ForecastContext, size: number | undefined): CapiChange {
+  const [deployment, pool] = [deploymentsOf(live).get(removed.pool!), poolOf(live.cluster, removed.pool!)];
+  const existing = deployment?.counts.existing ?? (pool ? size : 0);
+  const coming = !!pool && existing !== undefined && existing < (size ?? 0);
+  const unchecked = [...uncheckedIf(existing === undefined, "hidden"), ...uncheckedIf(coming, "underWay")];
+  // A hidden pool that is in the middle of a roll has more machines than its size.
+  const atLeast =
+    !offline && !deployment && !!pool && existing !== undefined && doubtAbout(live, undefined) === "hidden";
+  const variables = patchInputs(live.class, live.cluster, pool);
+  return {
+    ...removed,
+    machines: atLeast ? undefined : { count: coming ? size : existing },
+    unchecked: atLeast ? ["hidden"] : unchecked,
+    demands: [{ pool: removed.pool!, variables, oldVariables: variables, existing, desired: 0, replaced: 0 }],
+  };
+}
+
+/** A NodePool keeps the machine that it was created with, whatever the cluster's default becomes. */
+function withPoolsLeftBehind(line: CapiChange, cluster: Cluster, { rules }: Editor): CapiChange {
+  const { edit } = line;
+  if (edit?.op !== "set variable" || !rules.machineVariables.includes(edit.variable)) return line;
+  const ownerOf = poolOwners(cluster);
+  const warnings = cluster.topology.pools
+    .filter(({ name, variables }) => ownerOf(name).by !== "cluster" && own(variables, edit.variable) !== undefined)
+    .map(
+      ({ name }) =>
+        `pool "${name}" keeps its own ${edit.variable}. It belongs to ${describeOwner(ownerOf(name).owner)}.`,
+    );
+  return { ...line, warnings };
+}
+
+export function refuseWhilePaused(line: CapiChange, before: Cluster, after: Cluster): CapiChange {
+  const pause =
+    pauseOf(after, line.pool) ??
+    (line.action === "delete" ? pauseOf({ ...after, topology: before.topology }, line.pool) : undefined);
+  if (!pause || !MOVING.includes(line.effect)) return line;
+  return { ...line, effect: "refused", note: `would not happen, because ${pause}. End the pause first.` };
+}
+
+export function forecast(changes: CapiChange[], context: ForecastContext, editor: Editor): CapiChange[] {
+  if (changes.some(({ effect }) => effect === "refused")) return changes;
+  const { live, offline, outputs, unfinished = false } = context;
+  const { cluster: before } = live;
+  const after = edited(before, editsOf(changes, editor.rules), editor);
+  const [deployments, counts, ownerOf] = [deploymentsOf(live), poolCounts(live), poolOwners(before)];
+  const held = heldPools(after, (pool) => deployments.get(pool)?.version ?? before.topology.version);
+  const sizeOf = (pool: string): number | undefined =>
+    (offline ? own(outputs.poolStatus, pool)?.desired : undefined) ?? counts.get(pool)?.desired;
+  const isEdit = ({ edit }: CapiChange): boolean => edit?.op === "set pool";
+  // A killed update leaves no trace in state, but the server has what it wrote.
+  const written = (line: CapiChange): boolean =>
+    !offline &&
+    !!line.edit &&
+    line.edit.op !== "set metadata" &&
+    same(edited(before, [line.edit], editor).topology, before.topology);
+  const rerun = unfinished || changes.some((line) => line.pool === undefined && written(line));
+
+  const ofPools = before.topology.pools.flatMap((pool): CapiChange[] => {
+    const [next, deployment] = [poolOf(after, pool.name), deployments.get(pool.name)];
+    const edits = changes.filter((line) => line.pool === pool.name && isEdit(line));
+    const ours = context.pools.includes(pool.name);
+    if (!next || (editor.by === "node pool" && !ours)) return [];
+    const unpaused = !!pauseOf(before, pool.name) && !pauseOf(after, pool.name);
+    const resuming = !offline && (unpaused || (ours && rerun) || edits.some((line) => line.group && written(line)));
+    const doubt = doubtAbout(live, deployment);
+    const view: PoolView = {
+      before: { cluster: before, pool },
+      after: { cluster: after, pool: next },
+      live,
+      deployment,
+      size: sizeOf(pool.name),
+      otherOwner: ours || offline ? undefined : ownerOf(pool.name),
+      held: held.has(pool.name),
+      resuming,
+      doubt: resuming || (doubt === "hidden" && !offline && edits.some(({ group }) => group)) ? doubt : undefined,
+    };
+    return forecastPool(view, edits, editor.rules);
+  });
+
+  const removed = changes.filter(({ edit }) => edit?.op === "remove pool");
+  const leaving = (unfinished && editor.by === "cluster" ? leavingDeployments(live) : [])
+    .filter(({ pool, counts }) => counts.existing > 0 && !removed.some((line) => line.pool === pool))
+    .map(({ pool, counts }) =>
+      change({ action: "resume", effect: "deletes", pool, machines: { count: counts.existing } }),
+    );
+  // A pool that is to go stays until the growing ones are ready, and meanwhile rolls with the cluster.
+  const swapping = [...changes, ...ofPools].some(({ pool, effect }) => pool !== undefined && effect === "scales");
+  const shrinking = [...removed, ...ofPools.filter(({ group, effect }) => group === "size" && effect === "deletes")];
+  const meanwhile = (swapping ? shrinking : []).flatMap(({ pool: name }) => {
+    const pool = poolOf(before, name!);
+    const stillUses = editor.rules.machineVariables.map((variable) => [
+      variable,
+      own(before.topology.variables, variable),
+    ]);
+    const kept = pool && { ...pool, variables: { ...(Object.fromEntries(stillUses) as object), ...pool.variables } };
+    const rolls =
+      kept &&
+      rollOf(
+        { cluster: before, pool: kept },
+        { cluster: after, pool: kept },
+        before.topology.version,
+        live,
+        editor.rules,
+      );
+    const note = "rolls with the cluster until it shrinks";
+    return rolls && sizeOf(name!) !== 0
+      ? [change({ effect: "rolls", pool: name, note, machines: { count: sizeOf(name!) }, unchecked: ["underWay"] })]
+      : [];
+  });
+
+  const ofCluster = forecastCluster(
+    changes.filter((line) => !isEdit(line) && !removed.includes(line)),
+    { live, after, offline, editor },
+  );
+  return [
+    ...removed.map((line) => removal(line, context, sizeOf(line.pool!))),
+    ...leaving,
+    ...ofPools,
+    ...meanwhile,
+    ...ofCluster.map((line) => withPoolsLeftBehind(line, before, editor)),
+  ].map((line) => refuseWhilePaused(line, before, after));
+}

@@ -1,0 +1,63 @@
+import { isUncertain } from "../../core/plan/change";
+import { isPaused } from "./annotations";
+import { type Cluster, poolOf } from "./cluster";
+import type { CapiChange, Edit } from "./edits";
+import { type PendingRoll, rollOf } from "./ownership";
+import type { Goal } from "./readiness/goal";
+import { rollingSince } from "./readiness/totals";
+
+// What to wait for after a write.
+
+const poolsIn = (changes: CapiChange[], op: Edit["op"]): string[] =>
+  changes.flatMap(({ edit, pool }) => (edit?.op === op ? [pool!] : []));
+
+const movesMachines = (change: CapiChange): boolean =>
+  (change.effect === "scales" || change.effect === "deletes") &&
+  change.action !== "resume" &&
+  change.machines?.count !== 0 &&
+  !(isUncertain(change) && change.machines?.count !== undefined);
+
+/** The roll that these changes start, if any. */
+export function newRoll(changes: CapiChange[], before: Cluster): PendingRoll | undefined {
+  // One that is due later is not waited for.
+  const rolls = changes.filter(
+    ({ effect, action, unchecked }) => effect === "rolls" && action !== "resume" && !unchecked.includes("scheduled"),
+  );
+  const certain = rolls.some(({ unchecked }) => unchecked.every((reason) => reason === "hidden"));
+  return rolls.length > 0 ? { since: rollingSince(before), certain } : undefined;
+}
+
+export interface Write {
+  changes: CapiChange[];
+  before: Cluster;
+  after: Cluster;
+  /** The pools that the program declares, and that are ours. */
+  ours: string[];
+}
+
+/** The pools that a write bears on. A change that may move any machine of the cluster bears on all of ours. */
+export function touchedPools({ changes, ours }: Write): string[] {
+  const all = changes.some(({ pool, effect }) => pool === undefined && effect === "rolls");
+  const touched = changes.filter(
+    ({ pool, effect }) => pool !== undefined && (ours.includes(pool) || effect === "rolls"),
+  );
+  return [...new Set([...(all ? ours : []), ...touched.map(({ pool }) => pool!)])];
+}
+
+export function goalOf(write: Write, pools: string[]): Goal {
+  const { changes, before, after } = write;
+  const removed = [
+    ...poolsIn(changes, "remove pool"),
+    ...changes.flatMap(({ action, effect, pool }) => (action === "resume" && effect === "deletes" ? [pool!] : [])),
+  ];
+  return {
+    waitFor: "workers",
+    // A paused pool gets only changes that move nothing, and would never report them as seen.
+    pools: pools.filter((pool) => !isPaused(poolOf(after, pool))),
+    added: poolsIn(changes, "add pool"),
+    removed: removed.filter((pool) => !poolOf(after, pool)),
+    generation: after.metadata.generation,
+    movement: changes.some(movesMachines) ? { desiredBefore: before.status.totals?.workers?.desired } : undefined,
+    roll: newRoll(changes, before) ?? rollOf(before),
+  };
+}

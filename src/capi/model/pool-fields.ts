@@ -1,0 +1,190 @@
+import { z } from "zod";
+import * as is from "../../core/fields";
+import { type Problem, problemIf } from "../../core/inputs";
+import { LIMITS } from "../../core/limits";
+import { formatDuration, parseDuration } from "../../core/time";
+import { entriesOf, isUnknown, keysOf, own, type Path, same } from "../../core/values";
+import { annotationMap, annotationRules, labelKey, labelMap, labelValue } from "../../kube/fields";
+import { AUTOSCALER_BOUNDS, CAPACITY, REMEDIATE, SKIPS_DRAIN, DELETION_HOOK, reachesNodes } from "./annotations";
+import type { Pool, StoredPool, Topology } from "./cluster";
+
+export interface PoolField {
+  schema: z.ZodType;
+  /** "size" adds or deletes machines, and "machine" may replace them. Default: a change is made in place. */
+  group?: "size" | "machine";
+  /** The fields of the stored pool that hold it. Default: the one of the same name. */
+  storedIn?: (keyof StoredPool)[];
+  /** The first release of Cluster API that has it, where servers in use may lack it. */
+  since?: string;
+  /** What to tell someone who sets or changes it. Each sentence follows the pool's name. */
+  warnings?: (before: Pool, after: Pool) => string[];
+}
+
+/** In the spelling that the server's value reads back as, so that "90m" is no drift from "1h30m". */
+const timeout = is
+  .checkedText((text) =>
+    /^0s?$/.test(text) || (parseDuration(text) ?? 1) % 1000 === 0 ? undefined : 'must be whole seconds, such as "10m"',
+  )
+  .transform((text) => formatDuration(parseDuration(text) ?? 0));
+
+const time = is.text
+  .pipe(z.iso.datetime({ offset: true, error: 'must be a time with its zone, such as "2027-01-10T02:00:00Z"' }))
+  .transform((text) => new Date(text).toISOString().replace(/\.\d+/, ""));
+
+const capacity = z.object({
+  cpu: is.count.optional(),
+  memory: is.matching(/^\d+(\.\d+)?([KMGTP]i|[kMGTP])$/, 'a quantity with its unit, such as "32Gi"').optional(),
+  gpu: z.object({ count: is.count, type: is.text.optional() }).optional(),
+});
+
+const healthCheck = z.object({
+  nodeStartupTimeout: timeout.optional(),
+  maxUnhealthy: is.countOrPercent.optional(),
+  unhealthyConditions: z
+    .array(z.object({ type: is.text, status: z.preprocess(String, is.oneOf("True", "False", "Unknown")), timeout }))
+    .optional(),
+});
+
+const taint = z.object({
+  key: labelKey(),
+  value: labelValue.optional(),
+  effect: is.oneOf("NoSchedule", "PreferNoSchedule", "NoExecute"),
+});
+
+const CONTROLLERS_LABEL = /^(topology\.)?cluster\.x-k8s\.io\//;
+
+const newKeys = (before: object | undefined, after: object | undefined): string[] =>
+  keysOf(after).filter((key) => !keysOf(before).includes(key));
+
+function cannotGrowFromZero(_before: Pool, { autoscale, annotations }: Pool): string[] {
+  const known = (["cpu", "memory"] as const).every(
+    (key) => autoscale?.capacity?.[key] ?? own(annotations, CAPACITY[key]),
+  );
+  if (autoscale?.min !== 0 || known || isUnknown(autoscale.capacity)) return [];
+  return ["may never grow from 0 machines: set autoscale.capacity's cpu and memory, or raise min."];
+}
+
+function losesCapacity(before: Pool, after: Pool): string[] {
+  const [was = 0, now = 0] = [before, after].map(({ rollingUpdate }) => rollingUpdate?.maxUnavailable);
+  const lower = typeof was === typeof now && parseInt(String(now)) <= parseInt(String(was));
+  if (before.replicas === undefined && before.autoscale === undefined) return [];
+  return lower || !parseInt(String(now)) ? [] : ["may now lose more of its machines at once during a roll."];
+}
+
+const riskyAnnotations = (before: Pool, after: Pool): string[] =>
+  newKeys(before.annotations, after.annotations).flatMap((key) => {
+    if (key === SKIPS_DRAIN) return [`has ${key}, so its machines are deleted without a drain.`];
+    return DELETION_HOOK.test(key)
+      ? [`has ${key}, so each deletion waits until that key is gone from the Machine.`]
+      : [];
+  });
+
+const labelsThatStayBehind = (before: Pool, after: Pool): string[] =>
+  newKeys(before.nodeLabels, after.nodeLabels)
+    .filter((key) => !reachesNodes(key))
+    .map(
+      (key) =>
+        `has the node label "${key}", which Cluster API does not copy to Nodes unless its manager is told to. ` +
+        `Use "node.cluster.x-k8s.io/${key.split("/").at(-1)}".`,
+    );
+
+function evictsPods(before: Pool, after: Pool): string[] {
+  const [olds = [], news = []] = [before.taints, after.taints].map((taints) => (Array.isArray(taints) ? taints : []));
+  const evicts = news.some((taint) => taint.effect === "NoExecute" && !olds.some((old) => same(old, taint)));
+  return evicts && (before.replicas ?? before.autoscale)
+    ? ["gets a NoExecute taint, which evicts every pod that does not tolerate it, at once."]
+    : [];
+}
+
+/** Every field that a pool has in all flavors. A new one is a row here, and a line in each API adapter. */
+export const POOL_FIELDS = {
+  replicas: { schema: is.count, group: "size" },
+  autoscale: {
+    schema: z.object({ min: is.count, max: is.count, capacity: capacity.optional() }),
+    group: "size",
+    storedIn: ["autoscale", "annotations"],
+    warnings: cannotGrowFromZero,
+  },
+  failureDomain: { schema: is.text, group: "machine" },
+  rolloutAfter: { schema: time, group: "machine", since: "1.13" },
+  rollingUpdate: {
+    schema: z.object({ maxSurge: is.countOrPercent.optional(), maxUnavailable: is.countOrPercent.optional() }),
+    warnings: losesCapacity,
+  },
+  annotations: { schema: annotationMap(AUTOSCALER_BOUNDS.pattern), warnings: riskyAnnotations },
+  labels: { schema: labelMap(CONTROLLERS_LABEL) },
+  nodeLabels: { schema: labelMap(CONTROLLERS_LABEL), storedIn: ["labels"], warnings: labelsThatStayBehind },
+  taints: { schema: z.array(taint), since: "1.13", warnings: evictsPods },
+  nodeDrainTimeout: { schema: timeout },
+  nodeVolumeDetachTimeout: { schema: timeout },
+  nodeDeletionTimeout: { schema: timeout },
+  minReadySeconds: { schema: is.count },
+  deletePolicy: { schema: is.oneOf("Random", "Newest", "Oldest") },
+  healthCheck: { schema: healthCheck },
+} satisfies Record<Exclude<keyof Pool, "class" | "variables" | "adopt">, PoolField>;
+
+export type PoolFieldName = keyof typeof POOL_FIELDS;
+
+export const poolFields = Object.entries(POOL_FIELDS) as [PoolFieldName, PoolField][];
+
+/** For a flavor to spread into its schemas of a pool. */
+export const poolShape = {
+  ...Object.fromEntries(poolFields.map(([name, { schema }]) => [name, schema.optional()])),
+  adopt: is.yesOrNo.optional(),
+};
+
+export const isGiven = (value: unknown): boolean => value !== undefined && !isUnknown(value);
+
+/** Problems that span a pool's fields. */
+export function poolRules(pool: Pool, path: Path = []): Problem[] {
+  const { replicas, autoscale, rollingUpdate, annotations, labels, nodeLabels } = pool;
+  const wrong = (condition: boolean, keys: Path, message: string): Problem[] =>
+    problemIf(condition, [...path, ...keys], message);
+  const isZero = (value: unknown): boolean => value === 0 || value === "0%";
+  const [min, max] = [autoscale?.min, autoscale?.max];
+  const taints = (Array.isArray(pool.taints) ? pool.taints : []).map(({ key, effect }) => [key, effect]);
+  return [
+    ...wrong(isGiven(replicas) && isGiven(autoscale), ["replicas"], "cannot be set together with autoscale"),
+    ...wrong(replicas === undefined && autoscale === undefined, ["replicas"], "or autoscale is required"),
+    ...wrong(typeof min === "number" && typeof max === "number" && min > max, ["autoscale", "min"], "is above max"),
+    ...wrong(
+      isZero(rollingUpdate?.maxSurge) && isZero(rollingUpdate?.maxUnavailable ?? 0),
+      ["rollingUpdate"],
+      "needs maxSurge or maxUnavailable above 0, or no machine could ever be replaced",
+    ),
+    ...wrong(
+      own(annotations, REMEDIATE) !== undefined,
+      ["annotations", REMEDIATE],
+      "would have a health check replace every machine, without end. Use rolloutAfter",
+    ),
+    ...annotationRules(annotations, path),
+    ...keysOf(nodeLabels).flatMap((key) =>
+      wrong(own(labels, key) !== undefined, ["nodeLabels", key], "is in labels too. Keep one"),
+    ),
+    ...Object.values(CAPACITY).flatMap((key) =>
+      wrong(
+        isGiven(autoscale?.capacity) && own(annotations, key) !== undefined,
+        ["annotations", key],
+        "cannot be set together with autoscale.capacity",
+      ),
+    ),
+    ...taints.flatMap((taint, index) =>
+      wrong(
+        taint.every(isGiven) && taints.findIndex((other) => same(other, taint)) < index,
+        ["taints", index],
+        "has the key and effect of an earlier taint",
+      ),
+    ),
+  ];
+}
+
+/** Problems of a cluster's pools, and of what it may hold in all. */
+export function topologyRules({ pools, annotations }: Pick<Topology, "pools" | "annotations">): Problem[] {
+  const all = entriesOf(pools);
+  if (all.length > LIMITS.pools)
+    return [{ path: ["pools"], message: `has ${all.length} pools; the limit is ${LIMITS.pools}` }];
+  return [
+    ...all.flatMap(([name, pool]) => (isUnknown(pool) ? [] : poolRules(pool, ["pools", name]))),
+    ...annotationRules(annotations, []),
+  ];
+}

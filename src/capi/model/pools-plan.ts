@@ -1,0 +1,99 @@
+import type { PlanContext } from "../../core/backend";
+import { describeOwner } from "../../core/owner";
+import { change, isKnown } from "../../core/plan/change";
+import { isUnknown, keysOf, own, same, UNKNOWN } from "../../core/values";
+import { type Live, type Pool, poolOf, type Topology } from "./cluster";
+import { totalMachines } from "./counts";
+import type { CapiChange } from "./edits";
+import { type PoolOwner, poolOwners } from "./ownership";
+import { declaredPool } from "./pool";
+import { asNumber, poolAddition, poolChanges, type PoolRef } from "./pool-plan";
+import type { FlavorRules } from "./rules";
+
+/** The pools that NodePools of this program attach to the cluster. */
+const attachedPools = ({ hints }: PlanContext<Live>): unknown[] =>
+  Array.isArray(hints.nodePools) ? hints.nodePools : [];
+
+const refusal = (pool: string, note: string): CapiChange => change({ effect: "refused", pool, note });
+
+/** A pool that is new to the program exists already. Adopting it never changes a machine. */
+function poolAdoption(
+  ref: PoolRef,
+  to: Pool,
+  { by, owner }: PoolOwner,
+  context: PlanContext<Live>,
+  rules: FlavorRules,
+): CapiChange {
+  const [{ pool }, { project, stack }, { cluster }] = [ref, context.requester, context.live!];
+  const leftBehind =
+    by === "node pool" &&
+    owner.attached &&
+    same([owner.project, owner.stack], [project, stack]) &&
+    !attachedPools(context).includes(pool);
+  if (by !== "cluster" && !leftBehind && !to.adopt) {
+    const advice = "Choose another name, or give the pool `adopt: true`.";
+    return refusal(pool, `exists already, owned by ${describeOwner(owner)}. ${advice}`);
+  }
+  const live = declaredPool(cluster, poolOf(cluster, pool)!, to, rules);
+  const fields = poolChanges(ref, live, to, rules).flatMap((differing) => differing.fields.filter(isKnown));
+  if (fields.length > 0) {
+    const advice = by === "cluster" ? "Run `pulumi refresh`." : "Make the program match, and change it afterwards.";
+    return { ...refusal(pool, `(live -> program), but it exists already. ${advice}`), fields };
+  }
+  const edit = { op: "take pool", pool, claim: owner?.claim } as const;
+  return change({
+    effect: "in place",
+    pool,
+    edit,
+    ...(by === "cluster" ? { note: "added already" } : { action: "adopt" }),
+  });
+}
+
+const unknownPools = (path: string[], count: number | undefined, pool?: string): CapiChange =>
+  change({
+    effect: count === 0 ? "scales" : "deletes",
+    pool,
+    fields: [{ path, before: undefined, after: UNKNOWN, style: "event" }],
+    machines: { count: count || undefined },
+    unchecked: ["unknownInput"],
+  });
+
+/** Which pools come, go and change, and whose they are. */
+export function planPools(
+  olds: Topology,
+  news: Topology,
+  context: PlanContext<Live>,
+  rules: FlavorRules,
+): CapiChange[] {
+  const { live, outputs } = context;
+  if (isUnknown(news.pools)) return [unknownPools(["pools"], live && totalMachines(live))];
+  const ownerOf = live && poolOwners(live.cluster);
+
+  return keysOf(olds.pools, news.pools).flatMap((pool): CapiChange[] => {
+    const ref = { pool, path: ["pools", pool] };
+    const [before, after] = [own(olds.pools, pool), own(news.pools, pool)];
+    const holder = live && poolOf(live.cluster, pool) && ownerOf!(pool);
+    if (!before) {
+      return [
+        holder && !isUnknown(after) ? poolAdoption(ref, after!, holder, context, rules) : poolAddition(ref, after!),
+      ];
+    }
+    if (isUnknown(after)) {
+      return [unknownPools(ref.path, own(outputs.poolStatus, pool)?.desired ?? asNumber(before.replicas), pool)];
+    }
+    if (!after) {
+      const heir = attachedPools(context).includes(pool)
+        ? "a NodePool"
+        : holder && holder.by !== "cluster" && describeOwner(holder.owner);
+      return [
+        heir
+          ? change({ action: "handOver", effect: "in place", pool, note: `to ${heir}` })
+          : change({ action: "delete", effect: "deletes", pool, edit: { op: "remove pool", pool } }),
+      ];
+    }
+    const changes = poolChanges(ref, before, after, rules);
+    if (changes.length === 0 || !live || holder?.by === "cluster") return changes;
+    const fate = holder ? `now belongs to ${describeOwner(holder.owner)}` : "was deleted outside Pulumi";
+    return [refusal(pool, `${fate}. Run \`pulumi refresh\`.`)];
+  });
+}

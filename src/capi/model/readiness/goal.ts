@@ -1,0 +1,37 @@
+import type { Readiness } from "../../../core/wait";
+import type { PendingRoll } from "../ownership";
+
+export interface Goal {
+  /** "pools" does not need the control plane, and is for removing a pool. */
+  waitFor: "provisioned" | "workers" | "pools";
+  /** These must exist, be at their size and be up to date. */
+  pools: string[];
+  /** Those of `pools` that are new. */
+  added?: string[];
+  removed?: string[];
+  /** What our write returned. A status of an earlier generation describes the old spec. */
+  generation?: number;
+  /** Set when the write must move machines: the cluster's total of desired workers before it. */
+  movement?: { desiredBefore?: number };
+  roll?: PendingRoll;
+  /** An earlier operation may have left machines on their way. */
+  resuming?: boolean;
+  /** An autoscaled pool will do once it has its minimum, though the autoscaler is moving it. */
+  lenient?: boolean;
+}
+
+/** All looks done, but the server has not shown that it is about the new spec. */
+export interface Unconfirmed {
+  state: "unconfirmed";
+  unchecked: string;
+  /** What to wait for a sign of before giving up on one. */
+  expecting?: "roll" | "change";
+  /** Nothing that the server shows could ever confirm a roll. */
+  blind?: boolean;
+}
+
+export const waiting = (awaited: string, detail?: string): Readiness => ({
+  state: "waiting",
+  awaited,
+  detail: detail || undefined,
+});

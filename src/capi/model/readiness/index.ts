@@ -1,0 +1,79 @@
+import { describeWait, type Readiness } from "../../../core/wait";
+import { type Live, poolOf } from "../cluster";
+import { deploymentsOf, leavingDeployments, poolCounts } from "../counts";
+import { rollOf } from "../ownership";
+import { deploymentsReadiness } from "./deployments";
+import type { Goal, Unconfirmed } from "./goal";
+import { clusterReadiness } from "./phase";
+import { totalsHaveMoved, totalsReadiness } from "./totals";
+
+/** Whether this state of the cluster proves that the write has taken hold. */
+export function showsProgress(live: Live, goal: Goal): boolean {
+  const { cluster } = live;
+  if (!cluster.status.totals) return clusterReadiness(cluster, goal)?.state === "waiting";
+  // A pool that we saw go needs no other sign, even if it was the last one.
+  return totalsHaveMoved(cluster, goal) || (!goal.roll && deploymentsOf(live).size > 0);
+}
+
+/** From what the server shows to whether the goal is met. `progressed`: any state so far has shown progress. */
+export function readiness(live: Live, goal: Goal, progressed: boolean): Readiness | Unconfirmed {
+  const { cluster } = live;
+  const missing = goal.pools.find((pool) => !poolOf(cluster, pool));
+  if (missing && !cluster.metadata.deletionTimestamp) {
+    return { state: "failed", reason: `pool "${missing}" was deleted outside Pulumi` };
+  }
+  const early = clusterReadiness(cluster, goal);
+  if (early) return early;
+  if (goal.pools.length === 0 && !goal.removed?.length) return { state: "ready" };
+  const sign = goal.roll?.certain ? "roll" : goal.roll || goal.movement ? "change" : undefined;
+  const expecting = progressed ? undefined : sign;
+
+  if (deploymentsOf(live).size > 0) {
+    const pending = deploymentsReadiness(live, goal);
+    if (pending) return pending;
+    if (cluster.status.topologyReconciled?.observedGeneration !== undefined || !expecting) return { state: "ready" };
+  } else if (cluster.status.totals) {
+    const pending = totalsReadiness(cluster, goal);
+    if (pending || !expecting) return pending ?? { state: "ready" };
+  } else {
+    if (!goal.roll && !goal.movement && !goal.added?.length && !goal.resuming) return { state: "ready" };
+    const unchecked = "the workers were not checked: the server shows neither MachineDeployments nor worker counts.";
+    return { state: "unconfirmed", unchecked, expecting: expecting && "change", blind: true };
+  }
+  const unchecked = `could not confirm that the ${expecting === "roll" ? "rollout" : "change"} started. Check it with \`pcdk status\`.`;
+  return { state: "unconfirmed", unchecked, expecting };
+}
+
+/** How things stand for a reader that wrote nothing. */
+export function statusOf(live: Live, pools: string[], lenient = false): Readiness {
+  const status = readiness(
+    live,
+    { waitFor: "workers", pools, lenient, generation: live.cluster.metadata.generation },
+    true,
+  );
+  return status.state === "unconfirmed" ? { state: "ready", unchecked: status.unchecked } : status;
+}
+
+/** Why the cluster or one of these pools is not usable now, if so. */
+export function troubleOf(live: Live, pools: string[]): string | undefined {
+  const status = statusOf(live, pools, true);
+  return status.state === "ready" ? undefined : status.state === "failed" ? status.reason : describeWait(status);
+}
+
+export const isSettled = (live: Live, pools: string[]): boolean =>
+  statusOf(live, pools).state === "ready" && !rollOf(live.cluster) && leavingDeployments(live).length === 0;
+
+const POOLS_SHOWN = 6;
+
+export function progressOf(live: Live, pools: string[]): string {
+  const counts = poolCounts(live);
+  const shown = pools.slice(0, POOLS_SHOWN).flatMap((name) => {
+    const { ready, desired, upToDate } = counts.get(name) ?? {};
+    const existing = deploymentsOf(live).get(name)?.counts.existing;
+    // During a roll the ready machines include old ones, so their count says nothing of progress.
+    const steady =
+      ready !== undefined && desired !== undefined && ready <= desired && (existing ?? desired) <= (upToDate ?? 0);
+    return steady ? [`${name} ${ready}/${desired}`] : [];
+  });
+  return [live.cluster.status.phase, ...shown].join(", ");
+}

@@ -1,0 +1,41 @@
+import type { Readiness } from "../../../core/wait";
+import type { Condition } from "../../../kube/object";
+import { pauseOf } from "../annotations";
+import type { Cluster } from "../cluster";
+import { describeCounts, isComplete } from "./deployments";
+import { type Goal, waiting } from "./goal";
+
+const untrue = (conditions: Condition[]): string =>
+  conditions
+    .filter(({ status }) => status !== "True")
+    .map(({ type, reason, message }) => `${type} (${message || reason || "no reason given"})`)
+    .join(", ");
+
+/** With this reason all is done but the deferred pools, for as long as they are deferred. */
+const DEFERRED = "MachineDeploymentsUpgradeDeferred";
+
+/** What the cluster's own status has against the goal, if anything. */
+export function clusterReadiness(cluster: Cluster, { waitFor, generation = 0 }: Goal): Readiness | undefined {
+  const { phase, observedGeneration = Infinity, controlPlaneUp, conditions, failure, totals } = cluster.status;
+  if (waitFor !== "pools") {
+    if (cluster.metadata.deletionTimestamp) return { state: "failed", reason: "it is being deleted" };
+    if (phase === "Failed" && observedGeneration >= generation) {
+      return {
+        state: "failed",
+        reason: `it is Failed: ${failure || untrue(conditions) || "the server gives no reason"}`,
+      };
+    }
+    if (phase !== "Provisioned") return waiting("it is not Provisioned", untrue(conditions));
+    if (waitFor === "provisioned") return { state: "ready" };
+    if (!controlPlaneUp) return waiting("the control plane is not ready", untrue(conditions));
+    const size = cluster.topology.controlPlane?.replicas;
+    if (size !== undefined && totals?.controlPlane && !isComplete(totals.controlPlane, size)) {
+      return waiting("the control plane is not ready", describeCounts(totals.controlPlane, size));
+    }
+  }
+  const topology = cluster.status.topologyReconciled;
+  const { status = "True", reason, message } = topology ?? {};
+  const current = (topology?.observedGeneration ?? observedGeneration) >= generation;
+  if (pauseOf(cluster) || (current && (status === "True" || reason === DEFERRED))) return undefined;
+  return waiting("the spec has not reached the pools", status === "True" ? undefined : message);
+}

@@ -1,0 +1,208 @@
+import type { Backend, Context, Freshness, Operation, Owner, PlanContext, Remote } from "../core/backend";
+import type { CommonSpec, Named } from "../core/common";
+import { Refusal } from "../core/errors";
+import { describeOwner } from "../core/owner";
+import { change, refuseImpossible, uncheckedIf } from "../core/plan/change";
+import { copy, isUnknown, own } from "../core/values";
+import type { CapiOperation } from "./client/await";
+import { type Connection, type Endpoint, withCollections } from "./client/connection";
+import { dryRunEdits, hasRecentField } from "./client/dry-run";
+import { prepare, readLive } from "./client/reads";
+import { reconcile } from "./client/reconcile";
+import { patchCluster, type Writer } from "./client/writes";
+import type { ClusterFlavor, NodePoolSpec } from "./flavor";
+import { pauseOf } from "./model/annotations";
+import { type Cluster, type Live, poolOf } from "./model/cluster";
+import { deploymentsOf, poolCounts } from "./model/counts";
+import { applyEdits, type CapiChange, ownsPool, setPoolOwner } from "./model/edits";
+import { refuseWhilePaused } from "./model/forecast";
+import { identifyNodePool, type LiveNodePool, planNodePool } from "./model/node-pool";
+import { poolAnnotation, poolOwners } from "./model/ownership";
+import { declaredPool } from "./model/pool";
+import { poolRules } from "./model/pool-fields";
+import { poolAddition } from "./model/pool-plan";
+import { isSettled } from "./model/readiness";
+import { demandsOf } from "./model/stages";
+
+type Flavor<Spec extends NodePoolSpec, E extends Endpoint> = Omit<ClusterFlavor<Named<CommonSpec>, Spec, E>, "cluster">;
+
+function remoteAt<Spec extends NodePoolSpec, E extends Endpoint>(
+  flavor: Flavor<Spec, E>,
+  connection: E & Connection,
+  { hints }: Context,
+): Remote<Spec, LiveNodePool, CapiChange> {
+  const { rules, nodePool } = flavor;
+  const writerFor = (pool: string, owner: Owner): Writer => {
+    const editor = {
+      by: "node pool",
+      rules,
+      owner: { ...owner, ...(hints.attached === true && { attached: true }) },
+    } as const;
+    // Each edit checks who owns the pool.
+    return { connection, owner, editor, annotation: poolAnnotation(pool), assertOurs: () => undefined };
+  };
+  async function clusterOf(clusterId: string, freshness: Freshness): Promise<Live | undefined> {
+    const { name, uid } = flavor.parseId(clusterId)!;
+    const live = await readLive(connection, name, freshness === "fresh" ? "fresh" : "shared");
+    if (live?.cluster.metadata.uid === uid) return live;
+    return freshness === "fresh" ? undefined : clusterOf(clusterId, "fresh");
+  }
+  async function existingCluster(clusterId: string, freshness: Freshness): Promise<Cluster> {
+    const live = await clusterOf(clusterId, freshness);
+    if (live) return live.cluster;
+    throw new Refusal(
+      `its cluster "${flavor.parseId(clusterId)!.name}" is gone, or was replaced and has another id now.`,
+    );
+  }
+  async function get(clusterId: string, name: string, freshness: Freshness): Promise<LiveNodePool | undefined> {
+    const live = await clusterOf(clusterId, freshness);
+    const leaving = live && poolOwners(live.cluster)(name).by === "node pool" && deploymentsOf(live).has(name);
+    if (live && (poolOf(live.cluster, name) || leaving)) return { ...live, clusterId, name };
+    return live && freshness === "shared" ? get(clusterId, name, "fresh") : undefined;
+  }
+  function addition(cluster: Cluster, spec: Spec): CapiChange[] {
+    const pool = nodePool.toPool(spec);
+    const added = poolAddition({ pool: spec.name, path: [] }, nodePool.withDefaults?.(cluster, pool) ?? pool);
+    return refuseImpossible([refuseWhilePaused(added, cluster, cluster)]);
+  }
+  const about = (live: LiveNodePool, operation: Operation<Spec, LiveNodePool>): CapiOperation => ({
+    ...operation,
+    onObserved: (latest) => operation.onObserved({ ...live, ...latest }),
+  });
+
+  return {
+    place: connection.place,
+    find: (spec, freshness) => get(spec.cluster, spec.name, freshness),
+    get: (id, freshness) => get(id.slice(0, id.lastIndexOf("#")), id.slice(id.lastIndexOf("#") + 1), freshness),
+    prepare: (live, changes) => prepare(connection, live, changes),
+    async create(spec, owner) {
+      const [writer, known] = [writerFor(spec.name, owner), await existingCluster(spec.cluster, "fresh")];
+      if (hasRecentField([nodePool.toPool(spec)])) await dryRunEdits(writer, known, addition(known, spec));
+      const cluster = await patchCluster(writer, known, (draft) =>
+        applyEdits(draft, [addition(draft, spec)[0]!.edit!], writer.editor),
+      );
+      return { cluster, deployments: [], clusterId: spec.cluster, name: spec.name };
+    },
+    async setOwner(live, owner) {
+      const writer = writerFor(live.name, owner);
+      const claims = [owner.claim, poolOwners(live.cluster)(live.name).owner?.claim];
+      const cluster = await patchCluster(writer, live.cluster, (draft) => {
+        const { owner: current } = poolOwners(draft)(live.name);
+        if (!claims.includes(current?.claim)) throw new Refusal(`it now belongs to ${describeOwner(current)}.`);
+        if (poolOf(draft, live.name)) setPoolOwner(draft, live.name, writer.editor);
+      });
+      return { ...live, cluster };
+    },
+    reconcile: (live, changes, operation) =>
+      reconcile(writerFor(live.name, operation.owner), live, changes, [live.name], about(live, operation)),
+    async remove(live, operation) {
+      const { name: pool, cluster } = live;
+      const pause = pauseOf(cluster, pool);
+      if (pause) throw new Error(`not deleted: ${pause}, so the deletion would never end. End the pause first.`);
+      const writer = writerFor(pool, operation.owner);
+      const machines = { count: poolCounts(live).get(pool)?.desired };
+      const removal: CapiChange = change({
+        action: "delete",
+        effect: "deletes",
+        pool,
+        machines,
+        edit: { op: "remove pool", pool },
+      });
+      let latest = cluster;
+      await reconcile(writer, live, [removal], [], {
+        ...operation,
+        spec: {},
+        onObserved: (seen) => (latest = seen.cluster),
+      });
+      const release = (draft: Cluster): void => {
+        if (!poolOf(draft, pool) && ownsPool(draft, pool, writer.editor)) setPoolOwner(draft, pool, undefined);
+      };
+      // The machines are gone, and an annotation that stays holds nothing.
+      await patchCluster(writer, latest, release).catch(() => undefined);
+    },
+    async dryRun(live, changes, spec, owner) {
+      const cluster = live?.cluster ?? (await existingCluster(spec.cluster, "shared"));
+      // Before a delete-first replacement the old pool is still there, and the dry run takes it out.
+      const old = change({ effect: "deletes", edit: { op: "remove pool", pool: spec.name } as const });
+      return dryRunEdits(writerFor(spec.name, owner), cluster, live ? changes : [old, ...addition(cluster, spec)]);
+    },
+    async preflight(live, changes, { spec, replacing: _replacing, ...context }) {
+      if (!flavor.preflight) return;
+      const cluster = live?.cluster ?? (await existingCluster(spec.cluster, "shared"));
+      const { version, variables } = cluster.topology;
+      const stages = demandsOf([{ changes: live ? (changes as CapiChange[]) : addition(cluster, spec) }], variables);
+      return stages.flat().length > 0
+        ? flavor.preflight({ ...context, connection, name: cluster.metadata.name, version, variables, stages })
+        : undefined;
+    },
+  };
+}
+
+export function nodePoolBackend<Spec extends NodePoolSpec, E extends Endpoint>(
+  flavor: Flavor<Spec, E>,
+): Backend<Spec, LiveNodePool, CapiChange> {
+  const { rules, nodePool } = flavor;
+
+  function plan(olds: Spec, news: Spec, context: PlanContext<LiveNodePool>): CapiChange[] {
+    const { live, outputs } = context;
+    const [from, given] = [nodePool.toPool(olds), nodePool.toPool(news)];
+    const to = (live && nodePool.withDefaults?.(live.cluster, given, from)) ?? given;
+    const count =
+      (live && deploymentsOf(live).get(olds.name)?.counts.existing) ??
+      own(outputs.poolStatus, olds.name)?.desired ??
+      from.replicas;
+    const moved = {
+      name: olds.name !== news.name,
+      cluster: flavor.parseId(olds.cluster)?.uid !== flavor.parseId(news.cluster)?.uid,
+    };
+    const replacements = (["name", "cluster"] as const)
+      .filter((input) => moved[input])
+      .map((input) =>
+        change({
+          effect: "replaces",
+          pool: olds.name,
+          fields: [
+            {
+              path: [input],
+              before: olds[input],
+              after: news[input],
+              style: input === "cluster" ? "event" : undefined,
+            },
+          ],
+          alongside: true,
+          machines: { count },
+          unchecked: uncheckedIf(isUnknown(news[input]), "unknownInput"),
+        }),
+      );
+    return [...replacements, ...planNodePool(olds.name, from, to, context, rules)];
+  }
+
+  return {
+    noun: "pool",
+    schema: nodePool.schema,
+    rules: (spec) => poolRules(nodePool.toPool(spec)),
+    creation: (spec) => [poolAddition({ pool: spec.name, path: [] }, nodePool.toPool(spec))],
+    plan,
+    identify: identifyNodePool,
+    observe(live, declared) {
+      const { name, cluster, connection, waitFor, timeouts } = declared;
+      const found = poolOf(live.cluster, name);
+      const inputs = found
+        ? nodePool.toInputs(declaredPool(live.cluster, found, nodePool.toPool(declared), rules))
+        : declared;
+      return {
+        spec: copy({ ...inputs, name, cluster, connection, waitFor, timeouts }) as Spec,
+        outputs: {
+          name,
+          clusterName: live.cluster.metadata.name,
+          poolStatus: copy({ [name]: poolCounts(live).get(name) ?? {} }),
+        },
+        settled: isSettled(live, [name]),
+        warnings: live.fault ? [live.fault] : undefined,
+      };
+    },
+    address: (spec) => [spec.name, spec.cluster],
+    connect: async (spec, session, context) =>
+      remoteAt(flavor, withCollections(await nodePool.connect(spec, session)), context),
+  };
+}
