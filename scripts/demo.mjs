@@ -5,8 +5,10 @@ import { announce } from "./shell.mjs";
 
 const STEPS = [
   ["Create a cluster, and wait until it works", "up --yes --skip-preview"],
-  ["Ask for a third machine", "config set replicas 3"],
-  ["Preview the change", "preview"],
+  ["Ask for thirty machines, by mistake", "config set replicas 30"],
+  ["Preview the change. OpenStack says that it could not finish", "preview"],
+  ["Ask for three", "config set replicas 3"],
+  ["Preview again", "preview"],
   ["Make it. The simulator prints the patch that it gets", "up --yes --skip-preview"],
   ["Destroy the cluster", "destroy --yes --skip-preview"],
 ];
@@ -25,6 +27,7 @@ if (process.env.PCDK_SIMULATING) {
 } else {
   // Ctrl-C reaches the simulator too: outlive it, so that it cleans up before the prompt returns.
   process.on("SIGINT", () => {});
+  const options = ["--verbose", "--openstack", "examples/openstack/simulated-project.yaml"];
   const self = [process.execPath, fileURLToPath(import.meta.url)];
-  runOrExit(process.execPath, ["dist/cli/main.js", "simulate", "--verbose", "--", ...self]);
+  runOrExit(process.execPath, ["dist/cli/main.js", "simulate", ...options, "--", ...self]);
 }

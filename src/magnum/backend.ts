@@ -10,6 +10,7 @@ import { observeCluster } from "./model/observe";
 import { clusterCreation, planCluster } from "./model/plan";
 import { clusterRules, clusterSchema } from "./model/schema";
 import { defaultGroups, type Live, newCluster, type WireCluster, wireCluster } from "./model/wire";
+import { preflight } from "./preflight";
 import { connect, type Connection, once, versioned } from "./server/connection";
 import { complete, declaredTemplate, listClusters, type Reader, readLive, withGroups } from "./server/reads";
 import { reconcile, upgradeTarget } from "./server/reconcile";
@@ -51,6 +52,7 @@ function remoteAt(magnum: Connection, reader: Reader): Remote<ClusterSpec, Live,
     },
     reconcile: (live, changes, operation) => reconcile(magnum, live, changes, operation),
     remove: (live, operation) => deleteAndWait(magnum, live, operation),
+    preflight: (live, changes, context) => preflight(magnum, live, changes, context),
     async dryRun(live, changes, spec) {
       if (live) return upgradeTarget(magnum, complete(live), changes, spec).then(() => []);
       const { refusal, warnings } = checkCreate(spec, await declaredTemplate(magnum, spec.clusterTemplate));

@@ -57,7 +57,7 @@ test("npm start creates, previews, patches and destroys, and leaves nothing behi
     env: { ...process.env, PATH: toolPath("pulumi") },
   });
   expect(output).toMatch(
-    /phase +: "Provisioned"[^]*replicas 2 -> 3: adds 1 machine[^]*"op":"replace".*replicas","value":3[^]*2 deleted/,
+    /phase +: "Provisioned"[^]*cannot finish: pool "general" needs 56 cores[^]*replicas 2 -> 3: adds 1 machine[^]*"op":"replace".*replicas","value":3[^]*2 deleted/,
   );
   expect(existsSync(join(CHECKOUT, "Pulumi.simulated.yaml"))).toBe(false);
 });

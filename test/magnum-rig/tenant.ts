@@ -34,7 +34,8 @@ export async function openTenant(rig: MagnumRig, driver: Settings["driver"] = "v
   const templates = { old: await addTemplate("1.33"), next: await addTemplate("1.34") };
   const tap = await startWiretap(new URL(rig.magnum).origin);
   const login = { OS_AUTH_URL: rig.keystone, OS_USERNAME: name, OS_PASSWORD: name, OS_PROJECT_NAME: name };
-  const env = { ...login, MAGNUM_ENDPOINT: `${tap.url}/v1` };
+  // The stand-ins for Nova, Glance and Neutron answer only what Magnum asks.
+  const env = { ...login, MAGNUM_ENDPOINT: `${tap.url}/v1`, MAGNUM_PREFLIGHT: "off" };
 
   async function below(path: string, body?: object): Promise<any> {
     const init = { method: "POST", body: JSON.stringify(body) };

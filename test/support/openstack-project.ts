@@ -22,11 +22,14 @@ export async function openProject(contents: SimulatedOpenStack = {}, override?: 
     response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
   const server = createServer((request, response) => {
     paths.push(request.url!);
+    // A test may log in at another Keystone.
+    request.headers["x-auth-token"] &&= "token";
     const answer = override?.(new URL(request.url!, "http://127.0.0.1"));
     if (!answer) simulated(request, response);
     else if (answer !== "silence") reply(response, answer);
   });
-  const env = loginEnvironment(`http://127.0.0.1:${await listen(server)}`, "r1", "secret-of-the-test");
+  const origin = `http://127.0.0.1:${await listen(server)}`;
+  const env = loginEnvironment(origin, "r1", "secret-of-the-test");
   const session = new Session({ env, timing: { preflight: 60_000, firstRetry: 1, ...timing } });
   const settings = new Settings(session, "pcd");
   async function close() {
@@ -34,5 +37,5 @@ export async function openProject(contents: SimulatedOpenStack = {}, override?: 
     server.close().closeAllConnections();
     await once(server, "close");
   }
-  return { project, paths, session, env, login: async () => openCloud(settings, await readAccount(settings)), close };
+  return { project, paths, session, origin, login: async () => openCloud(settings, await readAccount(settings)), close };
 }

@@ -1,0 +1,89 @@
+import type { PreflightContext } from "../core/backend";
+import { entriesOf, type Fields, isFields, isUnknown, own } from "../core/values";
+import type { PoolChange, Template } from "../openstack/preflight/demand";
+import { enforcePreflight } from "../openstack/preflight/enforce";
+import type { MagnumChange } from "./model/edit";
+import { groupNamed } from "./model/groups";
+import { firstSize, type Live, type WireGroup, type WireTemplate } from "./model/wire";
+import type { Connection } from "./server/connection";
+import { declaredTemplate } from "./server/reads";
+import { type ClusterSpec, MASTERS, type NodeGroup, WORKERS } from "./spec";
+
+const known = (value: unknown): string | undefined =>
+  typeof value === "string" && !isUnknown(value) ? value : undefined;
+
+/** The driver decides on root volumes, and usually makes the network. */
+const templateOf = (flavor: unknown, image: unknown): Template => ({ flavor: known(flavor), image: known(image) });
+
+const resizing = (pool: string, template: Template, existing: number, desired: number): PoolChange => ({
+  pool,
+  template,
+  existing,
+  desired,
+  replaced: 0,
+  surge: 0,
+  maxUnavailable: 0,
+});
+
+const adding = (pool: string, template: Template, count: unknown): PoolChange => ({
+  ...resizing(pool, template, 0, typeof count === "number" ? count : 0),
+  mayCreate: true,
+});
+
+const removing = (group: WireGroup, count = group.node_count): PoolChange =>
+  resizing(group.name, templateOf(group.flavor_id, group.image_id), count, 0);
+
+function creation(spec: ClusterSpec, template: WireTemplate | undefined): PoolChange[] {
+  const [flavor, image] = [spec.flavorId ?? template?.flavor_id, template?.image_id];
+  const groups = entriesOf(spec.nodeGroups).filter(([, group]) => isFields(group));
+  return [
+    adding(MASTERS, templateOf(spec.masterFlavorId ?? template?.master_flavor_id, image), spec.masterCount ?? 1),
+    adding(WORKERS, templateOf(flavor, image), firstSize(spec)),
+    ...groups.map(([pool, group]) =>
+      adding(pool, templateOf(group.flavorId ?? flavor, group.imageId ?? image), firstSize(group)),
+    ),
+  ];
+}
+
+/** Only exact counts are taken. An upgrade's surge is its driver's affair, so it is left out. */
+function update(live: Live, changes: MagnumChange[], spec: ClusterSpec): PoolChange[][] {
+  const [growing, shrinking]: [PoolChange[], PoolChange[]] = [[], []];
+  const upgrading = changes.some(({ edit }) => edit?.action === "upgrade");
+  for (const { pool, edit, effect, machines, unchecked } of changes) {
+    if (pool === undefined || !edit || edit.action === "upgrade") continue;
+    const count = unchecked.length === 0 ? machines?.count : undefined;
+    const group = groupNamed(live, pool);
+    const { flavorId, imageId }: NodeGroup = own(spec.nodeGroups, pool) ?? {};
+    const flavor = group?.flavor_id ?? flavorId ?? live.cluster.flavor_id;
+    // A group may go on naming an image that an upgrade has replaced, so only a new group's is checked.
+    const image = group ? undefined : (imageId ?? (upgrading ? undefined : live.template?.image_id));
+    if (effect === "scales") growing.push(adding(pool, templateOf(flavor, image), count));
+    else if (effect === "deletes" && group && count) shrinking.push(removing(group, count));
+  }
+  return [growing, shrinking];
+}
+
+/** Asks OpenStack whether it can boot the machines that a create or a resize adds. */
+export async function preflight(
+  magnum: Connection,
+  live: Live | undefined,
+  changes: MagnumChange[],
+  context: PreflightContext<ClusterSpec, Live>,
+): Promise<Fields | undefined> {
+  const { spec, replacing, key, finished, hints, preview } = context;
+  const reference = live ? undefined : known(spec.clusterTemplate);
+  // The create itself reports a template that cannot be read.
+  const template = reference ? await declaredTemplate(magnum, reference).catch(() => undefined) : undefined;
+  const stages = live
+    ? update(live, changes, spec)
+    : [...(replacing ? [replacing.groups.map((group) => removing(group))] : []), creation(spec, template)];
+  const properties = { flavor: "the flavor", image: "the image" };
+  const report = await enforcePreflight({
+    settings: magnum.settings,
+    login: () => Promise.resolve(magnum.cloud),
+    change: { key, stages, finished, wave: hints.wave, properties, acceptsIds: true },
+    preview,
+    warn: (message, kind) => context.warn(message, kind),
+  });
+  return report && { ...report };
+}
