@@ -17,7 +17,14 @@ import { type Cluster, type Live, poolNames } from "./model/cluster";
 import { totalMachines } from "./model/counts";
 import { type CapiChange, newCluster } from "./model/edits";
 import { observeTopology, outputsOf, unrecordedIn } from "./model/observe";
-import { declaredIn, OWNS_ANNOTATION, poolOwners, RELAPSE_ANNOTATION, relapseOf, vanishedPools } from "./model/ownership";
+import {
+  declaredIn,
+  OWNS_ANNOTATION,
+  poolOwners,
+  RELAPSE_ANNOTATION,
+  relapseOf,
+  vanishedPools,
+} from "./model/ownership";
 import { planCreation, planTopology } from "./model/plan";
 import { isSettled, troubleOf } from "./model/readiness";
 import { demandsOf, stages, teardown } from "./model/stages";
@@ -98,8 +105,7 @@ function remoteAt<Spec extends Named<CommonSpec>, E extends Endpoint>(
         : dryRunCreate(connection, requested(spec, owner), rules),
     async preflight(live, changes, { spec, replacing, ...context }) {
       const { name, version, variables, fixedVariables } = flavor.cluster.toTopology(spec);
-      const planned = changes as CapiChange[];
-      const plan = live ? stages(planned, live.cluster, poolsIn(spec), false) : [{ changes: planned }];
+      const plan = live ? stages(changes, live.cluster, poolsIn(spec), false) : [{ changes }];
       const all = { ...fixedVariables, ...variables };
       const demands = [...(replacing ? [teardown(replacing)] : []), ...demandsOf(plan, all)];
       return demands.flat().length > 0

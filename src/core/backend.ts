@@ -140,7 +140,7 @@ export interface Remote<Spec, Live, C extends Change = Change> {
    * Asks whether the cloud can carry out the create or the changes: in a preview, and again before the first write.
    * Throws a `Refusal` if that must stop the command. What it returns goes into the plan's record.
    */
-  preflight?(live: Live | undefined, changes: Change[], context: PreflightContext<Spec, Live>): Promise<Fields | void>;
+  preflight?(live: Live | undefined, changes: C[], context: PreflightContext<Spec, Live>): Promise<Fields | void>;
 }
 
 /** One kind of resource. Everything but `connect` is pure. */

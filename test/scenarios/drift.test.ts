@@ -106,29 +106,24 @@ scenario("a cluster deleted between our read and our apply is not created again"
   expect((await api.get()).reason).toBe("NotFound");
 });
 
-scenario(
-  "the version follows an upgrade in the UI, and never leads it",
-  async ({ stack, platform, api, writesOf }) => {
-    await stack.up(sized(1));
-    expect(await failure(stack.preview(sized(1, { version: "1.34.0" })))).toMatch(
-      /1.34.0 is ahead.*runs 1.33.2.*PCD UI/,
-    );
-    await platform.upgrade("dev", "1.34.0");
-    await api.settled(1);
-    expect(await stack.refresh()).toMatchObject({ steps: { dev: "same" }, warnings: [] });
-    expect((await stack.preview(sized(1))).warnings).toEqual([
-      expect.stringMatching(/runs 1.34.0, but the program says 1.33.2/),
-    ]);
-    const stale = sized(1, { workerNode: { ...workerNode, flavor: "m1.large" } });
-    expect(await failure(stack.up(stale))).toMatch(/would replace machines.*Raise `version` first/);
-    expect(await writesOf(() => stack.up(sized(1, { version: "1.34.0" })))).toEqual([]);
-    expect(stack.last).toMatchObject({
-      steps: { dev: "update" },
-      lines: ["dev: version 1.33.2 -> 1.34.0: in place"],
-      warnings: [],
-    });
-  },
-);
+scenario("the version follows an upgrade in the UI, and never leads it", async ({ stack, platform, api, writesOf }) => {
+  await stack.up(sized(1));
+  expect(await failure(stack.preview(sized(1, { version: "1.34.0" })))).toMatch(/1.34.0 is ahead.*runs 1.33.2.*PCD UI/);
+  await platform.upgrade("dev", "1.34.0");
+  await api.settled(1);
+  expect(await stack.refresh()).toMatchObject({ steps: { dev: "same" }, warnings: [] });
+  expect((await stack.preview(sized(1))).warnings).toEqual([
+    expect.stringMatching(/runs 1.34.0, but the program says 1.33.2/),
+  ]);
+  const stale = sized(1, { workerNode: { ...workerNode, flavor: "m1.large" } });
+  expect(await failure(stack.up(stale))).toMatch(/would replace machines.*Raise `version` first/);
+  expect(await writesOf(() => stack.up(sized(1, { version: "1.34.0" })))).toEqual([]);
+  expect(stack.last).toMatchObject({
+    steps: { dev: "update" },
+    lines: ["dev: version 1.33.2 -> 1.34.0: in place"],
+    warnings: [],
+  });
+});
 
 scenario("a scale writes only the size, whatever else has drifted", async ({ stack, api, pools, writesOf }) => {
   await stack.up(sized(0));

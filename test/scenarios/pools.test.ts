@@ -92,35 +92,32 @@ scenario("green is ready before blue is removed", async ({ stack, platform, pool
   expect(await platform.machines("dev")).toContainEqual(expect.objectContaining({ pool: "green", ready: true }));
 });
 
-scenario(
-  "a new default image rolls the pools that do not override it, once",
-  async ({ stack, platform, writesOf }) => {
-    const pools = {
-      a: one,
-      b: { ...one, workerNode: { flavor: "m1.large" } },
-      c: { ...one, workerNode: { imageName: "gpu" } },
-    };
-    await stack.up(dev({ pools }));
-    const before = await platform.machines("dev");
-    const next = dev({ pools, workerNode: { ...workerNode, imageName: "ub24" } });
-    expect((await stack.preview(next)).lines).toEqual([
-      'dev: pool "a" imageName ub22 -> ub24: replaces 1 machine, 1 at a time',
-      'dev: pool "b" imageName ub22 -> ub24: replaces 1 machine, 1 at a time',
-      "dev: default workerNode.imageName ub22 -> ub24: in place",
-    ]);
-    const [patch, apply] = await writesOf(() => stack.up(next));
-    expect(poolEdits(patch!).map(({ path }: any) => path.replace(/overrides\/\d/, "N"))).toEqual(
-      [1, 0].map((index) => `${POOLS}/${index}/variables/N/value/imageName`),
-    );
-    if (patch!.path.includes("/v1beta1/")) expect(apply!.headers["content-type"]).toBe("application/apply-patch+yaml");
-    else expect(apply).toBeUndefined();
-    const after = await eventually(
-      () => platform.machines("dev"),
-      (machines) => expect(machines).toHaveLength(3),
-    );
-    expect(after.filter(({ name }) => before.some((old) => old.name === name)).map(({ pool }) => pool)).toEqual(["c"]);
-  },
-);
+scenario("a new default image rolls the pools that do not override it, once", async ({ stack, platform, writesOf }) => {
+  const pools = {
+    a: one,
+    b: { ...one, workerNode: { flavor: "m1.large" } },
+    c: { ...one, workerNode: { imageName: "gpu" } },
+  };
+  await stack.up(dev({ pools }));
+  const before = await platform.machines("dev");
+  const next = dev({ pools, workerNode: { ...workerNode, imageName: "ub24" } });
+  expect((await stack.preview(next)).lines).toEqual([
+    'dev: pool "a" imageName ub22 -> ub24: replaces 1 machine, 1 at a time',
+    'dev: pool "b" imageName ub22 -> ub24: replaces 1 machine, 1 at a time',
+    "dev: default workerNode.imageName ub22 -> ub24: in place",
+  ]);
+  const [patch, apply] = await writesOf(() => stack.up(next));
+  expect(poolEdits(patch!).map(({ path }: any) => path.replace(/overrides\/\d/, "N"))).toEqual(
+    [1, 0].map((index) => `${POOLS}/${index}/variables/N/value/imageName`),
+  );
+  if (patch!.path.includes("/v1beta1/")) expect(apply!.headers["content-type"]).toBe("application/apply-patch+yaml");
+  else expect(apply).toBeUndefined();
+  const after = await eventually(
+    () => platform.machines("dev"),
+    (machines) => expect(machines).toHaveLength(3),
+  );
+  expect(after.filter(({ name }) => before.some((old) => old.name === name)).map(({ pool }) => pool)).toEqual(["c"]);
+});
 
 scenario("another writer's label and pool stay, and are no drift", async ({ stack, api, pools }) => {
   await stack.up(dev({ pools: { a: none }, labels: { old: "x" } }));
@@ -210,7 +207,9 @@ scenario(
     await stack.up(dev({ pools, adopt: true }));
     const before = await platform.machines("dev");
     const { lines } = await stack.up(dev({ pools, adopt: true, workerNode: { ...workerNode, imageName: "ub24" } }));
-    expect(lines[0]).toBe('dev: pool "theirs" default workerNode.imageName ub22 -> ub24 (inherited; the pool belongs to no Pulumi stack): replaces 1 machine, 1 at a time');
+    expect(lines[0]).toBe(
+      'dev: pool "theirs" default workerNode.imageName ub22 -> ub24 (inherited; the pool belongs to no Pulumi stack): replaces 1 machine, 1 at a time',
+    );
     const after = await eventually(
       () => platform.machines("dev"),
       (machines) => expect(machines).toHaveLength(2),

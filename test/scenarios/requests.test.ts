@@ -13,7 +13,14 @@ const fleet = (replicas: (index: number) => number = () => 0) =>
 const kindOf = (request: Tapped) => {
   const { method, path, query } = request;
   if (!path.includes("/namespaces/")) return "discovery";
-  const verb = method !== "GET" ? method : isWatch(request) ? "WATCH" : /\/(clusters|machinedeployments)$/.test(path) ? "LIST" : method;
+  const verb =
+    method !== "GET"
+      ? method
+      : isWatch(request)
+        ? "WATCH"
+        : /\/(clusters|machinedeployments)$/.test(path)
+          ? "LIST"
+          : method;
   return `${verb} ${/namespaces\/[^/]+\/(\w+)/.exec(path)![1]}${query.dryRun ? " (dry)" : ""}`;
 };
 

@@ -100,7 +100,9 @@ scenario("a roll that is never seen is reported, and stops a fleet's later waves
   const canary = newImage({}, { hints: { verifyRolls: true } });
   expect(await failure(s.stack.up(canary))).toMatch(/roll could not be verified.*No later wave starts/);
   expect(await failure(s.stack.up(canary))).toMatch(/roll could not be verified/);
-  expect((await s.stack.up(newImage())).warnings).toEqual([expect.stringMatching(/could not confirm that the rollout started/)]);
+  expect((await s.stack.up(newImage())).warnings).toEqual([
+    expect.stringMatching(/could not confirm that the rollout started/),
+  ]);
 });
 
 scenario(

@@ -37,5 +37,12 @@ export async function openProject(contents: SimulatedOpenStack = {}, override?: 
     server.close().closeAllConnections();
     await once(server, "close");
   }
-  return { project, paths, session, origin, login: async () => openCloud(settings, await readAccount(settings)), close };
+  return {
+    project,
+    paths,
+    session,
+    origin,
+    login: async () => openCloud(settings, await readAccount(settings)),
+    close,
+  };
 }

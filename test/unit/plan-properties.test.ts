@@ -8,7 +8,7 @@ import { isUncertain } from "../../src/core/plan/change";
 import { subjectOf } from "../../src/core/plan/render";
 import { copy, isFields, leavesOf, UNKNOWN } from "../../src/core/values";
 import { guardedPatch } from "../../src/kube/patch";
-import { cluster as backend } from "../../src/pcd/backends";
+import { backend } from "../../src/pcd/cluster-backend";
 import { pcdFlavor } from "../../src/pcd/flavor";
 import { actualPool, clusterInputs, expectDeclared } from "../support/specs";
 import { created, owner, parsed } from "../support/wire";
@@ -16,7 +16,13 @@ import { created, owner, parsed } from "../support/wire";
 const { rules } = pcdFlavor;
 const spec = clusterInputs(3).map((inputs) => ({ name: "dev", ...inputs }));
 const seeded = { seed: 1, numRuns: 200 };
-const theirs = { name: "theirs", class: "ost-md", replicas: 7, minReadySeconds: 5, readinessGates: [{ conditionType: "X" }] };
+const theirs = {
+  name: "theirs",
+  class: "ost-md",
+  replicas: 7,
+  minReadySeconds: 5,
+  readinessGates: [{ conditionType: "X" }],
+};
 
 function served(olds: any, at: number): any {
   const cluster = created(v1beta1, olds);
@@ -104,7 +110,9 @@ test("the plan names a roll for exactly the pools whose machines change", () => 
       const rolled = poolsOf(after).filter((pool) =>
         poolsOf(cluster).some((old) => old.name === pool.name && machine(cluster, old) !== machine(after, pool)),
       );
-      const named = plan(olds, news, cluster).filter((change) => change.effect === "rolls" && change.pool && !isUncertain(change));
+      const named = plan(olds, news, cluster).filter(
+        (change) => change.effect === "rolls" && change.pool && !isUncertain(change),
+      );
       expect(named.map(({ pool }) => pool).sort()).toEqual(rolled.map(({ name }) => name).sort());
     }),
     seeded,

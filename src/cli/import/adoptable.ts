@@ -2,7 +2,7 @@ import { parseInputs, type Problem, showPath } from "../../core/inputs";
 import { subjectOf } from "../../core/plan/render";
 import { type Fields, isFields } from "../../core/values";
 import type { Live } from "../../capi/model/cluster";
-import { cluster as backend } from "../../pcd/backends";
+import { backend } from "../../pcd/cluster-backend";
 import { clusterRules, clusterSchema } from "../../pcd/schema";
 import type { ClusterSpec } from "../../pcd/spec";
 import { type Draft, draftOf } from "./inputs";
