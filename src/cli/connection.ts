@@ -1,19 +1,49 @@
-import { commonInputs } from "../core/fields";
-import { openConnection } from "../pcd/reads";
+import type { z } from "zod";
+import { commonInputs, dnsLabel } from "../core/fields";
+import { unknownWord } from "./arguments";
 import { type Command, type Invocation, UsageError } from "./command";
 
-export const CONNECTION_OPTION: Command["options"] = {
-  connection: { value: "NAME", help: 'Use a named connection: "eu" reads PCD_EU_ENDPOINT and its kin' },
-};
+export const BACKENDS = ["pcd", "capi", "magnum", "hypershift", "nvke"] as const;
 
-export const CONNECTION_HELP = `The connection comes from the environment (PCD_ENDPOINT, PCD_NAMESPACE and PCD_TOKEN, or an
-openrc file's login), never from stack config.`;
+export type BackendName = (typeof BACKENDS)[number];
 
-export function connectionOf({ values }: Invocation): string | undefined {
-  const { data, error } = commonInputs.connection.safeParse(values.connection?.at(-1));
-  if (error) throw new UsageError(`--connection ${error.issues[0]!.message}.`);
+const WITHOUT_NAMESPACES: BackendName[] = ["magnum", "nvke"];
+
+/** The server that a command asks. */
+export interface Target<Name extends BackendName = BackendName> {
+  backend: Name;
+  /** Absent: the backend's own default. */
+  namespace?: string;
+  connection?: string;
+}
+
+/** The options that `targetOf` reads, for a command that serves these backends. */
+export const targetOptions = (served: readonly BackendName[] = BACKENDS): Command["options"] => ({
+  backend: { value: "NAME", help: `One of ${served.join(", ")}. Default: pcd` },
+  namespace: { value: "NAME", help: "The clusters' namespace, for pcd, capi and hypershift" },
+  connection: { value: "NAME", help: 'Use a named connection: "eu" reads PCD_EU_ENDPOINT, PCD_EU_TOKEN and so on' },
+});
+
+export const TARGET_USAGE = "[--backend NAME] [--namespace NAME] [--connection NAME]";
+
+export const CONNECTION_HELP = `The connection comes from the environment, never from stack config: PCD_ENDPOINT and PCD_TOKEN or an
+openrc file's login for pcd, KUBECONFIG for capi and hypershift, OS_* for magnum, NVKE_ENDPOINT for nvke.`;
+
+function checked({ values }: Invocation, option: string, schema: z.ZodType<string | undefined>): string | undefined {
+  const { data, error } = schema.safeParse(values[option]?.at(-1));
+  if (error) throw new UsageError(`--${option} ${error.issues[0]!.message}.`);
   return data;
 }
 
-export const siteOf = (invocation: Invocation): ReturnType<typeof openConnection> =>
-  openConnection(invocation.session, { connection: connectionOf(invocation) });
+export function targetOf<Name extends BackendName = BackendName>(
+  invocation: Invocation,
+  served: readonly Name[] = BACKENDS as readonly BackendName[] as Name[],
+): Target<Name> {
+  const typed = invocation.values.backend?.at(-1)?.toLowerCase() ?? "pcd";
+  if (!BACKENDS.some((name) => name === typed)) throw unknownWord("backend", typed, [...BACKENDS]);
+  const backend = served.find((name) => name === typed);
+  if (!backend) throw new UsageError(`it does not serve ${typed}, only ${served.join(", ")}.`);
+  const namespace = checked(invocation, "namespace", dnsLabel().optional());
+  if (namespace && WITHOUT_NAMESPACES.includes(backend)) throw new UsageError(`${backend} has no namespaces.`);
+  return { backend, namespace, connection: checked(invocation, "connection", commonInputs.connection) };
+}

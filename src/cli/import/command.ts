@@ -6,7 +6,8 @@ import type { Live } from "../../capi/model/cluster";
 import type { Connection } from "../../capi/client/connection";
 import { listLive, readLive } from "../../capi/client/reads";
 import { type Command, type Invocation, UsageError } from "../command";
-import { CONNECTION_HELP, CONNECTION_OPTION, connectionOf, siteOf } from "../connection";
+import { openConnection } from "../../pcd/reads";
+import { CONNECTION_HELP, targetOf, targetOptions } from "../connection";
 import { plainLine } from "../text";
 import { adoptable } from "./adoptable";
 import type { Draft } from "./inputs";
@@ -23,7 +24,8 @@ async function importClusters(invocation: Invocation): Promise<number> {
   const { operands, switches, terminal } = invocation;
   const all = switches.has("all");
   if (all === operands.length > 0) throw new UsageError("name the clusters to import, or give --all, but not both.");
-  const site = await siteOf(invocation);
+  const target = targetOf(invocation, ["pcd"]);
+  const site = await openConnection(invocation.session, target);
   const clusters: [string, Draft][] = [];
   const found = all ? await listLive(site) : await named(site, [...new Set(operands)]);
   for (const live of found) {
@@ -32,7 +34,7 @@ async function importClusters(invocation: Invocation): Promise<number> {
     try {
       if (owner && all) throw new Error(`it belongs to ${describeOwner(owner)}. To take it from there, name it`);
       const { inputs, leftOut } = adoptable(live);
-      clusters.push([name, { inputs: copy({ adopt: uid, connection: connectionOf(invocation), ...inputs }), leftOut }]);
+      clusters.push([name, { inputs: copy({ adopt: uid, connection: target.connection, ...inputs }), leftOut }]);
       if (owner) say(`belongs to ${describeOwner(owner)}. Adopting takes it from there.`);
       for (const note of leftOut) say(`is imported without ${note}`);
     } catch (error) {
@@ -53,6 +55,6 @@ out. It only reads. The \`pulumi up\` that follows writes owner marks, and chang
   pcdk import --all > index.ts
 
 ${CONNECTION_HELP}`,
-  options: { all: { help: "Every cluster of the tenant and region that no stack owns" }, ...CONNECTION_OPTION },
+  options: { all: { help: "Every cluster of the tenant and region that no stack owns" }, ...targetOptions(["pcd"]) },
   run: importClusters,
 };

@@ -2,7 +2,8 @@ import { redact } from "../../core/secrets";
 import { sum } from "../../core/values";
 import { existingLive, listLive } from "../../capi/client/reads";
 import { type Command, type Invocation, UsageError } from "../command";
-import { CONNECTION_HELP, CONNECTION_OPTION, siteOf } from "../connection";
+import { openConnection } from "../../pcd/reads";
+import { CONNECTION_HELP, targetOf, targetOptions } from "../connection";
 import { aligned, jsonText, plainLine } from "../text";
 import { type ClusterReport, type PoolReport, reportOf, type Standing } from "./report";
 
@@ -29,7 +30,7 @@ function rowsOf(cluster: ClusterReport): string[][] {
 async function status(invocation: Invocation): Promise<number> {
   const { operands, switches, terminal, session } = invocation;
   if (operands.length > 1) throw new UsageError("name one cluster, or none for all.");
-  const site = await siteOf(invocation);
+  const site = await openConnection(session, targetOf(invocation, ["pcd"]));
   const found = operands[0] === undefined ? await listLive(site) : [await existingLive(site, operands[0])];
   const clusters = found.map(reportOf);
   for (const item of clusters.flatMap((cluster) => [cluster, ...cluster.pools])) {
@@ -47,6 +48,6 @@ export const command: Command = {
 It only reads. A "?" is a count that the server does not show.
 
 ${CONNECTION_HELP}`,
-  options: { json: { help: "Print JSON" }, ...CONNECTION_OPTION },
+  options: { json: { help: "Print JSON" }, ...targetOptions(["pcd"]) },
   run: status,
 };
