@@ -7,6 +7,8 @@ import type { Run } from "./core/lifecycle/run";
 const MODULES: Record<string, string> = {
   "pcd:Cluster": "./pcd/cluster-backend",
   "pcd:NodePool": "./pcd/node-pool-backend",
+  "capi:Cluster": "./capi/plain/cluster-backend",
+  "capi:NodePool": "./capi/plain/node-pool-backend",
   "magnum:Cluster": "./magnum/backend",
   "magnum:Kubeconfig": "./magnum/kubeconfig-provider",
   "hypershift:HostedCluster": "./hypershift/hosted-cluster-backend",

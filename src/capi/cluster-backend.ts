@@ -104,13 +104,14 @@ function remoteAt<Spec extends Named<CommonSpec>, E extends Endpoint>(
         ? dryRunEdits(writerFor(owner), live.cluster, changes)
         : dryRunCreate(connection, requested(spec, owner), rules),
     async preflight(live, changes, { spec, replacing, ...context }) {
-      const { name, version, variables, fixedVariables } = flavor.cluster.toTopology(spec);
+      const topology = flavor.cluster.toTopology(spec);
+      const { name, version, variables, fixedVariables } = topology;
       const plan = live ? stages(changes, live.cluster, poolsIn(spec), false) : [{ changes }];
       const all = { ...fixedVariables, ...variables };
       const demands = [...(replacing ? [teardown(replacing)] : []), ...demandsOf(plan, all)];
-      return demands.flat().length > 0
-        ? flavor.preflight?.({ ...context, connection, name, version, variables: all, stages: demands })
-        : undefined;
+      const request = { ...context, connection, name, version, variables: all, stages: demands };
+      if (!live) return flavor.preflight?.({ ...request, class: topology });
+      return demands.flat().length > 0 ? flavor.preflight?.(request) : undefined;
     },
   };
 }
@@ -124,15 +125,14 @@ export function clusterBackend<Spec extends Named<CommonSpec>, E extends Endpoin
     const renamed = {
       fields: fieldChanges(olds.name, news.name, ["name"]),
       unchecked: uncheckedIf(isUnknown(news.name), "unknownInput"),
+      alongside: true,
     };
     const inState = sum(Object.values(outputs.poolStatus).map(({ desired = NaN }) => desired));
     const count = live ? totalMachines(live) : Number.isNaN(inState) ? undefined : inState;
     const warnings = live && othersPools(live.cluster);
     return [renamed, ...own.replacements(olds, news, live)]
       .filter(({ fields }) => fields.length > 0)
-      .map((cause) =>
-        change({ ...cause, effect: "replaces", alongside: cause === renamed, machines: { count }, warnings }),
-      );
+      .map((cause) => change({ ...cause, effect: "replaces", machines: { count }, warnings }));
   }
 
   function plan(olds: Spec, news: Spec, context: PlanContext<Live>): CapiChange[] {

@@ -5,6 +5,7 @@ import type { Problem } from "../core/inputs";
 import type { Change } from "../core/plan/change";
 import type { Session } from "../core/session";
 import type { Fields } from "../core/values";
+import type { ObjectRef } from "../kube/id";
 import type { Endpoint } from "./client/connection";
 import type { Cluster, Live, Pool, Topology } from "./model/cluster";
 import type { CapiChange, Demand } from "./model/edits";
@@ -25,17 +26,12 @@ export function poolIn<Spec extends NodePoolSpec>(spec: Spec): Omit<Spec, Exclud
   return pool;
 }
 
-/** What an id says of its cluster. */
-export interface ClusterRef {
-  namespace: string;
-  name: string;
-  uid: string;
-}
-
 export interface PreflightRequest<E> extends Omit<PreflightContext<unknown>, "spec" | "replacing"> {
   connection: E;
   name: string;
   version: string;
+  /** For a create: the class that the program names, if it does. */
+  class?: Pick<Topology, "class" | "classNamespace">;
   /** The cluster's variables, afterwards. */
   variables: Fields;
   /** For each stage of writes, in order, what each pool asks for. */
@@ -50,7 +46,7 @@ export interface ClusterFlavor<Spec extends Named<CommonSpec>, PoolSpec extends 
   rules: FlavorRules;
   /** Whether a variable changes by server-side apply, where the API version allows. Default: by JSON Patch. */
   appliesVariables?: boolean;
-  parseId(id: string): ClusterRef | undefined;
+  parseId(id: string): ObjectRef | undefined;
   /** Whether the cloud can carry out a change. Throws a `Refusal` if not; what it returns goes into the plan's record. */
   preflight?(request: PreflightRequest<E>): Promise<Fields | void>;
 
@@ -65,7 +61,7 @@ export interface ClusterFlavor<Spec extends Named<CommonSpec>, PoolSpec extends 
     toTopology(spec: Spec, options?: { other?: Spec; halfWritten?: boolean; connection?: E }): Topology;
     toInputs(observed: Topology, declared: Spec, cluster: Cluster): Spec;
     /** What needs a new cluster, beside a new name. */
-    replacements(olds: Spec, news: Spec, live: Live | undefined): Pick<Change, "fields" | "unchecked">[];
+    replacements(olds: Spec, news: Spec, live: Live | undefined): Pick<Change, "fields" | "unchecked" | "alongside">[];
     /** The flavor's own rules, over the whole plan. */
     review?(changes: CapiChange[], olds: Spec, news: Spec, context: PlanContext<Live>): CapiChange[];
     warnings?(news: Spec, context: PlanContext<Live>): string[];

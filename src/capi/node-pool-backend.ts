@@ -130,7 +130,7 @@ function remoteAt<Spec extends NodePoolSpec, E extends Endpoint>(
       if (!flavor.preflight) return;
       const cluster = live?.cluster ?? (await existingCluster(spec.cluster, "shared"));
       const { version, variables } = cluster.topology;
-      const stages = demandsOf([{ changes: live ? (changes as CapiChange[]) : addition(cluster, spec) }], variables);
+      const stages = demandsOf([{ changes: live ? changes : addition(cluster, spec) }], variables);
       return stages.flat().length > 0
         ? flavor.preflight({ ...context, connection, name: cluster.metadata.name, version, variables, stages })
         : undefined;

@@ -1,10 +1,8 @@
+import type { ObjectRef } from "../kube/id";
 import type { DeploymentUnit } from "./spec";
 
-/** What never changes about a cluster. Pulumi keeps only the id known while it previews an update, so it is all here. */
-export interface ClusterRef {
-  namespace: string;
-  name: string;
-  uid: string;
+/** Pulumi keeps only the id known while it previews an update, so all that never changes about a cluster is here. */
+export interface ClusterRef extends ObjectRef {
   /** The Kubernetes API's host and port. */
   server?: string;
   unit?: DeploymentUnit;
@@ -28,4 +26,4 @@ export function parseId(id: string): ClusterRef | undefined {
   return { namespace, name, uid, server: query.get("server") ?? undefined, unit };
 }
 
-export const endpointOf = ({ server }: ClusterRef): string | undefined => server && `https://${server}`;
+export const endpointOf = (ref: ClusterRef | undefined): string | undefined => ref?.server && `https://${ref.server}`;

@@ -1,7 +1,7 @@
 import { type Connection, withCollections } from "../capi/client/connection";
 import { existingLive, listLive, readKubeconfig as readSecret } from "../capi/client/reads";
-import { type Live, poolNames } from "../capi/model/cluster";
-import { outputsOf } from "../capi/model/observe";
+import type { Live } from "../capi/model/cluster";
+import { infoOf } from "../capi/model/observe";
 import type { ClusterInfo } from "../capi/spec";
 import type { Session } from "../core/session";
 import type { Address, PcdConnection } from "./connect";
@@ -11,23 +11,21 @@ import { formatId, parseId } from "./id";
 export const openConnection = async (session: Session, address: Address): Promise<PcdConnection & Connection> =>
   withCollections(await connectToPcd(session, address));
 
-function infoOf({ namespace }: Connection, { deploymentUnit }: Address, live: Live): ClusterInfo {
-  const { cluster } = live;
-  const { name, uid, labels = {} } = cluster.metadata;
-  const stored = unitOf(cluster);
+function describe({ namespace }: Connection, { deploymentUnit }: Address, live: Live): ClusterInfo {
+  const { metadata, server } = live.cluster;
+  const stored = unitOf(live.cluster);
   const unit = deploymentUnit ?? (stored && { ...stored, keystoneTenant: undefined });
-  const id = formatId({ namespace, name, uid, server: cluster.server, unit });
-  return { ...outputsOf(live, poolNames(cluster)), id, labels } as unknown as ClusterInfo;
+  return infoOf(live, formatId({ namespace, name: metadata.name, uid: metadata.uid, server, unit }));
 }
 
 export async function clusterInfo(session: Session, args: Address & { name: string }): Promise<ClusterInfo> {
   const connection = await openConnection(session, args);
-  return infoOf(connection, args, await existingLive(connection, args.name));
+  return describe(connection, args, await existingLive(connection, args.name));
 }
 
 export async function clusterInfos(session: Session, args: Address): Promise<ClusterInfo[]> {
   const connection = await openConnection(session, args);
-  return (await listLive(connection)).map((live) => infoOf(connection, args, live));
+  return (await listLive(connection)).map((live) => describe(connection, args, live));
 }
 
 /** PCD publishes no call for this, so it is read where Cluster API keeps it. */

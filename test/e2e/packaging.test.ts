@@ -87,17 +87,18 @@ endToEnd("a newer build is no diff, and its code is what runs", async ({ project
 });
 
 test.each([
-  [".", "pcd"],
-  ["./magnum", "magnum"],
-  ["./hypershift", "hypershift"],
-  ["./nvke", "nvke"],
-  ["./simulator", "simulator"],
-])("importing %s loads no other backend, no validator and no HTTP client", (subpath, folder) => {
+  [".", ["core", "capi", "pcd"]],
+  ["./capi", ["core", "kube", "capi"]],
+  ["./magnum", ["core", "magnum"]],
+  ["./hypershift", ["core", "kube", "hypershift"]],
+  ["./nvke", ["core", "nvke"]],
+  ["./simulator", ["simulator"]],
+])("importing %s loads no other backend, no validator and no HTTP client", (subpath, folders) => {
   const script = `require("${manifest.exports[subpath]}"); JSON.stringify(Object.keys(require.cache))`;
   const loaded: string[] = JSON.parse(run(CHECKOUT, process.execPath, "--print", script));
   const ours = loaded.flatMap(
     (file) => (file.startsWith(`${CHECKOUT}/dist/`) && file.match(/\/dist\/(\w+)\//)?.[1]) || [],
   );
-  expect(new Set(ours)).toEqual(new Set(folder === "simulator" ? [folder] : ["core", folder]));
-  if (folder !== "simulator") expect(loaded.filter((file) => /node_modules\/(zod|undici)\//.test(file))).toEqual([]);
+  expect(new Set(ours)).toEqual(new Set(folders));
+  if (subpath !== "./simulator") expect(loaded.filter((file) => /node_modules\/(zod|undici)\//.test(file))).toEqual([]);
 });

@@ -2,12 +2,12 @@ import type { Freshness } from "../../core/backend";
 import { ClusterGone, messageOf } from "../../core/errors";
 import { HttpError } from "../../core/http/error";
 import { Collection } from "../../kube/collection";
+import type { ObjectRef } from "../../kube/id";
 import { readSecret } from "../../kube/secret";
 import { CLUSTER_CLASSES, MACHINE_SETS } from "../api/kinds";
-import type { ClusterRef } from "../flavor";
 import { type Cluster, CLUSTER_NAME_LABEL, type ClusterClass, type Live } from "../model/cluster";
 import type { CapiChange } from "../model/edits";
-import type { Connection } from "./connection";
+import type { Connection, Endpoint } from "./connection";
 
 /** Only the cluster itself is needed, so a fault in reading its MachineDeployments hides them and no more. */
 async function withDeployments({ deployments }: Connection, cluster: Cluster, fresh = false): Promise<Live> {
@@ -61,6 +61,15 @@ export function readClass({ http, namespace }: Connection, { topology }: Cluster
   );
 }
 
+/** True only if the server says so. */
+export const isClassMissing = ({ http }: Endpoint, name: string, namespace: string): Promise<boolean> =>
+  Collection.of(http, CLUSTER_CLASSES, namespace)
+    .get(name, "shared")
+    .then(
+      (found) => !found,
+      () => false,
+    );
+
 /** Adds what a forecast of these changes needs beyond the cluster and its MachineDeployments. */
 export async function prepare<L extends Live>(connection: Connection, live: L, changes: CapiChange[]): Promise<L> {
   const { http, namespace } = connection;
@@ -81,7 +90,7 @@ export async function prepare<L extends Live>(connection: Connection, live: L, c
 /** Cluster API keeps it in a Secret. */
 export async function readKubeconfig(
   { http, namespace, clusters }: Connection,
-  { name, uid }: ClusterRef,
+  { name, uid }: ObjectRef,
 ): Promise<string | undefined> {
   // Another cluster may have taken the name, and its kubeconfig would send workloads there.
   const isSame = async (freshness: Freshness): Promise<boolean> =>

@@ -1,6 +1,7 @@
 import type { Outputs } from "../../core/backend";
 import { copy, declaredPart, type Fields, keysOf, mapValues, own, type Path } from "../../core/values";
-import type { Live, Pool, Topology } from "./cluster";
+import type { ClusterInfo } from "../spec";
+import { type Live, type Pool, poolNames, type Topology } from "./cluster";
 import { poolCounts } from "./counts";
 import { liveFlags, sameFlags } from "./flags";
 import { declaredIn, ownsOf, poolOwners } from "./ownership";
@@ -23,6 +24,14 @@ export function outputsOf(live: Live, pools: string[]): Outputs {
     poolStatus: Object.fromEntries(pools.filter((name) => counts.has(name)).map((name) => [name, counts.get(name)!])),
   });
 }
+
+/** What a lookup returns. */
+export const infoOf = (live: Live, id: string): ClusterInfo =>
+  ({
+    ...outputsOf(live, poolNames(live.cluster)),
+    id,
+    labels: live.cluster.metadata.labels ?? {},
+  }) as unknown as ClusterInfo;
 
 /** The entries that exist, or nothing if there are none and the program has no such map either. */
 export function present<T = Fields>(entries: [string, unknown][], declared: unknown): T | undefined {

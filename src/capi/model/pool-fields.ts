@@ -51,7 +51,7 @@ const taint = z.object({
   effect: is.oneOf("NoSchedule", "PreferNoSchedule", "NoExecute"),
 });
 
-const CONTROLLERS_LABEL = /^(topology\.)?cluster\.x-k8s\.io\//;
+export const CONTROLLERS_LABEL = /^(topology\.)?cluster\.x-k8s\.io\//;
 
 const newKeys = (before: object | undefined, after: object | undefined): string[] =>
   keysOf(after).filter((key) => !keysOf(before).includes(key));

@@ -3,7 +3,12 @@ import type { Hints } from "../../core/hints";
 import { type Inputs, isPlain, mergeInputs, withInputs } from "../../core/program/input";
 import { urnOf } from "../../core/program/resource";
 import { parseDuration } from "../../core/time";
+import type { Autoscale } from "../spec";
 import { type ComponentOptions, forClusters, SIZES } from "./components";
+
+/** A layer may leave out any input, or unset it with `null`. */
+export type Loose<T> = { [Key in keyof T]?: T[Key] | null };
+export type LoosePool<P> = Loose<Omit<P, "autoscale"> & { autoscale: Loose<Autoscale> }> | null;
 
 export interface WaveOf<Layer, Member> {
   name: string;

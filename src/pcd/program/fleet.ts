@@ -1,16 +1,12 @@
 import type { ComponentOptions } from "../../capi/program/components";
-import { FleetBase, type FleetKind, type FleetOf } from "../../capi/program/fleet";
+import { FleetBase, type FleetKind, type FleetOf, type Loose, type LoosePool } from "../../capi/program/fleet";
 import type { Inputs } from "../../core/program/input";
 import type { ClusterOf, DeploymentUnit, Network, Pool } from "../spec";
 import { Cluster, type ClusterArgs, PARENT_TYPES } from "./cluster";
 
-type Loose<T> = { [Key in keyof T]?: T[Key] | null };
 type Layer = Inputs<
   Loose<
-    Omit<
-      ClusterOf<Loose<Omit<Pool, "autoscale"> & { autoscale: Loose<Pool["autoscale"]> }> | null>,
-      "deploymentUnit" | "network"
-    > & {
+    Omit<ClusterOf<LoosePool<Pool>>, "deploymentUnit" | "network"> & {
       deploymentUnit: Partial<DeploymentUnit>;
       network: Partial<Network>;
     }

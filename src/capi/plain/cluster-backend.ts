@@ -1,0 +1,4 @@
+import { clusterBackend } from "../cluster-backend";
+import { plainFlavor } from "./flavor";
+
+export const backend = clusterBackend(plainFlavor);

@@ -1,0 +1,97 @@
+import { Refusal } from "../../core/errors";
+import { type Change, fieldChanges, uncheckedIf } from "../../core/plan/change";
+import { hasUnknown, isFields, isUnknown, mapValues, own } from "../../core/values";
+import { formatId, parseId } from "../../kube/id";
+import type { Endpoint } from "../client/connection";
+import { isClassMissing } from "../client/reads";
+import { type ClusterFlavor, poolIn, type PreflightRequest } from "../flavor";
+import type { Pool, Topology } from "../model/cluster";
+import { present } from "../model/observe";
+import { topologyRules } from "../model/pool-fields";
+import type { FlavorRules } from "../model/rules";
+import { connect } from "./connect";
+import { clusterSchema, nodePoolSchema } from "./schema";
+import type { ClusterSpec, NodePoolSpec } from "./spec";
+
+// Any ClusterClass on any management cluster. Its inputs are the topology itself.
+
+const rules: FlavorRules = {
+  machineVariables: [],
+  upgrades: "patch",
+  variablePath: (name) => ["variables", name],
+  variableFields: (name, before, after, pool = []) => fieldChanges(before, after, [...pool, "variables", name]),
+};
+
+function toTopology(spec: ClusterSpec): Topology {
+  const {
+    namespace: _namespace,
+    adopt: _adopt,
+    connection: _connection,
+    waitFor: _wait,
+    timeouts: _timeouts,
+    ...rest
+  } = spec;
+  const { variables, clusterNetwork } = spec;
+  return {
+    ...rest,
+    clusterNetwork: clusterNetwork as Topology["clusterNetwork"],
+    variables: isFields(variables) ? variables : {},
+    variablesUnknown: isUnknown(variables),
+  };
+}
+
+/** A pool without overrides reads as the program wrote it: with no `variables`, or with empty ones. */
+const asDeclared = (pool: Pool, declared?: Pool): Pool => ({
+  ...pool,
+  variables: present(Object.entries(pool.variables ?? {}), declared?.variables),
+});
+
+function toInputs(observed: Topology, declared: ClusterSpec): ClusterSpec {
+  const { variables, pools, fixedVariables: _fixed, flags: _flags, ...settings } = observed;
+  return {
+    ...declared,
+    ...settings,
+    variables: present(Object.entries(variables), declared.variables),
+    pools: pools && mapValues(pools, (pool, name) => asDeclared(pool, own(declared.pools, name))),
+  } as ClusterSpec;
+}
+
+const replacements = (olds: ClusterSpec, news: ClusterSpec): Pick<Change, "fields" | "unchecked" | "alongside">[] =>
+  (["namespace", "clusterNetwork"] as const).map((input) => ({
+    fields: fieldChanges(olds[input], news[input], [input]),
+    unchecked: uncheckedIf(hasUnknown(news[input]), "unknownInput"),
+    alongside: input === "namespace",
+  }));
+
+/** Cluster API accepts a cluster whose class is missing, checks none of its variables, and never builds it. */
+async function preflight({ connection, class: named, preview, ...request }: PreflightRequest<Endpoint>): Promise<void> {
+  const { class: name, classNamespace = connection.namespace } = named ?? {};
+  if (!name || hasUnknown([name, classNamespace]) || !(await isClassMissing(connection, name, classNamespace))) return;
+  const problem = `there is no ClusterClass "${name}" in the namespace ${classNamespace}. Create it, or set classNamespace.`;
+  // The same `up` may create the class first.
+  if (preview) return request.warn(problem, "cannotFinish");
+  throw new Refusal(problem);
+}
+
+export const plainFlavor: ClusterFlavor<ClusterSpec, NodePoolSpec, Endpoint> = {
+  rules,
+  // A NodePool's id is its cluster's, then "#" and the pool's name.
+  parseId: (id) => parseId(id.split("#")[0]!),
+  preflight,
+  cluster: {
+    schema: clusterSchema,
+    problems: topologyRules,
+    address: (spec) => [spec.namespace],
+    connect: (spec, session) => connect(session, spec),
+    formatId: ({ metadata: { name, uid } }, _spec, { namespace }) => formatId({ namespace, name, uid }),
+    toTopology,
+    toInputs,
+    replacements,
+  },
+  nodePool: {
+    schema: nodePoolSchema,
+    connect: ({ cluster, connection }, session) => connect(session, { ...parseId(cluster)!, connection }),
+    toPool: poolIn,
+    toInputs: asDeclared,
+  },
+};

@@ -1,0 +1,38 @@
+import { z } from "zod";
+import * as is from "../../core/fields";
+import { annotationMap, labelMap } from "../../kube/fields";
+import { parseId } from "../../kube/id";
+import { CONTROLLERS_LABEL, poolShape as commonPoolShape } from "../model/pool-fields";
+
+const variables = z.record(is.keyLike(is.text), is.anything).optional();
+
+const poolShape = { ...commonPoolShape, class: is.text, variables };
+
+const ranges = z.object({ cidrBlocks: z.array(is.cidr) }).optional();
+
+export const namespace = is.dnsLabel();
+export const clusterName = is.dnsLabel();
+
+export const clusterSchema = z.object({
+  ...is.commonInputs,
+  name: clusterName,
+  namespace,
+  class: is.matching(/^[a-z\d]([a-z\d.-]*[a-z\d])?$/, 'the name of a ClusterClass, such as "quick-start"'),
+  classNamespace: namespace.optional(),
+  version: is.kubernetesVersion,
+  controlPlane: z.object({ replicas: is.count.optional() }).optional(),
+  clusterNetwork: z
+    .object({ pods: ranges, services: ranges, serviceDomain: is.text.optional(), apiServerPort: is.count.optional() })
+    .optional(),
+  variables,
+  labels: labelMap(CONTROLLERS_LABEL).optional(),
+  annotations: annotationMap().optional(),
+  pools: z.record(is.keyLike(is.dnsLabel()), z.object(poolShape)).optional(),
+});
+
+export const nodePoolSchema = z.object({
+  ...is.commonInputs,
+  ...poolShape,
+  name: is.dnsLabel(),
+  cluster: is.checkedText((id) => (parseId(id) ? undefined : "must be a Cluster, or a Cluster's `id`")),
+});

@@ -1,0 +1,101 @@
+import * as pulumi from "@pulumi/pulumi";
+import type { Hints } from "../../core/hints";
+import { typeToken } from "../../core/program/forwarder";
+import { type Inputs, withInputs } from "../../core/program/input";
+import { type Declaration, ManagedResource, urnOf } from "../../core/program/resource";
+import { type Fields, own } from "../../core/values";
+import type { ObjectRef } from "../../kube/id";
+import type { ClusterCondition } from "../spec";
+
+/** What makes a cluster one of PCD-K's, or of any ClusterClass. */
+export interface ClusterKind {
+  kind: Declaration["kind"];
+  /** The type tokens of the components that it can move between without a diff. */
+  parents: string[];
+  parseId(id: string): ObjectRef | undefined;
+}
+
+interface Declared {
+  connection?: pulumi.Input<string | undefined>;
+  pools?: unknown;
+}
+
+/** The URNs that this cluster would have under each other kind of parent, or under none. */
+function aliasesOf(
+  { kind, parents }: ClusterKind,
+  name: string,
+  parent: pulumi.Resource | undefined,
+): Promise<string>[] {
+  const prefixes = ["", ...parents.map((type) => `${type}$`)];
+  const tail = `${typeToken(kind)}::${name}`;
+  const others = urnOf(name, typeToken(kind), parent).then((urn) => {
+    const current = prefixes.findLast((prefix) => urn.endsWith(prefix + tail))!;
+    const head = urn.slice(0, -(current + tail).length);
+    return prefixes.filter((prefix) => prefix !== current).map((prefix) => head + prefix + tail);
+  });
+  return prefixes.slice(1).map((_prefix, index) => others.then((urns) => urns[index]!));
+}
+
+export abstract class ClusterBase extends ManagedResource {
+  /** It stays known while an update is previewed, as do `id`, `name`, `uid` and `endpoint`. */
+  declare readonly namespace: pulumi.Output<string>;
+  declare readonly uid: pulumi.Output<string>;
+  /** The URL of the cluster's Kubernetes API. */
+  declare readonly endpoint: pulumi.Output<string>;
+  declare readonly phase: pulumi.Output<string>;
+  /** The version in the cluster's spec, without a "v". It changes when an upgrade starts. */
+  declare readonly liveVersion: pulumi.Output<string>;
+  /** The names of the failure domains that the cluster can use. */
+  declare readonly failureDomains: pulumi.Output<string[]>;
+  declare readonly conditions: pulumi.Output<ClusterCondition[]>;
+  /** @internal */
+  readonly declared: Declared;
+  private readonly attached: { pools: string[]; open: boolean };
+
+  protected constructor(
+    kind: ClusterKind,
+    name: string,
+    args: Declared,
+    opts: pulumi.CustomResourceOptions = {},
+    hints: Inputs<Hints> = {},
+  ) {
+    const attached = { pools: [], open: true };
+    // NodePools are constructed after their cluster, so their names are sent once the program pauses.
+    const nodePools = new Promise<string[]>((resolve) =>
+      setImmediate(() => resolve(Object.assign(attached, { open: false }).pools)),
+    );
+    const outputs = ["namespace", "uid", "endpoint", "phase", "liveVersion", "failureDomains", "conditions"];
+    const aliases = [...(opts.aliases ?? []), ...aliasesOf(kind, name, opts.parent)];
+    super({ kind: kind.kind, outputs, hints: { ...hints, nodePools } }, name, args, { ...opts, aliases });
+    this.attached = attached;
+    this.declared = { connection: args?.connection, pools: args?.pools };
+
+    const ref = this.id.apply((id) => kind.parseId(id));
+    const { namespace, uid } = this;
+    Object.assign(this, {
+      namespace: ref.apply((known) => known?.namespace ?? namespace),
+      uid: ref.apply((known) => known?.uid ?? uid),
+    });
+  }
+
+  /**
+   * Tells the cluster that a NodePool declares this pool, so that moving it there deletes no machine.
+   * @internal
+   */
+  attach(pool: string): Inputs<Hints> {
+    if (!this.attached.open) return {};
+    this.attached.pools.push(pool);
+    return {
+      attached: true,
+      released: withInputs([this.declared.pools], (pools: Fields | undefined) => !own(pools, pool)) as boolean,
+    };
+  }
+}
+
+/** A Cluster, a component that wraps one, or the `id` of one, as from another stack. */
+export type ReferenceTo<C> = C | { readonly cluster: C } | pulumi.Input<string>;
+
+export function clusterIn(reference: ReferenceTo<ClusterBase>): ClusterBase | undefined {
+  if (!pulumi.Resource.isInstance(reference)) return undefined;
+  return reference instanceof ClusterBase ? reference : (reference as { cluster?: ClusterBase }).cluster;
+}

@@ -1,0 +1,23 @@
+import type * as pulumi from "@pulumi/pulumi";
+import { type Declaration, ManagedResource } from "../../core/program/resource";
+import { type ClusterBase, clusterIn, type ReferenceTo } from "./cluster";
+
+interface Declared {
+  cluster: ReferenceTo<ClusterBase>;
+  name?: unknown;
+  connection?: unknown;
+}
+
+export abstract class NodePoolBase extends ManagedResource {
+  declare readonly clusterName: pulumi.Output<string>;
+
+  protected constructor(kind: Declaration["kind"], name: string, args: Declared, opts?: pulumi.CustomResourceOptions) {
+    const cluster = clusterIn(args?.cluster);
+    const pool = args?.name ?? name;
+    const hints = typeof pool === "string" ? cluster?.attach(pool) : undefined;
+    const inputs = cluster
+      ? { ...args, cluster: cluster.id, connection: args.connection ?? cluster.declared.connection }
+      : args;
+    super({ kind, outputs: ["clusterName"], hints }, name, inputs, opts);
+  }
+}
