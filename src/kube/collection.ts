@@ -127,9 +127,9 @@ export class Collection<T extends KubeObject> {
   }
 
   /** From one list that serves every reader for a while. `undefined` if we may not list. */
-  async sharedGroup(key: string): Promise<T[] | undefined> {
-    const { clock, timing } = this.http.session;
-    if (!this.shared || clock.now() - this.shared.at > timing.sharedList) {
+  async sharedGroup(key: string, maxAge = this.http.session.timing.sharedList): Promise<T[] | undefined> {
+    const { clock } = this.http.session;
+    if (!this.shared || clock.now() - this.shared.at > maxAge) {
       this.shared = { at: clock.now(), store: this.listed() };
     }
     return (await this.shared.store)?.group(key);

@@ -90,11 +90,15 @@ function replacements(olds: ClusterSpec, news: ClusterSpec, live: Live | undefin
   ];
 }
 
-/** The proxy turns some names into the whole collection, so no name is sent that `check` would refuse. */
-export const connectToPcd = async (session: Session, address: Address): Promise<PcdConnection> =>
-  Object.assign(await connect(session, address), {
+export async function connectToPcd(session: Session, address: Address): Promise<PcdConnection> {
+  const connection = await connect(session, address);
+  return Object.assign(connection, {
+    // The proxy turns some names into the whole collection, so no name is sent that `check` would refuse.
     nameProblem: (name: string) => clusterName.safeParse(name).error?.issues[0]?.message,
+    serverFault: async (name: string) =>
+      (await import("../openstack/preflight/check.js")).novaFault(session, () => connection.cloud(), name),
   });
+}
 
 export const pcdFlavor: ClusterFlavor<ClusterSpec, NodePoolSpec, PcdConnection> = {
   rules,

@@ -19,12 +19,23 @@ export interface ApiAdapter {
   strategyFields: Cluster["strategyFields"];
   status: z.ZodType<ClusterStatus>;
   deploymentStatus: z.ZodType<DeploymentStatus>;
+  machineStatus: z.ZodType<MachineStatus>;
   /** Below a ClusterClass's `spec`, and below one of its pool classes. */
   clusterClass: { controlPlaneMachines: string; poolTemplates: string[] };
 }
 
 export type DeploymentStatus = Omit<MachineCounts, "desired"> &
   Pick<Deployment, "trouble"> & { observedGeneration: number };
+
+export interface MachineStatus {
+  bootstrapped?: boolean;
+  provisioned?: boolean;
+  nodeRef?: { name: string };
+  deletion?: { nodeDrainStartTime?: string };
+  failure?: string;
+  /** The newer style first, where a type is in both. */
+  conditions: Conditions;
+}
 
 // What the versions have in common.
 
@@ -59,10 +70,25 @@ export const totalsOf = ({
   machinesReady: find(conditions, "WorkerMachinesReady"),
 });
 
+export const machineShape = {
+  conditions,
+  nodeRef: z.object({ name: z.string() }).optional(),
+  deletion: z.object({ nodeDrainStartTime: z.string().optional() }).optional(),
+};
+
+/** Cluster API writes a message as a nested list, with a "*" before each item. */
+export const oneLine = (message = ""): string | undefined =>
+  message
+    .split("\n")
+    .map((line) => line.trim().replace(/^\* /, ""))
+    .filter(Boolean)
+    .reduce((text, line) => (text ? `${text}${text.endsWith(":") ? "" : ";"} ${line}` : line), "") || undefined;
+
 export function troubleIn(current: Conditions, older: Conditions): string | undefined {
   const deleting = find(current, "Deleting");
-  if (deleting?.status === "True" && deleting.message) return deleting.message;
-  return [find(current, "MachinesReady"), ...older].find((each) => each?.status !== "True" && each?.message)?.message;
+  if (deleting?.status === "True" && deleting.message) return oneLine(deleting.message);
+  const untrue = [find(current, "MachinesReady"), ...older].find((each) => each?.status !== "True" && each?.message);
+  return oneLine(untrue?.message);
 }
 
 const userAnnotations: Codec = {

@@ -2,10 +2,12 @@ import { z } from "zod";
 import type { Kind } from "../../kube/collection";
 import { type KubeObject, metadataSchema } from "../../kube/object";
 import { type Cluster, CLUSTER_NAME_LABEL, type Deployment, type MachineSet, POOL_NAME_LABEL } from "../model/cluster";
+import type { Machine, Server } from "../model/machine";
 import { type ApiAdapter, count, wireObject } from "./adapter";
 import { clusterSchema, readStrategy } from "./cluster";
 import { clusterClassSchema } from "./cluster-class";
 import { at } from "./fields";
+import { machineSchema, serverSchema } from "./machine";
 import { v1beta1 } from "./v1beta1";
 import { v1beta2 } from "./v1beta2";
 
@@ -48,7 +50,23 @@ const deploymentSchema = (api: ApiAdapter): z.ZodType<Deployment> =>
 const machineSetSchema = (): z.ZodType<MachineSet> =>
   z.object({ metadata: metadataSchema }).transform(({ metadata }) => ofPool(metadata));
 
+const poolMachineSchema = (api: ApiAdapter): z.ZodType<Machine> =>
+  machineSchema(api).transform((machine) => ({ ...machine, ...ofPool(machine.metadata) }));
+
 export const CLUSTERS = inAllVersions("clusters", clusterSchema);
 export const DEPLOYMENTS = inAllVersions("machinedeployments", deploymentSchema, byCluster);
 export const MACHINE_SETS = inAllVersions("machinesets", machineSetSchema, byCluster);
 export const CLUSTER_CLASSES = inAllVersions("clusterclasses", clusterClassSchema);
+export const MACHINES = inAllVersions("machines", poolMachineSchema, byCluster);
+
+/** The OpenStack provider's two objects for a Machine. Up to its 0.14, a failure shows only on the first. */
+export const OPENSTACK_SERVERS: Kind<Server> = {
+  apiVersion: "infrastructure.cluster.x-k8s.io/v1alpha1",
+  plural: "openstackservers",
+  schema: serverSchema,
+};
+export const OPENSTACK_MACHINES: Kind<Server> = {
+  apiVersion: "infrastructure.cluster.x-k8s.io/v1beta1",
+  plural: "openstackmachines",
+  schema: serverSchema,
+};

@@ -7,6 +7,7 @@ import {
   conditions,
   count,
   GROUP,
+  machineShape,
   rollingUpdateAt,
   totalsOf,
   totalsShape,
@@ -76,6 +77,21 @@ export const v1beta1: ApiAdapter = {
       upToDate: status.updatedReplicas,
       available: status.availableReplicas,
       trouble: troubleIn(status.v1beta2?.conditions ?? [], status.conditions),
+    })),
+  machineStatus: z
+    .object({
+      ...machineShape,
+      bootstrapReady: z.boolean().optional(),
+      infrastructureReady: z.boolean().optional(),
+      failureMessage: z.string().optional(),
+      v1beta2: z.object({ conditions }).optional(),
+    })
+    .transform((status) => ({
+      ...status,
+      bootstrapped: status.bootstrapReady,
+      provisioned: status.infrastructureReady,
+      failure: status.failureMessage,
+      conditions: [...(status.v1beta2?.conditions ?? []), ...status.conditions],
     })),
   clusterClass: {
     controlPlaneMachines: "controlPlane.machineInfrastructure.ref",

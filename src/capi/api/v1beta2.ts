@@ -6,6 +6,7 @@ import {
   conditions,
   count,
   GROUP,
+  machineShape,
   rollingUpdateAt,
   totalsOf,
   totalsShape,
@@ -93,6 +94,21 @@ export const v1beta2: ApiAdapter = {
       upToDate: status.deprecated?.v1beta1?.updatedReplicas ?? status.upToDateReplicas,
       available: status.availableReplicas,
       trouble: troubleIn(status.conditions, []),
+    })),
+  machineStatus: z
+    .object({
+      ...machineShape,
+      initialization: z
+        .object({ bootstrapDataSecretCreated: z.boolean(), infrastructureProvisioned: z.boolean() })
+        .partial()
+        .optional(),
+      deprecated: deprecated({ failureMessage: z.string().optional() }),
+    })
+    .transform((status) => ({
+      ...status,
+      bootstrapped: status.initialization?.bootstrapDataSecretCreated,
+      provisioned: status.initialization?.infrastructureProvisioned,
+      failure: status.deprecated?.v1beta1?.failureMessage,
     })),
   clusterClass: {
     controlPlaneMachines: "controlPlane.machineInfrastructure.templateRef",

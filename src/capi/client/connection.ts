@@ -11,6 +11,8 @@ export interface Endpoint {
   place: string;
   /** What keeps a cluster's name from being sent to this server, if anything. */
   nameProblem?(name: string): string | undefined;
+  /** Why the cloud could not start the server of this name, if it says so. It never rejects. */
+  serverFault?(name: string): Promise<string | undefined>;
 }
 
 export interface Connection extends Endpoint {
