@@ -99,6 +99,11 @@ export class Deployment {
       if (hasV1beta2 && !machine.upToDate) this.updateInPlace(machine.set);
     }
 
+    const publishMachines = (): boolean[] =>
+      this.machines.map((machine) => machine.publish(machine.upToDate ? [] : this.differences(machine.set)));
+    // A watch must show a new machine as ready before it shows the deletion that this allows.
+    const changes = publishMachines();
+
     const { remove, add } = planRollout(this.machines, deleting ? 0 : spec.replicas, spec.strategy);
     // Cluster API's preflight checks: no new machine, and no repair, at another version than the control plane's.
     const mayCreate = this.version === controlPlaneVersion;
@@ -108,9 +113,7 @@ export class Deployment {
     }
     for (let added = 0; mayCreate && added < add; added++) this.machines.push(new Machine(world, set));
 
-    const changes = this.machines.map((machine) =>
-      machine.publish(machine.upToDate ? [] : this.differences(machine.set)),
-    );
+    changes.push(...publishMachines());
     const observed = { spec, generation, deleting, hasV1beta2, machines: this.machines };
     ({ status: this.status, counts: this.counts } = deploymentStatus(observed, this.status));
     this.publish();
