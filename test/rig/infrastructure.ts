@@ -84,7 +84,9 @@ export class FakeInfrastructure {
     };
     await this.client.call("POST", pathOf("secrets", { namespace }), secret, [409]);
     const failureDomains = cluster.spec.type === "openstack" ? { "host-cluster1": { controlPlane: true } } : undefined;
-    await this.patch("pretendclusters", cluster, { status: { ready: true, failureDomains } });
+    // Without an endpoint a cluster never becomes Provisioned. PCD sets its own, which wins.
+    const spec = { controlPlaneEndpoint: { host: `${name}.${namespace}.example.com`, port: 6443 } };
+    await this.patch("pretendclusters", cluster, { spec, status: { ready: true, failureDomains } });
   }
 
   private async runControlPlane(controlPlane: any): Promise<void> {
