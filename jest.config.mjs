@@ -33,7 +33,7 @@ export default {
     onRig(
       "conformance-1.14",
       { release: "1.14" },
-      { always: ["contract/pools", "contract/versions"], some: ["behaviour"] },
+      { always: ["contract/pools", "contract/versions", "capi"], some: ["behaviour"] },
     ),
     onRig(
       "conformance-v1beta2",

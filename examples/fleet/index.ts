@@ -20,7 +20,7 @@ const fleet = new pcd.Fleet("prod", {
   clusters: {
     edge: { wave: "canary" },
     shop: { wave: "rest", pools: { general: { replicas: 3 } } },
-    // Logs in with PCD_EU_USERNAME and its kin.
+    // Logs in with PCD_EU_USERNAME, PCD_EU_PASSWORD and so on.
     "shop-eu": {
       wave: "rest",
       connection: "eu",

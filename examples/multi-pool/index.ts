@@ -17,7 +17,8 @@ const shop = new pcd.OpenStackCluster("shop", {
 // A pool that is a resource of its own. In another stack, pass the cluster's id instead.
 const gpu = new pcd.NodePool("gpu", {
   cluster: shop,
-  autoscale: { min: 0, max: 4 },
+  // The autoscaler grows a pool from 0 only if it knows the size of a machine.
+  autoscale: { min: 0, max: 4, capacity: { cpu: 8, memory: "32Gi", gpu: { count: 1 } } },
   workerNode: { flavor: "g1.large" },
 });
 

@@ -93,6 +93,8 @@ export class FakeInfrastructure {
     const { version, replicas } = controlPlane.spec;
     const { status } = controlPlane;
     if ((status?.version === version && status.replicas === replicas) || this.handled.has(controlPlane)) return;
+    // An upgrade needs new machines, so it is held with them.
+    if (status?.version && status.version !== version && this.isHeld(controlPlane.metadata.namespace)) return;
     // It has no Machines, but reports as many as it is asked for.
     const counts = replicas !== undefined && {
       replicas,

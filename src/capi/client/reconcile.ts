@@ -10,6 +10,7 @@ import { GROWING_ANNOTATION, ROLL_ANNOTATION, rollOf } from "../model/ownership"
 import { troubleOf } from "../model/readiness";
 import { type Stage, stages } from "../model/stages";
 import { awaitGoal, type CapiOperation, type Informers, observed, openInformers } from "./await";
+import { awaitControlPlane } from "./control-plane";
 import { dryRunEdits, hasRecentField } from "./dry-run";
 import { patchCluster, writeEdits, type Writer } from "./writes";
 
@@ -113,6 +114,11 @@ export async function reconcile(
     operation,
   );
   if (goal.waitFor !== "workers") return warnOfOthers(live, ours, ours, operation);
+  const ofControlPlane = changes.some(({ pool, effect }) => pool === undefined && effect !== "in place");
+  // Where upgrades are the platform's, so is the control plane.
+  if (editor.by === "cluster" && editor.rules.upgrades === "patch" && (ofControlPlane || resuming)) {
+    await awaitControlPlane(connection, live.cluster, operation);
+  }
   await warnOfOthers(live, ours, goal.pools, operation);
   if (rollOf(live.cluster))
     await note(await patchCluster(writer, live.cluster, (draft) => writeAnnotation(draft, ROLL_ANNOTATION, undefined)));

@@ -104,6 +104,16 @@ export interface Deployment extends KubeObject {
   trouble?: string;
 }
 
+/** The provider's object that runs a cluster's control plane. */
+export interface ControlPlane {
+  /** Its status describes its present spec. */
+  observed: boolean;
+  /** The lowest that any of its instances runs. */
+  version?: string;
+  /** A hosted control plane has none. */
+  counts?: MachineCounts;
+}
+
 /** One generation of a pool's machines. */
 export interface MachineSet extends KubeObject {
   pool: string;

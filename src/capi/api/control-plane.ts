@@ -1,0 +1,31 @@
+import { z } from "zod";
+import type { ControlPlane } from "../model/cluster";
+
+const optional = z.number().optional().catch(undefined);
+
+/** What every provider's control plane has by Cluster API's contract, in either version of that contract. */
+export const controlPlaneSchema: z.ZodType<ControlPlane> = z
+  .object({
+    metadata: z.object({ generation: optional }),
+    spec: z.object({ replicas: optional }).prefault({}),
+    status: z
+      .object({
+        observedGeneration: optional,
+        version: z.string().optional().catch(undefined),
+        replicas: optional,
+        readyReplicas: optional,
+        updatedReplicas: optional,
+        upToDateReplicas: optional,
+      })
+      .prefault({}),
+  })
+  .transform(({ metadata: { generation = 0 }, spec, status }) => {
+    const { observedGeneration = generation, version, replicas: existing, readyReplicas: available = 0 } = status;
+    const upToDate = status.upToDateReplicas ?? status.updatedReplicas ?? 0;
+    const desired = spec.replicas;
+    return {
+      observed: observedGeneration >= generation,
+      version: version?.replace(/^v/, ""),
+      counts: desired === undefined || existing === undefined ? undefined : { desired, existing, upToDate, available },
+    };
+  });
