@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { REASONS } from "../../src/core/plan/render";
 import { overlay } from "../../src/core/values";
 import { clusterSchema } from "../../src/pcd/schema";
 import { network } from "../contract/api";
@@ -18,13 +19,16 @@ function changed(input: string, cell: string) {
   return input === "infrastructure" ? overlay(inputs, { network: null, workerNode: null }) : inputs;
 }
 
+const withoutReason = (outcome: string) =>
+  Object.values(REASONS).reduce((text, reason) => text.replace(` (${reason})`, ""), outcome);
+
 scenario("docs/changes.md says what the plan says", async ({ stack }) => {
   await stack.up(dev(start));
   const outcomes: string[][] = [];
   for (const [input, value] of rows) {
     const outcome = await stack.preview(dev(changed(input!, value!))).then(
       ({ lines, warnings }) =>
-        [...warnings.filter((line) => line.includes("workloads")), ...lines][0]!.split(": ").at(-1)!,
+        withoutReason([...warnings.filter((line) => line.includes("workloads")), ...lines][0]!.split(": ").at(-1)!),
       ({ message }) => (/cannot be changed in place|ahead of the cluster/.test(message) ? "refused" : message),
     );
     outcomes.push([input!, value!, outcome]);
