@@ -28,12 +28,15 @@ export default {
     onRig(
       "conformance",
       { release: "1.10" },
-      { always: ["contract", "conformance", "preview-check/pcd"], some: ["identity", "faults", "waiting"] },
+      {
+        always: ["contract", "conformance", "capi/control-plane", "preview-check/pcd"],
+        some: ["identity", "faults", "waiting"],
+      },
     ),
     onRig(
       "conformance-1.14",
       { release: "1.14" },
-      { always: ["contract/pools", "contract/versions", "capi"], some: ["behaviour"] },
+      { always: ["contract/pools", "contract/versions", "capi/changes", "capi/example"], some: ["behaviour"] },
     ),
     onRig(
       "conformance-v1beta2",

@@ -88,10 +88,11 @@ onTenant("an upgrade is previewed pool by pool, and up returns when no old machi
   const { changes } = await stack.preview(next);
   const rolls = changes.filter(({ effect }) => effect === "rolls");
   expect(rolls.map(({ pool, machines, unchecked }) => [pool, machines?.count, unchecked])).toEqual([
-    [undefined, 3, []],
     ["a", 2, []],
     ["b", 1, []],
   ]);
+  // This class has a control plane without machines.
+  expect(changes).toContainEqual(expect.objectContaining({ what: "version 1.33.2 -> 1.34.1", effect: "reconfigures" }));
   await stack.up(next);
   expect(await versionsOf(tenant)).toEqual(["a v1.34.1", "a v1.34.1", "b v1.34.1"]);
   // One MachineSet from the create, and one from the upgrade: the new flavor was no roll of its own.
@@ -120,16 +121,6 @@ onTenant("a deferred pool is said to wait, is not awaited, and holds back the ne
   );
   await stack.up(program("1.34.1", false));
   expect(await versionsOf(tenant)).toEqual(["a v1.34.1", "b v1.34.1"]);
-});
-
-onTenant("an upgrade without pools waits for the control plane", async ({ stack, dev, platform, client, path }) => {
-  await stack.up(dev());
-  await platform.holdMachines(true);
-  const slow = dev({ version: "1.34.1", timeouts: { update: "3s" } });
-  expect(await failure(stack.up(slow))).toMatch(/control plane is not ready.*runs 1\.33\.2|Upgrading/i);
-  await platform.holdMachines(false);
-  await stack.up(dev({ version: "1.34.1" }));
-  expect(await client.list(path("pretendcontrolplanes"))).toMatchObject([{ status: { version: "v1.34.1" } }]);
 });
 
 onTenant("another stack's NodePool is named in an upgrade, and goes through it", async (tenant) => {

@@ -96,8 +96,17 @@ export const movesMachines = ({ effect }: Outcome): boolean =>
 
 const harm = (outcome: Outcome): number => EFFECTS.indexOf(outcome.effect) * 2 + (isUncertain(outcome) ? 1 : 0);
 
-export const worstFirst = <C extends Outcome>(changes: C[]): C[] =>
-  changes.toSorted((a, b) => harm(a) - harm(b) || (b.machines?.count ?? 0) - (a.machines?.count ?? 0));
+const isOfControlPlane = ({ pool, effect }: Pick<Change, "pool" | "effect">): boolean =>
+  pool === undefined && effect === "rolls";
+
+/** Among equals the control plane comes first, as it does in an upgrade, and then the largest pool. */
+export const worstFirst = <C extends Outcome & Pick<Change, "pool">>(changes: C[]): C[] =>
+  changes.toSorted(
+    (a, b) =>
+      harm(a) - harm(b) ||
+      Number(isOfControlPlane(b)) - Number(isOfControlPlane(a)) ||
+      (b.machines?.count ?? 0) - (a.machines?.count ?? 0),
+  );
 
 /** Going from one number of machines to another. `from` may be hidden by the server, and `to` not known yet. */
 export function resizing(from: unknown, to: unknown): Outcome {
