@@ -15,10 +15,15 @@ export function secretValues(inputs: unknown, paths: Path[]): string[] {
     .map(([, value]) => String(value));
 }
 
-/** Whether a secret's value also stands at a path that Pulumi would not encrypt. */
+/**
+ * Whether a secret also stands at a path that Pulumi would not encrypt: its value, or a pool's override of it. A
+ * refresh shows a pool's drift from a secret default as such an override.
+ */
 export function exposesSecret(inputs: unknown, paths: Path[], secrets: string[]): boolean {
+  const overrides = (path: Path): boolean => path.length > 2 && isUnder(path.slice(2), paths);
   return leavesOf(inputs).some(
-    ([path, value]) => typeof value === "string" && secrets.includes(value) && !isUnder(path, paths),
+    ([path, value]) =>
+      !isUnder(path, paths) && (overrides(path) || (typeof value === "string" && secrets.includes(value))),
   );
 }
 

@@ -1,0 +1,49 @@
+import { change, type FieldChange } from "../../src/core/plan/change";
+import { maskChange } from "../../src/core/plan/mask";
+import { formatRecord, parseRecord, recordOf } from "../../src/core/plan/record";
+import { describe as worded } from "../../src/core/plan/render";
+import { redact } from "../../src/core/secrets";
+import { type Path, UNKNOWN } from "../../src/core/values";
+
+const masked = (field: FieldChange, ...paths: Path[]) =>
+  maskChange(change({ effect: "in place", fields: [field], edit: "S-edit" }), { paths, values: ["S-known"] });
+
+test.each<[string, FieldChange, Path, string]>([
+  ["at the field", { path: ["a", "b"], before: "S1", after: 2 }, ["a", "b"], "a.b [secret] -> [secret]"],
+  ["above it", { path: ["a", "b"], before: undefined, after: "S2" }, ["a"], "a.b (none) -> [secret]"],
+  [
+    "inside it",
+    { path: ["a"], before: { b: "S1", c: 1 }, after: UNKNOWN },
+    ["a", "b"],
+    'a {"b":"[secret]","c":1} -> (not known yet)',
+  ],
+  ["in its default", { path: ["p"], defaultFrom: ["d"], before: "S1", after: "S2" }, ["d"], "p [secret] -> [secret]"],
+  ["in another input", { path: ["a"], before: "S-known", after: "x" }, ["b"], "a [secret] -> x"],
+  [
+    "at another index of the old list",
+    { path: ["f"], style: "items", before: ["S1", "kept"], after: ["kept", "new", "S2"] },
+    ["f", 2],
+    "f loses [secret], gains new, gains [secret]",
+  ],
+  ["that a list keeps", { path: ["f"], style: "items", before: ["S1"], after: ["S1", "new"] }, ["f", 0], "f gains new"],
+])("a secret %s is masked in the line and in the record", (_where, field, path, line) => {
+  expect(worded(masked(field, path))).toBe(line);
+  expect(JSON.stringify([masked(field, path), recordOf(masked(field, path))])).not.toContain('"S');
+});
+
+test.each([
+  ["as Go encodes it", String.raw`a\u0026b\u003c\u003e\u2028\n  12345`],
+  ["as Go encodes it, then quoted", String.raw`a\\u0026b\\u003c\\u003e\\u2028\\n  12345`],
+  ["as JavaScript encodes it", "a&b<>\u2028\\n  12345"],
+  ["with its white space folded", "a&b<> 12345"],
+])("a secret is masked %s", (_how, quoted) => {
+  expect(redact(`Unsupported value: "${quoted}"`, ["a&b<>\u2028\n  12345"])).toBe('Unsupported value: "[secret]"');
+});
+
+test("a record is one line that neither Pulumi nor a CI runner acts on, and reads back as it was", () => {
+  const field = { path: ["annotations", "a"], before: "<{%reset%}> ##[error]\n\x9d\u202e", after: "x".repeat(5000) };
+  const line = formatRecord({ name: "dev", changes: [recordOf(masked(field))] });
+  expect(line).not.toMatch(/<\{%|##\[|[\p{Cc}\p{Bidi_Control}]/u);
+  expect(parseRecord(line)!.changes![0]!.fields).toEqual([{ ...field, after: "(too long to show)" }]);
+  expect(parseRecord(line.replace('"version":1', '"version":2'))).toBeUndefined();
+});
