@@ -1,6 +1,6 @@
 import type { Readiness } from "../../../core/wait";
 import type { Condition } from "../../../kube/object";
-import { pauseOf } from "../annotations";
+import { deferredPools, pauseOf } from "../annotations";
 import type { Cluster } from "../cluster";
 import { describeCounts, isComplete } from "./deployments";
 import { type Goal, waiting } from "./goal";
@@ -11,8 +11,10 @@ const untrue = (conditions: Condition[]): string =>
     .map(({ type, reason, message }) => `${type} (${message || reason || "no reason given"})`)
     .join(", ");
 
-/** With this reason all is done but the deferred pools, for as long as they are deferred. */
-const DEFERRED = "MachineDeploymentsUpgradeDeferred";
+/** All is done but the deferred pools. Cluster API 1.10 reports those just as it does pools that wait their turn. */
+const waitsForDeferred = (cluster: Cluster, reason: string | undefined): boolean =>
+  reason === "MachineDeploymentsUpgradeDeferred" ||
+  (reason === "MachineDeploymentsUpgradePending" && deferredPools(cluster).size > 0);
 
 /** What the cluster's own status has against the goal, if anything. */
 export function clusterReadiness(cluster: Cluster, { waitFor, generation = 0 }: Goal): Readiness | undefined {
@@ -36,6 +38,6 @@ export function clusterReadiness(cluster: Cluster, { waitFor, generation = 0 }: 
   const topology = cluster.status.topologyReconciled;
   const { status = "True", reason, message } = topology ?? {};
   const current = (topology?.observedGeneration ?? observedGeneration) >= generation;
-  if (pauseOf(cluster) || (current && (status === "True" || reason === DEFERRED))) return undefined;
+  if (pauseOf(cluster) || (current && (status === "True" || waitsForDeferred(cluster, reason)))) return undefined;
   return waiting("the spec has not reached the pools", status === "True" ? undefined : message);
 }
