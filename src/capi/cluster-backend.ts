@@ -3,7 +3,7 @@ import type { CommonSpec, Named } from "../core/common";
 import { Refusal } from "../core/errors";
 import { describeOwner } from "../core/owner";
 import { change, fieldChanges, uncheckedIf } from "../core/plan/change";
-import { copy, isUnknown, keysOf, sum } from "../core/values";
+import { copy, entriesOf, isUnknown, keysOf, mapValues, sum } from "../core/values";
 import { assertClaim, OWNER_ANNOTATION, ownerOf, writeAnnotation } from "../kube/owner";
 import { deleteAndWait } from "../kube/tracker";
 import { type Connection, type Endpoint, withCollections } from "./client/connection";
@@ -26,6 +26,7 @@ import {
   vanishedPools,
 } from "./model/ownership";
 import { planCreation, planTopology } from "./model/plan";
+import { withEarlierTaints } from "./model/pool";
 import { isSettled, troubleOf } from "./model/readiness";
 import { demandsOf, stages, teardown } from "./model/stages";
 
@@ -141,8 +142,18 @@ export function clusterBackend<Spec extends Named<CommonSpec>, E extends Endpoin
     return own.review?.(changes, olds, news, context) ?? changes;
   }
 
-  function observe(live: Live, declared: Spec, adopting = false, halfWritten = false): Observation<Spec> {
+  function observe(
+    live: Live,
+    declared: Spec,
+    adopting = false,
+    halfWritten = false,
+    olds = declared,
+  ): Observation<Spec> {
     const topology = own.toTopology(declared, { halfWritten });
+    if (halfWritten && topology.pools) {
+      const earlier = new Map(entriesOf(own.toTopology(olds).pools));
+      topology.pools = mapValues(topology.pools, (pool, name) => withEarlierTaints(pool, earlier.get(name)));
+    }
     const found = observeTopology(live, topology, adopting, rules);
     const pools = keysOf(found.pools);
     const spec = copy(own.toInputs(found, declared, live.cluster));

@@ -18,7 +18,7 @@ import { applyEdits, type CapiChange, ownsPool, setPoolOwner } from "./model/edi
 import { refuseWhilePaused } from "./model/forecast";
 import { identifyNodePool, type LiveNodePool, planNodePool } from "./model/node-pool";
 import { poolAnnotation, poolOwners } from "./model/ownership";
-import { declaredPool } from "./model/pool";
+import { declaredPool, withEarlierTaints } from "./model/pool";
 import { poolRules } from "./model/pool-fields";
 import { poolAddition } from "./model/pool-plan";
 import { isSettled } from "./model/readiness";
@@ -184,12 +184,11 @@ export function nodePoolBackend<Spec extends NodePoolSpec, E extends Endpoint>(
     creation: (spec) => [poolAddition({ pool: spec.name, path: [] }, nodePool.toPool(spec))],
     plan,
     identify: identifyNodePool,
-    observe(live, declared) {
+    observe(live, declared, _adopting, _halfWritten, olds = declared) {
       const { name, cluster, connection, waitFor, timeouts } = declared;
       const found = poolOf(live.cluster, name);
-      const inputs = found
-        ? nodePool.toInputs(declaredPool(live.cluster, found, nodePool.toPool(declared), rules))
-        : declared;
+      const ours = withEarlierTaints(nodePool.toPool(declared), nodePool.toPool(olds));
+      const inputs = found ? nodePool.toInputs(declaredPool(live.cluster, found, ours, rules)) : declared;
       return {
         spec: copy({ ...inputs, name, cluster, connection, waitFor, timeouts }) as Spec,
         outputs: {

@@ -48,7 +48,13 @@ beforeAll(async () => {
     const ofMagnum = new magnum.Cluster("m", { clusterTemplate: "k8s" });
     const kubeconfigs = [pcd.getKubeconfig(cluster), pcd.getKubeconfig(fleet.clusters.edge), magnum.getKubeconfig(ofMagnum), hypershift.getKubeconfig("h_id")];
     const fleetWith = (wave) => new pcd.Fleet("f", { defaults: base, waves: [{ name: "a", ...wave }], clusters: { ["c" + Object.keys(wave)]: {} } });
+    const poolDefaults = { replicas: 1, nodeLabels: { a: "1" }, labels: { b: "1" }, taints: [{ key: "a", effect: "NoSchedule" }],
+      nodeDrainTimeout: "10m", nodeVolumeDetachTimeout: "5m", nodeDeletionTimeout: "1m", minReadySeconds: 30, deletePolicy: "Oldest",
+      healthCheck: { maxUnhealthy: 1 }, rolloutAfter: "2027-01-10T02:00:00Z" };
+    const own = { autoscale: { min: 0, max: 1, capacity: { cpu: 8 } }, nodeLabels: { c: "1" }, taints: [], healthCheck: { nodeStartupTimeout: "1m" } };
+    await valueOf(new pcd.OpenStackCluster("defaults", { ...base, poolDefaults, pools: { plain: {}, own } }).id);
     const result = {
+      pools: { poolDefaults, own, registered: registered.defaults.pools },
       ids: await valueOf([cluster.id, pool.id, fleet.clusters.shop.id, ofMagnum.id]),
       examples: await valueOf([${example("nvke")}.uid, ${example("hypershift")}.kubeconfig]),
       kubeconfigs: await valueOf(kubeconfigs),
@@ -77,6 +83,12 @@ beforeAll(async () => {
 test("resources and components are registered with their inputs", () => {
   expect(seen).toMatchObject({ ids: ["dev_id", "gpu_id", "shop_id", "m_id"], version: "1.33.2" });
   expect(seen.examples).toEqual(["training_id", expect.stringContaining("no-cluster.invalid")]);
+});
+
+test("every pool field can be a default: maps merge, and a list or a size is replaced", () => {
+  const { poolDefaults, own, registered } = seen.pools;
+  const merged = { nodeLabels: { a: "1", c: "1" }, healthCheck: { maxUnhealthy: 1, nodeStartupTimeout: "1m" } };
+  expect(registered).toEqual({ plain: poolDefaults, own: { ...poolDefaults, ...own, ...merged, replicas: undefined } });
 });
 
 test("a kubeconfig is a secret that leads nowhere, unless the test's mock gives one", () => {

@@ -1,15 +1,12 @@
 import { z } from "zod";
 import { copy, type Fields, keysOf, mapValues, own, same, threeWayMerge } from "../../core/values";
 import type { KubeObject } from "../../kube/object";
-import { AUTOSCALER_BOUNDS } from "../model/annotations";
+import { AUTOSCALER_BOUNDS, CONVERSION_DATA } from "../model/annotations";
 import type { Cluster, LivePool, Strategy, TopologySettings } from "../model/cluster";
 import { type ApiAdapter, rollingUpdateAt, wireObject } from "./adapter";
 import { at, decode, encode, isEmpty } from "./fields";
 
 // A Cluster to and from the wire. Writing edits a copy of what was read, so fields that we do not know survive.
-
-/** From 1.11 an object read as v1beta1 has its whole spec again in this annotation, secret variables too. */
-const CONVERSION_DATA = "cluster.x-k8s.io/conversion-data";
 
 export const KEYED_LISTS = ["machineDeployments", "variables", "overrides"];
 

@@ -18,6 +18,8 @@ export const CAPACITY = {
   gpuType: `${HINTS}/gpu-type`,
 };
 
+/** From 1.11 an object read as v1beta1 has its whole spec again in this annotation, secret variables too. */
+export const CONVERSION_DATA = "cluster.x-k8s.io/conversion-data";
 export const PAUSED = "cluster.x-k8s.io/paused";
 export const REMEDIATE = "cluster.x-k8s.io/remediate-machine";
 export const SKIPS_DRAIN = "machine.cluster.x-k8s.io/exclude-node-draining";

@@ -5,7 +5,15 @@ import { LIMITS } from "../../core/limits";
 import { formatDuration, parseDuration } from "../../core/time";
 import { entriesOf, isUnknown, keysOf, own, type Path, same } from "../../core/values";
 import { annotationMap, annotationRules, labelKey, labelMap, labelValue } from "../../kube/fields";
-import { AUTOSCALER_BOUNDS, CAPACITY, REMEDIATE, SKIPS_DRAIN, DELETION_HOOK, reachesNodes } from "./annotations";
+import {
+  AUTOSCALER_BOUNDS,
+  CAPACITY,
+  CONVERSION_DATA,
+  REMEDIATE,
+  SKIPS_DRAIN,
+  DELETION_HOOK,
+  reachesNodes,
+} from "./annotations";
 import type { Pool, StoredPool, Topology } from "./cluster";
 
 export interface PoolField {
@@ -47,7 +55,8 @@ const healthCheck = z.object({
 
 const taint = z.object({
   key: labelKey(),
-  value: labelValue.optional(),
+  // The server stores no empty value.
+  value: labelValue.transform((value) => value || undefined).optional(),
   effect: is.oneOf("NoSchedule", "PreferNoSchedule", "NoExecute"),
 });
 
@@ -186,5 +195,10 @@ export function topologyRules({ pools, annotations }: Pick<Topology, "pools" | "
   return [
     ...all.flatMap(([name, pool]) => (isUnknown(pool) ? [] : poolRules(pool, ["pools", name]))),
     ...annotationRules(annotations, []),
+    ...problemIf(
+      own(annotations, CONVERSION_DATA) !== undefined,
+      ["annotations", CONVERSION_DATA],
+      "is set by the server",
+    ),
   ];
 }

@@ -61,6 +61,12 @@ export function machineOf(cluster: Cluster, pool: StoredPool, rules: FlavorRules
 const isAmong = (taints: Taint[] | undefined, { key, effect }: Taint): boolean =>
   Array.isArray(taints) && taints.some((other) => other.key === key && other.effect === effect);
 
+/** After a failed update, the taints that were declared before it may still be on the server, and are still ours. */
+export function withEarlierTaints(pool: Pool, earlier: Pool | undefined): Pool {
+  const dropped = (earlier?.taints ?? []).filter((taint) => !isAmong(pool.taints, taint));
+  return dropped.length > 0 ? { ...pool, taints: [...dropped, ...(pool.taints ?? [])] } : pool;
+}
+
 /** The live pool, as far as `declared` speaks of it. How it is sized is always ours. */
 export function declaredPool(cluster: Cluster, live: LivePool, declared: Pool, rules: FlavorRules): Pool {
   const capacity = declaredPart(capacityIn(live.annotations), declared.autoscale?.capacity);
@@ -72,6 +78,7 @@ export function declaredPool(cluster: Cluster, live: LivePool, declared: Pool, r
     annotations: live.annotations ?? {},
     labels: live.labels ?? {},
     nodeLabels: live.labels ?? {},
+    healthCheck: { unhealthyConditions: [], ...live.healthCheck },
     variables: machineOf(cluster, live, rules),
   };
   return copy({
