@@ -21,7 +21,7 @@ endToEnd("bad input fails the preview, naming everything, without a stack trace 
   expect(run.tap.requests).toEqual([]);
 });
 
-endToEnd("U1: inputs that are not known yet preview as possibilities", async ({ project, declare, writesOf }) => {
+endToEnd("inputs that are not known yet preview as possibilities", async ({ project, declare, writesOf }) => {
   const names = ["count", "pool", "map", "network"];
   declare(
     `for (const name of ${JSON.stringify(names)}) new pcd.Cluster(name, { ...base, pools: { a: { replicas: 2 } } });`,
@@ -40,7 +40,7 @@ endToEnd("U1: inputs that are not known yet preview as possibilities", async ({ 
   expect(writes.filter(({ path, body }) => !path.endsWith("/preset") && body.metadata?.name !== "preset")).toEqual([]);
 });
 
-endToEnd("U4: what depends on a cluster previews as unchanged while a pool scales", async (run) => {
+endToEnd("what depends on a cluster previews as unchanged while a pool scales", async (run) => {
   const { project, declare, api, tap } = run;
   const scaleTo = (replicas: number) =>
     declare(`${OTHER}
@@ -66,7 +66,7 @@ endToEnd("U4: what depends on a cluster previews as unchanged while a pool scale
   expect(refused).not.toMatch(/\n\s+at /);
 });
 
-endToEnd("F8: no credential or secret input is in clear in state, previews or errors", async (run) => {
+endToEnd("no credential or secret input is in clear in state, previews or errors", async (run) => {
   const { project, declare, platform, api } = run;
   delete project.env.PCD_TOKEN;
   project.env.OS_PASSWORD = "marker-password";

@@ -6,7 +6,7 @@ import { always } from "../support/wiretap";
 
 const ONE_MACHINE = "pools: { general: { replicas: 1 } }";
 
-endToEnd("F1: after a SIGKILL during the wait, the next up takes the cluster up", async (run) => {
+endToEnd("after a SIGKILL during the wait, the next up takes the cluster up", async (run) => {
   const { project, declare, platform, api, tap } = run;
   let openWatches = 0;
   tap.rules.push(
@@ -38,7 +38,7 @@ endToEnd("F1: after a SIGKILL during the wait, the next up takes the cluster up"
   expect((await api.get("clusters")).items).toHaveLength(1);
 });
 
-endToEnd("W4: a failed wait stays in state, resumes after a refresh, and can be destroyed", async (run) => {
+endToEnd("a failed wait stays in state, resumes after a refresh, and can be destroyed", async (run) => {
   const { project, declare, platform, api, tap } = run;
   const declareWith = (replicas: number, timeout: string) =>
     declare(`new pcd.Cluster("dev", { ...base, pools: { gpu: { replicas: ${replicas} } } },
@@ -63,7 +63,7 @@ endToEnd("W4: a failed wait stays in state, resumes after a refresh, and can be 
   expect((await api.get()).reason).toBe("NotFound");
 });
 
-endToEnd("F3: no way of renaming or replacing the resource deletes the cluster", async (run) => {
+endToEnd("no way of renaming or replacing the resource deletes the cluster", async (run) => {
   const { project, declare, api, tap } = run;
   const declareAs = (name: string, inputs = "", options = "") =>
     declare(`new pcd.Cluster("${name}", { ...base, name: "dev", ${ONE_MACHINE}, ${inputs} }, { ${options} });`);

@@ -186,3 +186,47 @@ scenario("a refresh while machines are on their way is no diff, however the prog
   await run.stack.up(dev({ pools: { a: { replicas: 1, workerNode: {} } }, waitFor: "none" }));
   expect((await run.stack.refresh()).steps).toEqual({ dev: "same" });
 });
+
+scenario("a new image leaves a scale that was made outside, until a refresh", async ({ stack, api, pools }) => {
+  await stack.up(sized(0));
+  await api.patch([{ op: "replace", path: `${POOLS}/0/replicas`, value: 1 }]);
+  await api.settled(1);
+  const { lines } = await stack.up(sized(0, { workerNode: { ...workerNode, imageName: "ub24" } }));
+  expect([lines[0], (await pools()).a.replicas]).toEqual([
+    'dev: pool "a" imageName ub22 -> ub24: replaces 1 machine, 1 at a time',
+    1,
+  ]);
+});
+
+scenario("flags of one name keep the program's order", async ({ stack, api }) => {
+  const flags = ["--tls-sni-cert-key=old", "--tls-sni-cert-key=next"];
+  for (const apiServerFlags of [flags, flags.toReversed(), ["--tls-sni-cert-key=first", ...flags]]) {
+    await stack.up(dev({ apiServerFlags }));
+    expect(variablesOf(await api.get()).apiServerFlags.filter((flag: string) => /sni/.test(flag))).toEqual(
+      apiServerFlags,
+    );
+    expect((await stack.refresh()).steps).toEqual({ dev: "same" });
+  }
+});
+
+scenario("after an upgrade in the UI, the program's older image is not taken for granted", async (s) => {
+  const program = (version: string, imageName: string, more = {}) =>
+    dev({ version, workerNode: { ...workerNode, imageName }, pools: { a: { replicas: 0 }, ...more } });
+  await s.stack.up(program("1.33.2", "ub22-k8s-133"));
+  const index = (await s.pools()).a.variables.overrides.findIndex(({ name }: any) => name === "workerNode");
+  await s.api.patch([
+    { op: "replace", path: `${POOLS}/0/variables/overrides/${index}/value/imageName`, value: "ub22-k8s-134" },
+  ]);
+  await s.platform.upgrade("dev", "1.34.0");
+  await s.api.settled(0);
+  for (const refreshed of [false, true]) {
+    if (refreshed) await s.stack.refresh();
+    expect(await failure(s.stack.preview(program("1.33.2", "ub22-k8s-133", { b: { replicas: 1 } })))).toMatch(
+      /pool "b" .*would create machines.*Raise `version` first/,
+    );
+    expect((await s.stack.preview(program("1.34.0", "ub22-k8s-133"))).warnings).toEqual([
+      expect.stringMatching(/runs 1.34.0 on the image ub22-k8s-134[^]*workerNode: { imageName: "ub22-k8s-134" }/),
+    ]);
+    expect((await s.stack.preview(program("1.34.0", "ub22-k8s-134"))).warnings).toEqual([]);
+  }
+});

@@ -11,7 +11,7 @@ const ownerOf = (cluster: any) => JSON.parse(cluster.metadata.annotations["pulum
 const isDelete = ({ method }: any) => method === "DELETE";
 
 scenario(
-  "F1: a create that is killed is taken up by the same resource, and by no other",
+  "a create that is killed is taken up by the same resource, and by no other",
   async ({ stack, api, platform, env }) => {
     await platform.holdMachines(true);
     const up = inFlight(stack.up(dev({ pools })));
@@ -43,7 +43,7 @@ scenario("a create that never arrives is sent again, and one in doubt says so", 
   expect((await api.get("clusters")).items).toHaveLength(1);
 });
 
-scenario("F2: someone else's cluster is refused, naming its owner and `adopt`", async ({ stack, env, api }) => {
+scenario("someone else's cluster is refused, naming its owner and `adopt`", async ({ stack, env, api }) => {
   await new Stack({ env }, "prod").up(dev());
   const before = await api.get();
   const expected = `owned by the resource "dev" of the stack infra/prod. Choose another name, or take it over with \`adopt: "${before.metadata.uid}"\``;
@@ -77,7 +77,7 @@ scenario(
   },
 );
 
-scenario("F3: renaming the resource never deletes the cluster", async ({ stack, tap, api }) => {
+scenario("renaming the resource never deletes the cluster", async ({ stack, tap, api }) => {
   await stack.up(dev());
   const { uid } = (await api.get()).metadata;
   expect(await failure(stack.up({ renamed: { inputs: { ...BASE, name: "dev" } } }))).toMatch(/exists already/);
@@ -86,7 +86,7 @@ scenario("F3: renaming the resource never deletes the cluster", async ({ stack, 
   expect(stack.state.renamed!.outputs.uid).toBe(uid);
 });
 
-scenario("F4: a stranger of the same name is neither changed nor deleted", async ({ stack, api, writesOf }) => {
+scenario("a stranger of the same name is neither changed nor deleted", async ({ stack, api, writesOf }) => {
   await stack.up(dev());
   await api.send("DELETE", "clusters/dev");
   await api.gone();
@@ -117,7 +117,7 @@ const notGone: Record<string, Answer> = {
   "a redirect": { status: 302, headers: { location: "/login" } },
 };
 
-scenario("F5: nothing but NotFound from the recorded place means gone", async ({ stack, tap, env }) => {
+scenario("nothing but NotFound from the recorded place means gone", async ({ stack, tap, env }) => {
   await stack.up(dev());
   const before = JSON.stringify(stack.state);
   for (const answer of Object.values(notGone)) {
@@ -144,7 +144,7 @@ scenario("an installation that moves to another address keeps its clusters", asy
 });
 
 scenario(
-  "F6: ten pool changes converge through conflicts, throttling, outages and resets",
+  "ten pool changes converge through conflicts, throttling, outages and resets",
   async ({ stack, tap, api, pools: live }) => {
     const ten = (size: (index: number) => object | undefined) =>
       Object.fromEntries([...Array(14).keys()].map((index) => [`p${index}`, size(index)]));

@@ -93,7 +93,7 @@ scenario(
       'dev: pool "gpu" handed over to the resource "gpu" of the stack infra/team: in place',
     ]);
     expect(await failure(stack.up(dev({ pools: { gpu: { replicas: 2, adopt: true } } })))).toMatch(
-      /differs: replicas 1 -> 2/,
+      /replicas 1 -> 2 \(live -> program\), but it exists already/,
     );
     await stack.up(dev({ pools: { gpu: { ...one, adopt: true } } }));
     expect((await team.destroy()).warnings).toEqual([expect.stringMatching(/not deleted/)]);

@@ -65,6 +65,8 @@ scenario("with watches refused, one shared list stands in, never a poll for each
 scenario("a preview and a refresh share their reads", async (run) => {
   const { stack, tap, api } = run;
   const lists = { discovery: 1, "LIST clusters": 1, "LIST machinedeployments": 1 };
+  // As for a tenant, who may not read the platform's classes.
+  tap.rules.push(always(({ path }) => path.includes("/clusterclasses/"), { status: 403, body: "Forbidden" }));
   await stack.up(fleet());
   expect(await requestsOf(run, () => stack.preview(fleet()))).toEqual({});
   expect(await requestsOf(run, () => stack.up(fleet()))).toEqual({});

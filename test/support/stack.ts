@@ -57,6 +57,8 @@ export class Stack {
   state: Record<string, Entry> = {};
   /** Of the latest command, also while it runs and if it failed. */
   last = emptyResult();
+  /** Added to the time that the provider sees. */
+  skew = 0;
   private killCurrent?: () => void;
 
   constructor(
@@ -103,7 +105,7 @@ export class Stack {
     const over = new AbortController();
     const forever = new Promise<never>(() => undefined);
     const clock = {
-      now: systemClock.now,
+      now: () => systemClock.now() + this.skew,
       sleep: async (ms: number, signal?: AbortSignal) => {
         await systemClock.sleep(ms, signal ? AbortSignal.any([signal, over.signal]) : over.signal);
         if (over.signal.aborted) await forever;

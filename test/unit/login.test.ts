@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { systemClock } from "../../src/core/time";
-import { deploymentUnit, eventually } from "../contract/api";
+import { deploymentUnit, eventually, variablesOf } from "../contract/api";
 import { HOST, type Installation, openInstallation, openrcFor, PASSWORD } from "../support/installation";
 import { BASE, dev, inFlight } from "../support/scenario";
 import { failure, Stack } from "../support/stack";
@@ -45,6 +45,22 @@ test("an openrc file is all it takes, and ten clusters log in once", async () =>
       scope: "openid groups email profile",
     },
   ]);
+});
+
+test("a new cluster's deployment unit names the tenant that chose its namespace, which is then no diff", async () => {
+  Object.assign(site.keystone.project, { name: "shop" });
+  const stack = new Stack({ env: openrc({ OS_PROJECT_NAME: "shop" }) });
+  await stack.up(dev());
+  const { body } = site.sentTo("/pcd-default-shop/clusters").find(({ status }) => status === 201)!;
+  expect(variablesOf(body).deploymentUnit).toEqual({
+    ...deploymentUnit,
+    keystoneTenant: "shop",
+    keystoneDomain: "default",
+  });
+  expect(stack.state.dev!.outputs.endpoint).toContain("dev.default-shop.");
+  expect((await stack.refresh()).steps).toEqual({ dev: "same" });
+  const spelledOut = dev({ deploymentUnit: { ...deploymentUnit, keystoneTenant: "shop" } });
+  expect((await stack.preview(spelledOut)).steps).toEqual({ dev: "same" });
 });
 
 test("a project given by its id is named by the login", async () => {

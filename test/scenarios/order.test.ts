@@ -1,0 +1,137 @@
+import { eventually, pools as POOLS, workerNode } from "../contract/api";
+import { dev, inFlight, type Scenario, scenario } from "../support/scenario";
+import { failure, type Program, Stack } from "../support/stack";
+import { timeOutAt } from "../support/time-out";
+
+// The order of writes, and which pools `up` waits for.
+
+const sized = (sizes: Record<string, number>, more = {}) =>
+  dev({ pools: Object.fromEntries(Object.entries(sizes).map(([name, replicas]) => [name, { replicas }])), ...more });
+const gpuOf = ({ stack }: Scenario, inputs: object = { replicas: 1 }): Program => ({
+  gpu: { kind: "pcd:NodePool", inputs: { cluster: stack.state.dev!.id, ...inputs } },
+});
+const sizes = async ({ pools }: Scenario) =>
+  Object.fromEntries(Object.entries(await pools()).map(([name, { replicas }]) => [name, replicas]));
+const says = (stack: Stack, status: string) =>
+  eventually(
+    async () => stack.last.statuses.join(),
+    (said) => expect(said).toContain(status),
+  );
+
+scenario("a pool grows and is ready before another shrinks or goes, also on a rerun", async (s) => {
+  await s.stack.up(sized({ a: 1, b: 1, c: 1 }));
+  await s.platform.holdMachines(true);
+  const next = sized({ a: 2, c: 0 });
+  for (const refresh of [false, true, false]) {
+    await timeOutAt(s.stack, next, /pool "a" is not ready/);
+    expect(await sizes(s)).toEqual({ a: 2, b: 1, c: 1 });
+    if (refresh) await s.stack.refresh();
+  }
+  await s.platform.holdMachines(false);
+  await s.stack.up(next);
+  expect(await sizes(s)).toEqual({ a: 2, c: 0 });
+  expect(Object.keys((await s.api.get()).metadata.annotations)).not.toContain("pulumi-pcdk/growing");
+});
+
+scenario("when the new pool of a swap is deleted during the wait, up fails and keeps the old one", async (s) => {
+  await s.stack.up(sized({ old: 1 }));
+  await s.platform.holdMachines(true);
+  const up = inFlight(s.stack.up(sized({ next: 1 })));
+  await says(s.stack, 'pool "next" is not ready');
+  await s.api.patch([{ op: "remove", path: `${POOLS}/1` }]);
+  expect(await failure(up.done)).toContain('pool "next" was deleted outside Pulumi');
+  expect(await sizes(s)).toEqual({ old: 1 });
+  await s.platform.holdMachines(false);
+  await s.stack.up(sized({ next: 1 }));
+  expect(await sizes(s)).toEqual({ next: 1 });
+});
+
+scenario("a NodePool that is deleted during its wait does not count as created", async (s) => {
+  await s.stack.up(dev());
+  await s.platform.holdMachines(true);
+  const team = new Stack({ env: s.env }, "team");
+  const up = inFlight(team.up(gpuOf(s)));
+  await says(team, "not ready");
+  await s.api.patch([{ op: "remove", path: "/spec/topology/workers" }]);
+  expect(await failure(up.done)).toContain('pool "gpu" was deleted outside Pulumi');
+  await s.platform.holdMachines(false);
+  expect(await failure(team.up(gpuOf(s)))).toContain("pulumi refresh");
+  await eventually(
+    () => team.refresh(),
+    () => expect(team.state).toEqual({}),
+  );
+  await team.up(gpuOf(s));
+  expect(await sizes(s)).toEqual({ gpu: 1 });
+});
+
+scenario("an update names a declared pool that is gone, though it did not touch it", async (s) => {
+  await s.stack.up(sized({ a: 0, b: 0 }));
+  await s.api.patch([{ op: "remove", path: `${POOLS}/1` }]);
+  const { warnings } = await s.stack.up(sized({ a: 1, b: 0 }));
+  expect(warnings).toEqual([expect.stringContaining('pool "b" was deleted outside Pulumi')]);
+});
+
+for (const ending of ["timed out", "timed out and was refreshed", "was killed", "was killed and refreshed"]) {
+  scenario(`the rerun of a removal that ${ending} counts the machines left, and waits for them`, async (s) => {
+    await s.stack.up(sized({ a: 0, old: 2 }));
+    await s.platform.blockDrains("dev");
+    const [next, lingering] = [sized({ a: 0 }), /pool "old" is not gone/];
+    if (ending.startsWith("timed out")) await timeOutAt(s.stack, next, lingering);
+    else {
+      const up = inFlight(s.stack.up(next));
+      await says(s.stack, "is not gone");
+      s.stack.kill();
+      await failure(up.done);
+    }
+    if (ending.endsWith("refreshed")) await s.stack.refresh();
+    expect((await s.stack.preview(next)).changes).toMatchObject([
+      { pool: "old", effect: "deletes", machines: { count: 2 }, unchecked: [] },
+    ]);
+    await timeOutAt(s.stack, next, lingering);
+  });
+}
+
+scenario("the rerun of a roll that timed out counts the machines left", async (s) => {
+  await s.stack.up(sized({ a: 2 }));
+  await s.platform.holdMachines(true);
+  const next = sized({ a: 2 }, { workerNode: { ...workerNode, imageName: "ub24" } });
+  await timeOutAt(s.stack, next, /1 machine not ready/);
+  expect((await s.stack.preview(next)).changes).toMatchObject([{ pool: "a", effect: "rolls", machines: { count: 2 } }]);
+});
+
+scenario("a swap to a pool that starts empty is warned of, and does not wait for the autoscaler", async (s) => {
+  await s.stack.up(sized({ old: 1 }));
+  const next = dev({ pools: { next: { autoscale: { min: 0, max: 5, capacity: { cpu: 2, memory: "4Gi" } } } } });
+  expect((await s.stack.preview(next)).warnings).toEqual([
+    expect.stringMatching(/"next" starts with 0 machines, so none is ready when pool "old" .* Raise autoscale.min/),
+  ]);
+  await s.stack.up(next);
+  expect(Object.keys(await s.pools())).toEqual(["next"]);
+});
+
+scenario("a pool that is short of machines holds up no change to something else", async (s) => {
+  await s.platform.holdMachines(true);
+  await s.stack.up(sized({ a: 1, b: 0 }, { waitFor: "provisioned" }));
+  await eventually(s.api.deployments, (all) => expect(all).toHaveLength(2));
+  const labels = { team: "shop" };
+  for (const program of [sized({ a: 1, b: 0 }, { labels }), sized({ a: 1 }, { labels })]) {
+    expect((await s.stack.up(program)).warnings).toEqual([
+      expect.stringMatching(/pool "a" is not ready[^]*did not wait for it/),
+    ]);
+  }
+});
+
+scenario("what reaches a cluster's NodePools is not called harmless", async (s) => {
+  await s.stack.up(dev());
+  await new Stack({ env: s.env }, "team").up(gpuOf(s));
+  const ssh = dev({ enableSSH: true });
+  expect((await s.stack.preview(ssh)).changes).toContainEqual(
+    expect.objectContaining({ effect: "rolls", machines: expect.objectContaining({ count: 1 }) }),
+  );
+  s.stack.environment = { env: {} };
+  expect((await s.stack.preview(ssh)).lines).toEqual([expect.stringMatching(/: may replace machines \(/)]);
+  s.stack.environment = { env: s.env };
+  expect((await s.stack.destroy()).warnings).toEqual([
+    expect.stringMatching(/pool "gpu" goes with the cluster.* of the stack infra\/team/),
+  ]);
+});
