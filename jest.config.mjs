@@ -36,7 +36,10 @@ export default {
     onRig(
       "conformance-1.14",
       { release: "1.14" },
-      { always: ["contract/pools", "contract/versions", "capi/changes", "capi/example"], some: ["behaviour"] },
+      {
+        always: ["contract/pools", "contract/versions", "capi/changes", "capi/commands", "capi/example"],
+        some: ["behaviour"],
+      },
     ),
     onRig(
       "conformance-v1beta2",

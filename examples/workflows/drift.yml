@@ -1,4 +1,4 @@
-# Fails each night on which a cluster differs from the program, or gives a warning. It writes to neither the clusters
+# Each night, asks three questions about the fleet, and fails if any answer is bad. It writes to neither the clusters
 # nor the state. Copy it to .github/workflows/.
 name: Cluster drift
 
@@ -27,8 +27,20 @@ jobs:
           cache: npm
       - uses: pulumi/actions@v6
       - run: npm ci
+        id: install
 
-      - name: Say what the next `pulumi up --refresh` would do
+      - name: What has happened to the clusters outside Pulumi?
+        env:
+          PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
+          OS_USERNAME: ${{ secrets.OS_USERNAME }}
+          OS_PASSWORD: ${{ secrets.OS_PASSWORD }}
+          OS_PROJECT_NAME: ${{ vars.OS_PROJECT_NAME }}
+        run: npx --no pcdk drift --stack prod | tee -a "$GITHUB_STEP_SUMMARY"
+
+      # Drift compares with state. This compares with the program, so it also finds a change that was merged and never
+      # applied, and drift that a refresh has taken into state.
+      - name: Does the program match the clusters?
+        if: ${{ !cancelled() && steps.install.outcome == 'success' }}
         env:
           PCDK_PLAN: json
           PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
@@ -39,3 +51,14 @@ jobs:
           pulumi preview --stack prod --refresh --json --show-replacement-steps |
             npx --no pcdk review --fail-on any,warnings |
             tee -a "$GITHUB_STEP_SUMMARY"
+
+      # Doctor reads no stack, so the login has to name the region. For more regions or tenants, repeat this step.
+      - name: Could each pool replace a machine tonight?
+        if: ${{ !cancelled() && steps.install.outcome == 'success' }}
+        env:
+          OS_AUTH_URL: ${{ vars.OS_AUTH_URL }}
+          OS_REGION_NAME: ${{ vars.OS_REGION_NAME }}
+          OS_USERNAME: ${{ secrets.OS_USERNAME }}
+          OS_PASSWORD: ${{ secrets.OS_PASSWORD }}
+          OS_PROJECT_NAME: ${{ vars.OS_PROJECT_NAME }}
+        run: npx --no pcdk doctor

@@ -8,6 +8,14 @@ export function unknownWord(kind: string, typed: string, known: string[]): Usage
   return new UsageError(`there is no ${kind} "${typed}".${meant ? ` Did you mean "${meant}"?` : ""}`);
 }
 
+/** The words of an option that takes a list, which may be split by commas or given several times. */
+export function wordsIn(values: string[], kind: string, known: readonly string[]): string[] {
+  const words = values.flatMap((value) => value.toLowerCase().match(/[^\s,]+/g) ?? [value]);
+  const stray = words.find((word) => !known.includes(word));
+  if (stray !== undefined) throw unknownWord(kind, stray, [...known]);
+  return [...new Set(words)];
+}
+
 export function parseArguments(args: string[], command: Command): Pick<Invocation, "switches" | "values" | "operands"> {
   const known: Command["options"] = { ...command.options, help: { help: "" } };
   const options = Object.fromEntries(
@@ -30,7 +38,7 @@ export function parseArguments(args: string[], command: Command): Pick<Invocatio
     if (!known[name]!.value) {
       if (token.value !== undefined) throw new UsageError(`--${name} takes no value.`);
       parsed.switches.add(name);
-    } else if (!token.value || token.value.startsWith("-")) throw new UsageError(`--${name} needs a value.`);
+    } else if (!token.value || /^-./.test(token.value)) throw new UsageError(`--${name} needs a value.`);
     else (parsed.values[name] ??= []).push(token.value);
   }
   return parsed;

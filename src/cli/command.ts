@@ -6,6 +6,8 @@ export interface Terminal {
   stdin: AsyncIterable<Uint8Array> & { isTTY?: boolean };
   stdout: { write(text: string): unknown; isTTY?: boolean };
   stderr: { write(text: string): unknown };
+  /** Aborts when nobody reads the output any more. */
+  signal?: AbortSignal;
 }
 
 export interface Invocation {

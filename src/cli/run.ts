@@ -11,6 +11,10 @@ const COMMANDS: Record<string, { summary: string; load(): Promise<{ command: Com
   review: { summary: "Say what a preview does to machines", load: () => import("./review/command.js") },
   import: { summary: "Print TypeScript that adopts existing clusters", load: () => import("./import/command.js") },
   status: { summary: "Show clusters, and what each is waiting for", load: () => import("./status/command.js") },
+  drift: {
+    summary: "Say what has happened to a stack's clusters outside Pulumi",
+    load: () => import("./drift/command.js"),
+  },
   simulate: { summary: "Run a command against a simulated PCD-K", load: () => import("./simulate/command.js") },
 };
 

@@ -111,6 +111,9 @@ export const PLATFORM_LABEL = /^(([\w.-]+\.)?(pf9\.io|cluster\.x-k8s\.io))\//;
 /** The proxy turns this name into the whole collection, for DELETE too. */
 export const COLLECTION_NAME = "all-clusters-in-pf9-tenant-namespace";
 
+/** The platform labels every cluster with these too. */
+export const ADDON_LABELS = ["cas-capi-version", "core-addons", "proxy-addons"];
+
 export const isByoh = (spec: Pick<ClusterSpec, "infrastructure">): boolean => spec.infrastructure?.type === "byoh";
 
 export const isMachineVariable = (name: string): boolean => MACHINE_VARIABLES.some((known) => known === name);

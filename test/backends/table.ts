@@ -1,5 +1,6 @@
 import { FULL } from "../support/full";
 import { Stack } from "../support/stack";
+import { commands } from "./commands";
 import { faults } from "./faults";
 import { lifecycle } from "./lifecycle";
 import { ownership } from "./ownership";
@@ -24,7 +25,7 @@ export const BACKENDS: Record<string, Row> = {
 /** What every backend promises, as tests of each backend of one suite. */
 export function runContract(suite: Row["suite"]) {
   for (const [backend, { open, slow }] of Object.entries(BACKENDS).filter(([, row]) => row.suite === suite)) {
-    for (const [part, clauses] of Object.entries({ lifecycle, ownership, faults, secrets })) {
+    for (const [part, clauses] of Object.entries({ lifecycle, ownership, faults, secrets, commands })) {
       const clause: Clause = (name, run, when) =>
         (when && slow && !FULL ? test.skip : test.concurrent)(`${backend}, ${part}: ${name}`, async () => {
           const subject = await open();

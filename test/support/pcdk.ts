@@ -1,16 +1,50 @@
 import { Readable } from "node:stream";
 import { run } from "../../src/cli/run";
+import type { Stack } from "./stack";
 
-/** Runs a command line in process. */
-export async function pcdk(args: string[], { env = {}, input = "" as string | Buffer } = {}) {
-  const outcome = { code: 0, stdout: "", stderr: "" };
-  outcome.code = await run(args, {
+/** Runs a command line in process. `outcome` fills while it runs, and `stop` closes its output. */
+export function startPcdk(args: string[], { env = {}, input = "" as string | Buffer } = {}) {
+  const [outcome, reader] = [{ code: 0, stdout: "", stderr: "" }, new AbortController()];
+  const done = run(args, {
     env,
     stdin: Readable.from([Buffer.from(input)]),
     stdout: { write: (text) => (outcome.stdout += text) },
     stderr: { write: (text) => (outcome.stderr += text) },
+    signal: reader.signal,
+  }).then((code) => ({ ...outcome, code }));
+  return { outcome, done, stop: () => (reader.abort(), done) };
+}
+
+export const pcdk = (...args: Parameters<typeof startPcdk>) => startPcdk(...args).done;
+
+const SECRET = { "4dabf18193072939515e22adb298388d": "1b47061264138c4ac30d75fd1eb44270" };
+
+/** The stack as `pulumi stack export` prints it, with or without --show-secrets. */
+export function exportOf({ state }: Pick<Stack, "state">, showSecrets = true): string {
+  const seal = (value: unknown) => ({
+    ...SECRET,
+    ...(showSecrets ? { plaintext: JSON.stringify(value) } : { ciphertext: "v1:AAAA" }),
   });
-  return outcome;
+  const resources = Object.entries(structuredClone(state)).map(([name, { kind, id, inputs, outputs, failed }]) => {
+    for (const path of inputs.__pcdk.secrets) {
+      const holder = path.slice(0, -1).reduce((inner: any, key: string) => inner[key], inputs);
+      holder[path.at(-1)] = seal(holder[path.at(-1)]);
+    }
+    const urn = `urn:pulumi:test::infra::pulumi-nodejs:dynamic/${kind}::${name}`;
+    const initErrors = failed ? ["it failed"] : undefined;
+    return { urn, id, inputs, outputs: { ...outputs, __state: seal(outputs.__state) }, initErrors };
+  });
+  return JSON.stringify({ version: 3, deployment: { resources } });
+}
+
+/** What `pcdk drift` finds, each as "cluster kind pool: text". */
+export async function driftOf(stack: Stack, showSecrets = true): Promise<string[]> {
+  const input = exportOf(stack, showSecrets);
+  const { stdout, stderr } = await pcdk(["drift", "--json"], { env: stack.environment.env, input });
+  if (!stdout) throw new Error(stderr);
+  return JSON.parse(stdout).findings.map(
+    ({ cluster, kind, pool, text }: any) => `${[cluster, kind, pool].filter(Boolean).join(" ")}: ${text}`,
+  );
 }
 
 /** What the output of `pcdk import` declares: each cluster's inputs and options, by name. */

@@ -50,7 +50,7 @@ export async function listLive(connection: Connection): Promise<Live[]> {
 }
 
 /** Read once in a run. Many tenants may not read it, so any failure only means that it is not known. */
-export function readClass({ http, namespace }: Connection, { topology }: Cluster): Promise<ClusterClass | undefined> {
+export function readClass({ http, namespace }: Endpoint, { topology }: Cluster): Promise<ClusterClass | undefined> {
   const { class: name, classNamespace = namespace } = topology;
   return http.shared(["class", classNamespace, name], async () =>
     name

@@ -1,5 +1,5 @@
 import { copy, entriesOf, type Fields, isFields, keysOf, leavesOf, own, same } from "../../core/values";
-import { OUR_DOMAIN } from "../../kube/fields";
+import { isBookkeeping } from "../../kube/fields";
 import { describeOwner } from "../../core/owner";
 import { unreadFields } from "../../capi/api/cluster";
 import { adapterFor } from "../../capi/api/kinds";
@@ -8,6 +8,7 @@ import type { Cluster, LivePool } from "../../capi/model/cluster";
 import { poolOwners } from "../../capi/model/ownership";
 import { infrastructureOf, toPoolInputs } from "../../pcd/topology";
 import {
+  ADDON_LABELS,
   FIXED_VARIABLES,
   FLAG_LISTS,
   isMachineVariable,
@@ -27,8 +28,6 @@ export interface Draft {
 
 const UNIT_DEFAULTS = { keystoneDomain: "default", keystoneTenant: "service", type: "saas", vip: "" };
 const ROLL_DEFAULTS = { maxSurge: 1, maxUnavailable: 0 };
-const ADDON_LABELS = ["cas-capi-version", "core-addons", "proxy-addons"];
-const BOOKKEEPING = new RegExp(`^(kubectl\\.kubernetes\\.io|(pool\\.)?${OUR_DOMAIN})/`);
 const SECRET_NAME = /passw|passphrase|secret|token|credential|(private|api|access).?key/i;
 const SECRET_VALUE = /PRIVATE KEY-----|:\/\/[^/\s:]+:[^/\s]+@/;
 const PLAIN_FIELDS = [
@@ -74,7 +73,7 @@ function withoutSecrets(map: Fields, path: string, leftOut: string[]): Fields {
   );
 }
 
-const usersOwn = (map: unknown): Fields => filtered(map, (key) => !PLATFORM_LABEL.test(key) && !BOOKKEEPING.test(key));
+const usersOwn = (map: unknown): Fields => filtered(map, (key) => !PLATFORM_LABEL.test(key) && !isBookkeeping(key));
 
 function flagsOf(cluster: Cluster, list: string, leftOut: string[]): unknown[] {
   const flags = variableOf(cluster, list);

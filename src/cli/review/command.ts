@@ -1,9 +1,7 @@
-import { readFile } from "node:fs/promises";
-import { buffer } from "node:stream/consumers";
-import { messageOf } from "../../core/errors";
 import { type Effect, EFFECTS } from "../../core/plan/change";
-import { unknownWord } from "../arguments";
+import { wordsIn } from "../arguments";
 import { type Command, type Invocation, type Terminal, UsageError } from "../command";
+import { readInput } from "../input";
 import { jsonText } from "../text";
 import { findingsOf } from "./findings";
 import { markdownOf } from "./markdown";
@@ -31,25 +29,17 @@ const GATES: Record<string, Gate> = {
     changes.some(({ unchecked }) => unchecked.includes("offline") || unchecked.includes("unknownInput")),
 };
 
-function gatesIn(values: string[]): string[] {
-  const words = values.flatMap((value) => value.toLowerCase().match(/[^\s,]+/g) ?? [value]);
-  const stray = words.find((word) => !Object.hasOwn(GATES, word));
-  if (stray !== undefined) throw unknownWord("effect", stray, Object.keys(GATES));
-  return [...new Set(words)];
-}
-
 const trips = (review: Review, gate: string): boolean => review.unreadable.length > 0 || GATES[gate]!(review);
 
-async function bytesOf(file: string | undefined, { stdin }: Terminal): Promise<Uint8Array> {
-  if (file === undefined && stdin.isTTY) throw new UsageError("name a file, or pipe `pulumi preview --json` in.");
-  if (file === undefined || file === "-") return buffer(stdin);
-  return readFile(file).catch((error: unknown) => {
-    throw new Error(`cannot read the preview: ${messageOf(error)}`);
-  });
+function bytesOf(file: string | undefined, terminal: Terminal): Promise<Uint8Array> {
+  if (file === undefined && terminal.stdin.isTTY) {
+    throw new UsageError("name a file, or pipe `pulumi preview --json` in.");
+  }
+  return readInput(file ?? "-", "the preview", terminal);
 }
 
 async function review({ switches, values, operands, terminal }: Invocation): Promise<number> {
-  const gates = gatesIn(values["fail-on"] ?? []);
+  const gates = wordsIn(values["fail-on"] ?? [], "effect", Object.keys(GATES));
   if (operands.length > 1) throw new UsageError("name one file. Join the effects of --fail-on with commas.");
   const result = summarize(findingsOf(readPreview(await bytesOf(operands[0], terminal))));
   terminal.stdout.write(switches.has("json") ? jsonText(result) : markdownOf(result));

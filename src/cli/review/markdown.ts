@@ -1,14 +1,11 @@
 import type { Effect } from "../../core/plan/change";
 import { counted, outcomeOf, paceOf, withPool } from "../../core/plan/render";
 import { sum } from "../../core/values";
-import { plainLine } from "../text";
+import { code, MOST_BYTES } from "../markdown";
 import { usageLine } from "./preflight";
 import { resourceName } from "./resources";
 import { type Group, groupsOf, type Note, type Review, type Total, type WaveTotal } from "./summary";
 
-/** GitHub takes 65,536 characters in a comment. This leaves a workflow room for words of its own. */
-const MOST_BYTES = 60_000;
-const LONGEST_TEXT = 500;
 const WAVES_SHOWN = 12;
 const FINDINGS_SHOWN = 6;
 /** How many clusters an item names, tried in this order until the review fits. */
@@ -23,14 +20,6 @@ const TOTALS: Record<Effect, [certain: string, possible: string]> = {
   scales: ["Adds machines", "May add machines"],
   "in place": ["Changes in place", "May change in place"],
 };
-
-/** Others' text goes in a code span, the only place where GitHub also leaves @names, #numbers and URLs alone. */
-function code(text: string): string {
-  const characters = [...plainLine(text)];
-  const line = characters.slice(0, LONGEST_TEXT).join("") + (characters.length > LONGEST_TEXT ? "…" : "");
-  const fence = "`".repeat(1 + Math.max(0, ...(line.match(/`+/g) ?? []).map(({ length }) => length)));
-  return fence.length > 1 || line === "" ? `${fence} ${line} ${fence}` : `${fence}${line}${fence}`;
-}
 
 function totalRow({ effect, uncertain, clusters, machines, uncounted }: Total): string {
   const count = uncounted ? (machines > 0 ? `at least ${machines}` : "not known") : machines || "none";

@@ -1,53 +1,100 @@
 import { redact } from "../../core/secrets";
-import { sum } from "../../core/values";
-import { existingLive, listLive } from "../../capi/client/reads";
+import { parseDuration } from "../../core/time";
 import { type Command, type Invocation, UsageError } from "../command";
-import { openConnection } from "../../pcd/reads";
-import { CONNECTION_HELP, targetOf, targetOptions } from "../connection";
-import { aligned, jsonText, plainLine } from "../text";
-import { type ClusterReport, type PoolReport, reportOf, type Standing } from "./report";
+import { type BackendName, CONNECTION_HELP, TARGET_USAGE, targetOf, targetOptions } from "../connection";
+import { readInput } from "../input";
+import { exportStack, readDeployment } from "../stack";
+import { jsonOf, jsonText, plainLine } from "../text";
+import type { ClusterReport, OpenReader, Standing } from "./report";
+import { textOf } from "./table";
+import { changes } from "./watch";
+import { inOrder, type Waves, wavesIn } from "./waves";
 
-const HEADINGS = ["NAME", "PHASE", "VERSION", "READY", "UP-TO-DATE", "STATE"];
+const READERS: Record<BackendName, () => Promise<{ open: OpenReader }>> = {
+  pcd: () => import("./pcd.js"),
+  capi: () => import("./capi.js"),
+  magnum: () => import("./magnum.js"),
+  hypershift: () => import("./hypershift.js"),
+  nvke: () => import("./nvke.js"),
+};
 
-function counts(pools: PoolReport[]): string[] {
-  const total = (key: "desired" | "ready" | "upToDate"): string =>
-    pools.every((pool) => pool[key] !== undefined) ? String(sum(pools.map((pool) => pool[key]!))) : "?";
-  return [`${total("ready")}/${total("desired")}`, total("upToDate")];
+function intervalOf({ values, switches }: Invocation): number | undefined {
+  const typed = values.interval?.at(-1);
+  if (typed && !switches.has("watch")) throw new UsageError("--interval needs --watch.");
+  const interval = parseDuration(typed ?? "5s");
+  if (!interval) throw new UsageError('--interval must be a duration such as "30s".');
+  return switches.has("watch") ? interval : undefined;
 }
 
-const stateOf = ({ state, reason }: Standing): string => plainLine(reason ? `${state}: ${reason}` : state);
+async function wavesOf({ values, terminal }: Invocation): Promise<Waves | undefined> {
+  const [stack, file] = [values.stack?.at(-1), values.state?.at(-1)];
+  if (stack && file) throw new UsageError("give --stack or --state, but not both.");
+  const bytes = stack ? exportStack(stack, terminal) : file ? readInput(file, "the state", terminal) : undefined;
+  return bytes && wavesIn(readDeployment(await bytes));
+}
 
-function rowsOf(cluster: ClusterReport): string[][] {
-  const poolRow = (pool: PoolReport): string[] => {
-    const bounds = pool.autoscale ? ` (${pool.autoscale.min ?? "?"}..${pool.autoscale.max ?? "?"})` : "";
-    const state = pool.reason === cluster.reason ? pool.state : stateOf(pool);
-    return [`  ${plainLine(pool.name)}${bounds}`, "", "", ...counts([pool]), state];
+/** A server may quote a token in any reason. */
+function masked(cluster: ClusterReport, credentials: Set<string>): ClusterReport {
+  const mask = (text: string): string => redact(text, credentials);
+  const withReason = <T extends Standing>(item: T): T => ({ ...item, reason: item.reason && mask(item.reason) });
+  return {
+    ...withReason(cluster),
+    pools: cluster.pools.map(withReason),
+    causes: cluster.causes?.map(mask),
+    machines: cluster.machines?.map((machine) => ({ ...machine, cause: machine.cause && mask(machine.cause) })),
   };
-  const { name, phase, version, pools } = cluster;
-  return [[...[name, phase, version].map(plainLine), ...counts(pools), stateOf(cluster)], ...pools.map(poolRow)];
 }
 
 async function status(invocation: Invocation): Promise<number> {
   const { operands, switches, terminal, session } = invocation;
   if (operands.length > 1) throw new UsageError("name one cluster, or none for all.");
-  const site = await openConnection(session, targetOf(invocation, ["pcd"]));
-  const found = operands[0] === undefined ? await listLive(site) : [await existingLive(site, operands[0])];
-  const clusters = found.map(reportOf);
-  for (const item of clusters.flatMap((cluster) => [cluster, ...cluster.pools])) {
-    item.reason &&= redact(item.reason, session.credentials);
+  const [target, interval] = [targetOf(invocation), intervalOf(invocation)];
+  const request = { name: operands[0], machines: switches.has("machines") };
+  const waves = await wavesOf(invocation);
+  // Each look needs lists of its own.
+  if (interval) session.timing.sharedList = interval / 2;
+  const reader = await (await READERS[target.backend]()).open(session, target);
+
+  const read = async (): Promise<ClusterReport[]> =>
+    inOrder(await reader.read(request), waves).map((cluster) => masked(cluster, session.credentials));
+  function show(all: ClusterReport[], changed: ClusterReport[], gone: ClusterReport[] = []): void {
+    const asked = (clusters: ClusterReport[]): ClusterReport[] =>
+      request.machines ? clusters : clusters.map((cluster) => ({ ...cluster, machines: undefined }));
+    const now = session.clock.now();
+    const json = { clusters: asked(all) };
+    if (switches.has("json")) return void terminal.stdout.write(interval ? `${jsonOf(json)}\n` : jsonText(json));
+    const text = textOf(asked(changed), now) + gone.map(({ name }) => `${plainLine(name)} is gone.\n`).join("");
+    if (text) terminal.stdout.write(interval ? `${new Date(now).toISOString().slice(11, 19)} UTC\n${text}\n` : text);
+    else terminal.stderr.write(`There are no clusters at ${reader.place}.\n`);
   }
-  if (switches.has("json")) terminal.stdout.write(jsonText({ clusters }));
-  else if (clusters.length === 0) terminal.stderr.write(`There are no clusters at ${site.place}.\n`);
-  else terminal.stdout.write(`${aligned([HEADINGS, ...clusters.flatMap(rowsOf)]).join("\n")}\n`);
+
+  const first = await read();
+  if (request.name !== undefined && first.length === 0) {
+    throw new Error(`there is no cluster "${request.name}" at ${reader.place}`);
+  }
+  show(first, first);
+  if (!interval) return 0;
+  for await (const { clusters, changed, gone } of changes(first, read, interval, invocation)) {
+    show(clusters, changed, gone);
+    if (request.name !== undefined && clusters.length === 0) break;
+  }
   return 0;
 }
 
 export const command: Command = {
-  usage: "[NAME] [--json] [--connection NAME]",
-  about: `Shows a tenant's PCD-K clusters, their pools and machines, and what each is waiting for.
-It only reads. A "?" is a count that the server does not show.
+  usage: `[NAME] [--machines] [--watch] [--stack NAME] [--json] ${TARGET_USAGE}`,
+  about: `Shows a server's clusters with their pools, versions and images, and what each is waiting
+for. It only reads. A "?" is something that the server does not show.
 
 ${CONNECTION_HELP}`,
-  options: { json: { help: "Print JSON" }, ...targetOptions(["pcd"]) },
+  options: {
+    machines: { help: "Also list each machine: old, new or stuck, with its age and image" },
+    watch: { help: "Go on, and show each cluster again when it changes" },
+    interval: { value: "TIME", help: "How often --watch asks. Default: 5s" },
+    stack: { value: "NAME", help: "Show waves, from this stack's state. It runs the Pulumi CLI" },
+    state: { value: "FILE", help: "Show waves, from the output of `pulumi stack export`" },
+    json: { help: "Print JSON. With --watch, one line for each change" },
+    ...targetOptions(),
+  },
   run: status,
 };

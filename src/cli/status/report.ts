@@ -1,62 +1,75 @@
 import type { PoolStatus } from "../../core/common";
+import type { Session } from "../../core/session";
 import { describeWait, type Readiness } from "../../core/wait";
-import { ownerOf } from "../../kube/owner";
-import { type Live } from "../../capi/model/cluster";
-import { deploymentsOf, poolCounts } from "../../capi/model/counts";
-import { statusOf } from "../../capi/model/readiness";
-import type { Autoscale } from "../../capi/spec";
+import type { Requester } from "../../core/backend";
+import type { Target } from "../connection";
 
 // `pcdk status --json` prints these, so their fields are a promise.
 
 export interface Standing {
-  /** "unchecked": nothing shows as missing, but the server hides the machines. */
+  /** "unchecked": nothing shows as missing, but the server does not show everything. */
   state: "ready" | "waiting" | "failed" | "deleting" | "unchecked";
   reason?: string;
+  /** Its controllers act on no change. */
+  paused?: true;
 }
 
 export interface PoolReport extends PoolStatus, Standing {
   name: string;
-  autoscale?: Autoscale;
+  autoscale?: { min?: number; max?: number };
+  /** What a new machine of the pool gets. */
+  version?: string;
+  image?: string;
+}
+
+export interface MachineReport {
+  name: string;
+  pool?: string;
+  controlPlane?: true;
+  /** "old": its pool would build it differently now. Absent if the server does not say. */
+  state?: "new" | "old" | "stuck";
+  /** Such as "provisioning", "running" or "draining". */
+  stage: string;
+  createdAt?: string;
+  version?: string;
+  image?: string;
+  cause?: string;
 }
 
 export interface ClusterReport extends Standing {
   name: string;
   uid: string;
+  /** In the backend's own words. */
   phase: string;
   version: string;
   endpoint?: string;
   /** The Pulumi stack that owns it, as `project/stack`. */
   stack?: string;
+  /** From the stack's state. */
+  wave?: { fleet: string; name: string; index: number };
+  /** Where it has machines that are no pool. */
+  controlPlane?: PoolStatus;
   pools: PoolReport[];
+  /** A sentence for each machine that holds it up. */
+  causes?: string[];
+  machines?: MachineReport[];
 }
 
-function standingOf(live: Live, readiness: Readiness, pools: PoolStatus[]): Standing {
-  if (live.cluster.metadata.deletionTimestamp) return { state: "deleting" };
+/** One server's clusters. */
+export interface Reader {
+  place: string;
+  /** The one of that name, or all. A reader may add machines that were not asked for. */
+  read(request: { name?: string; machines: boolean }): Promise<ClusterReport[]>;
+}
+
+export type OpenReader = (session: Session, target: Target) => Promise<Reader>;
+
+export function standingOf(readiness: Readiness, deleting = false): Standing {
+  if (deleting) return { state: "deleting" };
   if (readiness.state === "failed") return { state: "failed", reason: readiness.reason };
   if (readiness.state === "waiting") return { state: "waiting", reason: describeWait(readiness) };
-  const hidden = !live.cluster.status.totals && deploymentsOf(live).size === 0 && pools.length > 0;
-  const unchecked = readiness.unchecked ?? (hidden ? "the server does not show the workers" : undefined);
-  return unchecked ? { state: "unchecked", reason: unchecked } : { state: "ready" };
+  return readiness.unchecked ? { state: "unchecked", reason: readiness.unchecked } : { state: "ready" };
 }
 
-export function reportOf(live: Live): ClusterReport {
-  const { cluster } = live;
-  const [counts, owner] = [poolCounts(live), ownerOf(cluster)];
-  const pools = cluster.topology.pools
-    .toSorted((a, b) => (a.name < b.name ? -1 : 1))
-    .map((pool): PoolReport => {
-      const { name, autoscale } = pool;
-      const status = counts.get(name)!;
-      return { name, ...status, autoscale, ...standingOf(live, statusOf(live, [name]), [status]) };
-    });
-  return {
-    name: cluster.metadata.name,
-    uid: cluster.metadata.uid,
-    phase: cluster.status.phase,
-    version: cluster.topology.version,
-    endpoint: cluster.server && `https://${cluster.server}`,
-    stack: owner && `${owner.project}/${owner.stack}`,
-    ...standingOf(live, statusOf(live, [...counts.keys()].sort()), pools),
-    pools,
-  };
-}
+export const stackName = (owner: Requester | undefined): string | undefined =>
+  owner && `${owner.project}/${owner.stack}`;

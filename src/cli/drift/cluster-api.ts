@@ -1,0 +1,136 @@
+import { unreadFields } from "../../capi/api/cluster";
+import { adapterFor } from "../../capi/api/kinds";
+import type { Endpoint } from "../../capi/client/connection";
+import { readClass } from "../../capi/client/reads";
+import type { ClusterFlavor, NodePoolSpec } from "../../capi/flavor";
+import { isPaused, PAUSED, reachesNodes } from "../../capi/model/annotations";
+import { withDefaults } from "../../capi/model/class-patches";
+import { type Cluster, type ClusterClass, type Live, type LivePool, type Pool, poolOf } from "../../capi/model/cluster";
+import { poolCounts } from "../../capi/model/counts";
+import { liveFlags } from "../../capi/model/flags";
+import { declaredIn, ownsOf, poolOwners } from "../../capi/model/ownership";
+import { asStored } from "../../capi/model/pool";
+import type { CommonSpec, Named } from "../../core/common";
+import { differences, isUnknown, keysOf, leavesOf, own, type Path, same } from "../../core/values";
+import { isBookkeeping } from "../../kube/fields";
+import { type Finding, type Inspector, undeclaredField, undeclaredPool } from "./finding";
+
+/** What a platform writes into every cluster by itself. */
+export interface Platform {
+  isMetadata(key: string): boolean;
+  variables: string[];
+  flag?: RegExp;
+  /** The class is needed to tell a default from someone's value. A platform that lists its own has no need. */
+  needsClass?: boolean;
+}
+
+/** What the controllers label a cluster with. */
+const CONTROLLERS = ["cluster.x-k8s.io/cluster-name", "topology.cluster.x-k8s.io/owned"];
+/** A pool's size is always compared, and its class is never left out. The last two are looked at item by item. */
+const NOT_FIELDS = ["name", "class", "replicas", "autoscale", "variables", "taints"];
+
+const isEmpty = (value: unknown): boolean => leavesOf(value).every(([, leaf]) => leaf === undefined || leaf === null);
+
+const paused = (text: string, pool?: string): Finding => ({ kind: "paused", pool, text });
+
+function inspectPool(
+  cluster: Cluster,
+  live: LivePool,
+  declared: Pool,
+  at: Path,
+  inherited: readonly string[],
+): Finding[] {
+  if (isUnknown(declared)) return [];
+  const stored = asStored(declared);
+  const inputOf = (path: string[]): Path =>
+    path[0] === "labels" && reachesNodes(path[1] ?? "") ? ["nodeLabels", ...path.slice(1)] : path;
+  const fields = differences(stored, live)
+    .filter(({ path, from, to }) => !NOT_FIELDS.includes(path[0]!) && from === undefined && !isEmpty(to))
+    .filter(({ path }) => path.at(-1) !== PAUSED)
+    .map(({ path }) => inputOf(path));
+  const ours = Array.isArray(stored.taints) ? stored.taints : [];
+  const taints = (isUnknown(stored.taints) ? [] : (live.taints ?? []))
+    .filter(({ key, effect }) => !ours.some((taint) => taint.key === key && taint.effect === effect))
+    .map(({ key, effect }) => ["taints", `${key}:${effect}`]);
+  // A server may copy the cluster's value into a pool.
+  const variables = keysOf(isUnknown(stored.variables) ? {} : live.variables)
+    .filter((name) => own(stored.variables, name) === undefined && !inherited.includes(name))
+    .filter((name) => !same(own(live.variables, name), own(cluster.topology.variables, name)))
+    .map((name) => ["variables", name]);
+  const others = unreadFields(adapterFor(cluster.apiVersion), cluster, live).map((field) => field.split("."));
+  return [
+    ...(isPaused(live) && !isPaused(stored) ? [paused(`has the annotation ${PAUSED}`, live.name)] : []),
+    ...[...fields, ...taints, ...variables, ...others].map((path) => undeclaredField(path, live.name, at)),
+  ];
+}
+
+const hasDefault = ({ variables }: ClusterClass, name: string, value: unknown): boolean =>
+  same(value, withDefaults(undefined, own(variables, name)));
+
+export function inspectors<Spec extends Named<CommonSpec>, PoolSpec extends NodePoolSpec, E extends Endpoint>(
+  flavor: ClusterFlavor<Spec, PoolSpec, E>,
+  platform: Platform,
+): { cluster: Inspector<Spec, Live>; nodePool: Inspector<PoolSpec, Live> } {
+  const inspectCluster: Inspector<Spec, Live>["inspect"] = async (live, spec, session) => {
+    const { cluster } = live;
+    const { metadata, topology } = cluster;
+    const declared = flavor.cluster.toTopology(spec);
+    const [named, recorded, ownerOf] = [declaredIn(declared), ownsOf(cluster), poolOwners(cluster)];
+    const isOurs = (kind: string, item: string): boolean =>
+      [named, recorded].some((owns) => own(owns, kind)?.includes(item));
+
+    const keys = (["labels", "annotations"] as const).flatMap((map) =>
+      keysOf(metadata[map])
+        .filter((key) => !isOurs(map, key) && !isBookkeeping(key) && !platform.isMetadata(key))
+        .filter((key) => ![...CONTROLLERS, PAUSED].includes(key))
+        .map((key) => [map, key]),
+    );
+    // A flag's value may be a secret, and its name is not.
+    const flags = Object.keys(declared.flags ?? {}).flatMap((list) =>
+      liveFlags(cluster, list)
+        .filter((flag) => !isOurs(list, flag) && !platform.flag?.test(flag))
+        .map((flag) => [list, flag.split(/[=\s]/)[0]!]),
+    );
+    const spoken = [...Object.keys({ ...declared.fixedVariables, ...declared.flags }), ...platform.variables];
+    const strays = keysOf(topology.variables).filter(
+      (name) => !isOurs("variables", name) && !spoken.includes(name) && !isEmpty(topology.variables[name]),
+    );
+    const clusterClass =
+      strays.length > 0 ? await readClass(await flavor.cluster.connect(spec, session), cluster) : undefined;
+    const undecided = !clusterClass && platform.needsClass && strays.length > 0;
+    if (undecided) {
+      session.warn(`the ClusterClass "${topology.class}" cannot be read, so undeclared variables are not reported.`);
+    }
+    const variables = (undecided ? [] : strays)
+      .filter((name) => !clusterClass || !hasDefault(clusterClass, name, topology.variables[name]))
+      .map((name) => flavor.rules.variablePath(name));
+
+    const counts = poolCounts(live);
+    const pools = topology.pools.flatMap((pool) => {
+      const [{ name }, given] = [pool, own(declared.pools, pool.name)];
+      if (ownerOf(name).by === "nobody") return [undeclaredPool(name, counts.get(name)?.desired)];
+      return given ? inspectPool(cluster, pool, given, ["pools", name], []) : [];
+    });
+    const annotated = isPaused(metadata) && !isOurs("annotations", PAUSED);
+    return [
+      ...(cluster.paused ? [paused("the cluster has spec.paused")] : []),
+      ...(annotated ? [paused(`the cluster has the annotation ${PAUSED}`)] : []),
+      ...[...keys, ...flags, ...variables].map((path) => undeclaredField(path)),
+      ...pools,
+    ];
+  };
+  return {
+    cluster: { version: (spec) => flavor.cluster.toTopology(spec).version, inspect: inspectCluster },
+    nodePool: {
+      // A NodePool took its cluster's machine variables once, when it was created.
+      inspect: ({ cluster }, spec) =>
+        inspectPool(
+          cluster,
+          poolOf(cluster, spec.name)!,
+          flavor.nodePool.toPool(spec),
+          [],
+          flavor.rules.machineVariables,
+        ),
+    },
+  };
+}
