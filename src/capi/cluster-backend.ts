@@ -10,6 +10,7 @@ import { type Connection, type Endpoint, withCollections } from "./client/connec
 import { dryRunCreate, dryRunEdits, hasRecentField } from "./client/dry-run";
 import { prepare, readLive } from "./client/reads";
 import { reconcile } from "./client/reconcile";
+import { deletionCauses } from "./client/stall";
 import { patchCluster, postCluster, type Writer } from "./client/writes";
 import type { ClusterFlavor, NodePoolSpec } from "./flavor";
 import { pauseOf } from "./model/annotations";
@@ -98,7 +99,13 @@ function remoteAt<Spec extends Named<CommonSpec>, E extends Endpoint>(
       if (pause) throw new Error(`not deleted: ${pause}, so the deletion would never end. End the pause first.`);
       for (const warning of [...othersPools(cluster), ...(fault ? [fault] : [])]) await operation.warn(warning);
       const writer = writerFor(operation.owner);
-      return deleteAndWait(connection.clusters, cluster, (current) => writer.assertOurs(current), operation);
+      return deleteAndWait(
+        connection.clusters,
+        cluster,
+        (current) => writer.assertOurs(current),
+        operation,
+        (current) => deletionCauses(connection, current),
+      );
     },
     dryRun: (live, changes, spec, owner) =>
       live

@@ -41,6 +41,10 @@ export const TIMING = {
   /** How long to look for a sign that a change has begun, where the server does not say. */
   changeToShow: 15_000,
   rollToShow: 120_000,
+  /** How long a wait may see no progress before it reads the machines. It reads them again twice as often. */
+  stall: 120_000,
+  /** How long Cluster API may keep failing to apply a topology before a wait ends. Some such errors pass. */
+  topologyRetries: 300_000,
   /** How long OpenStack has to answer a preflight, login included. */
   preflight: 9_000,
   slotWait: 10_000,

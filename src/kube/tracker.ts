@@ -58,6 +58,7 @@ export async function deleteAndWait<T extends KubeObject>(
   known: T,
   assertOurs: (current: T) => void,
   operation: Pick<Operation<unknown, unknown>, "until">,
+  causesOf?: (current: T) => Promise<string[]>,
 ): Promise<void> {
   const informer = await collection.informer();
   const remove = async (current: T): Promise<void> => {
@@ -66,11 +67,12 @@ export async function deleteAndWait<T extends KubeObject>(
   };
   await rewrite(collection, known, remove, () => undefined);
   const tracker = new Tracker(collection, informer, known);
-  await operation.until(async () => {
+  await operation.until(async (overdue) => {
     const current = await tracker.current();
     if (!current) return { state: "ready" };
     const finalizers = current.metadata.finalizers ?? [];
     const atTimeout = finalizers.length > 0 ? `held by the finalizer ${finalizers.join(", ")}` : undefined;
-    return tracker.annotate({ state: "waiting", awaited: "it is not gone", atTimeout });
+    const causes = overdue ? await causesOf?.(current) : undefined;
+    return tracker.annotate({ state: "waiting", awaited: "it is not gone", atTimeout, causes });
   }, tracker.subscribe);
 }

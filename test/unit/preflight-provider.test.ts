@@ -22,7 +22,7 @@ function onSimulator(name: string, quota: SimulatedOpenStack["quota"], run: (ope
     const requests: SimulatedRequest[] = [];
     const openstack = { networks: [network], images: [{ name: workerNode.imageName }, { name: "next" }], quota };
     const simulator = await startSimulator({ stepMs: 5, openstack, onRequest: (request) => requests.push(request) });
-    const timing = { preflight: 120_000, sharedList: 600_000 };
+    const timing = { preflight: 120_000, sharedList: 600_000, stall: 300 };
     const stack = new Stack({ env: simulator.env, timing });
     const withMode = (PCD_PREFLIGHT: string) =>
       Object.assign(new Stack({ env: { ...simulator.env, PCD_PREFLIGHT }, timing }), { state: stack.state });
@@ -77,6 +77,11 @@ onSimulator("a surge that is stopped does fail, and the advised one finishes", {
   expect(requests.filter(isWrite)).toEqual([]);
   expect((await stack.up(surging(1, next))).warnings).toEqual([]);
   await expect(withMode("off").up(surging(2))).rejects.toThrow("Quota exceeded for cores");
+});
+
+onSimulator("a server that found no host ends the wait with Nova's fault", {}, async ({ stack, simulator }) => {
+  simulator.stall([{ cause: "noValidHost" }]);
+  await expect(stack.up(web({ replicas: 1 }))).rejects.toThrow(/ has failed .*: No valid host was found\.\n/);
 });
 
 onSimulator("a new pool needs room before the old one goes", { instances: 3 }, async ({ stack }) => {

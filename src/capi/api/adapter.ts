@@ -67,7 +67,7 @@ export const totalsOf = ({
   workers,
   controlPlane,
   rollingOut: find(conditions, "RollingOut"),
-  machinesReady: find(conditions, "WorkerMachinesReady"),
+  machinesTrouble: causeIn(find(conditions, "WorkerMachinesReady")),
 });
 
 export const machineShape = {
@@ -84,11 +84,15 @@ export const oneLine = (message = ""): string | undefined =>
     .filter(Boolean)
     .reduce((text, line) => (text ? `${text}${text.endsWith(":") ? "" : ";"} ${line}` : line), "") || undefined;
 
+export const causeIn = (condition: Conditions[number] | undefined): string | undefined =>
+  condition?.status === "True" ? undefined : oneLine(condition?.message);
+
+/** `Deleting` names a cause only after 15 minutes, while `MachinesReady` gives the stage at once. */
 export function troubleIn(current: Conditions, older: Conditions): string | undefined {
   const deleting = find(current, "Deleting");
-  if (deleting?.status === "True" && deleting.message) return oneLine(deleting.message);
-  const untrue = [find(current, "MachinesReady"), ...older].find((each) => each?.status !== "True" && each?.message);
-  return oneLine(untrue?.message);
+  const causes = [find(current, "MachinesReady"), ...older].map(causeIn);
+  if (deleting?.status !== "True") return causes.find(Boolean);
+  return [oneLine(deleting.message), causes[0]].filter(Boolean).join("; ") || undefined;
 }
 
 const userAnnotations: Codec = {

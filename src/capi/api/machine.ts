@@ -1,16 +1,13 @@
 import { z } from "zod";
 import { type Condition, conditionOf, type KubeObject, metadataSchema } from "../../kube/object";
 import type { Machine, MachineStage, Server } from "../model/machine";
-import { type ApiAdapter, conditions, type MachineStatus, oneLine } from "./adapter";
+import { type ApiAdapter, causeIn, conditions, type MachineStatus, oneLine } from "./adapter";
 
 const CONTROL_PLANE_LABEL = "cluster.x-k8s.io/control-plane";
 /** The OpenStack provider's reason for a server that it has given up on. From 0.15 it reaches the Machine. */
 const INSTANCE_STATE_ERROR = "InstanceStateError";
 
 const timeOf = (text: string | null | undefined): number | undefined => Date.parse(text ?? "") || undefined;
-
-const causeIn = (condition: Condition | undefined): string | undefined =>
-  condition?.status === "True" ? undefined : oneLine(condition?.message);
 
 type Progress = [stage: MachineStage, since: string | null | undefined, cause?: string];
 

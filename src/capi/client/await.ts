@@ -8,6 +8,7 @@ import { deploymentsOf } from "../model/counts";
 import { progressOf, readiness, showsProgress } from "../model/readiness";
 import type { Goal, Unconfirmed } from "../model/readiness/goal";
 import type { Connection } from "./connection";
+import { StallWatch } from "./stall";
 
 export type CapiOperation = Omit<Operation<unknown, Live>, "spec"> & { spec: { waitFor?: string } };
 
@@ -72,6 +73,7 @@ export async function awaitGoal(
 ): Promise<Live> {
   const { clock, timing } = connection.http.session;
   const tracker = new Tracker(connection.clusters, informers.clusters, written);
+  const stalls = new StallWatch(connection, goal, operation.action === "update");
   let live = observed(informers, written);
   let progressed = false;
   let quietSince: number | undefined;
@@ -88,7 +90,7 @@ export async function awaitGoal(
     return { state: "failed", reason: `its roll could not be verified: ${unchecked} ${advice}` };
   }
 
-  async function check(): Promise<Readiness> {
+  async function check(overdue: boolean): Promise<Readiness> {
     const cluster = await tracker.current();
     if (!cluster)
       return goal.waitFor === "pools"
@@ -106,9 +108,9 @@ export async function awaitGoal(
     operation.onObserved(live);
     status = stoppedByPause(cluster, goal, status) ?? status;
     if (status.state === "unconfirmed") status = withPatience(status);
-    return tracker.annotate(
-      status.state === "waiting" ? { recheckIn, ...status, progress: progressOf(live, goal.pools) } : status,
-    );
+    if (status.state !== "waiting") return status;
+    const progress = progressOf(live, goal.pools);
+    return tracker.annotate(await stalls.explain(live, { recheckIn, ...status, progress }, overdue));
   }
 
   await operation.until(check, (wake) => {

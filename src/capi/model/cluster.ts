@@ -68,7 +68,8 @@ export interface ClusterStatus {
     workers?: MachineCounts;
     controlPlane?: MachineCounts;
     rollingOut?: Condition;
-    machinesReady?: Condition;
+    /** The server's words on why workers are not ready. */
+    machinesTrouble?: string;
   };
 }
 

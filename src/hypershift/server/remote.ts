@@ -132,8 +132,8 @@ export function remoteFor<Spec extends AnySpec, T extends WireObject>(
     },
     async remove({ object }, operation) {
       const until: typeof operation.until = (check, subscribe) =>
-        operation.until(async () => {
-          const readiness = await check();
+        operation.until(async (overdue) => {
+          const readiness = await check(overdue);
           if (readiness.state !== "waiting") return readiness;
           return { ...readiness, detail: [readiness.detail, traits.deleting].filter(Boolean).join("; ") };
         }, subscribe);

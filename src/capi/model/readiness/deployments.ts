@@ -16,9 +16,11 @@ export const hasAtLeast = ({ existing, upToDate, available }: MachineCounts, lea
 export function describeCounts({ existing, upToDate, available }: MachineCounts, size: number): string {
   const old = Math.max(0, existing - upToDate);
   if (old === 0 && existing <= size && available < size) return `${available} of ${size} machines ready`;
+  // A surplus machine stops being ready as it drains, and is not counted twice.
+  const unready = (old > 0 ? existing : Math.min(existing, size)) - available;
   const parts = [
     upToDate < size && `${counted(size - upToDate, "new machine")} to create`,
-    available < existing && `${counted(existing - available, "machine")} not ready`,
+    unready > 0 && `${counted(unready, "machine")} not ready`,
     old > 0 && `${counted(old, "old machine")} to drain`,
     upToDate > size && `${counted(upToDate - size, "machine")} to drain`,
   ];
@@ -29,7 +31,7 @@ function poolTrouble(
   { replicas, autoscale }: LivePool,
   version: string,
   deployment: Deployment | undefined,
-  { lenient }: Goal,
+  { lenient, countsOnly }: Goal,
 ): string | undefined {
   if (!deployment || deployment.metadata.deletionTimestamp) return "its MachineDeployment is not created yet";
   if ((deployment.version ?? version) !== version) return `it waits for its turn to upgrade to ${version}`;
@@ -39,7 +41,7 @@ function poolTrouble(
   const size = replicas ?? counts.desired;
   if (lenient && autoscale && hasAtLeast(due, Math.min(size, autoscale.min))) return undefined;
   if (observed && isComplete(due, size)) return undefined;
-  return [describeCounts(due, size), trouble].filter(Boolean).join("; ");
+  return [describeCounts(due, size), !countsOnly && trouble].filter(Boolean).join("; ");
 }
 
 /** What the pools' MachineDeployments have against the goal, if anything. It names every pool that is behind. */
@@ -54,7 +56,7 @@ export function deploymentsReadiness(live: Live, goal: Goal): Readiness | undefi
     const { counts, trouble } = deployments.get(name) ?? {};
     const left =
       counts && (counts.existing > 0 ? `${counted(counts.existing, "machine")} to drain` : "it has no machine left");
-    return [`pool "${name}" is not gone`, left && [left, trouble].filter(Boolean).join("; ")];
+    return [`pool "${name}" is not gone`, left && [left, !goal.countsOnly && trouble].filter(Boolean).join("; ")];
   });
   const [first, ...others] = [...unready, ...lingering].filter(([, detail]) => detail !== undefined);
   if (!first) return undefined;

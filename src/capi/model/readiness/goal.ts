@@ -18,6 +18,8 @@ export interface Goal {
   resuming?: boolean;
   /** An autoscaled pool will do once it has its minimum, though the autoscaler is moving it. */
   lenient?: boolean;
+  /** The caller names the machines itself, so the server's summary of them is left out. */
+  countsOnly?: boolean;
 }
 
 /** All looks done, but the server has not shown that it is about the new spec. */

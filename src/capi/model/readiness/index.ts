@@ -66,10 +66,12 @@ export const isSettled = (live: Live, pools: string[]): boolean =>
 const POOLS_SHOWN = 6;
 
 export function progressOf(live: Live, pools: string[]): string {
-  const counts = poolCounts(live);
+  const [counts, deployments] = [poolCounts(live), deploymentsOf(live)];
   const shown = pools.slice(0, POOLS_SHOWN).flatMap((name) => {
     const { ready, desired, upToDate } = counts.get(name) ?? {};
-    const existing = deploymentsOf(live).get(name)?.counts.existing;
+    const deployment = deployments.get(name);
+    if (deployment && !deployment.observed) return [];
+    const existing = deployment?.counts.existing;
     // During a roll the ready machines include old ones, so their count says nothing of progress.
     const steady =
       ready !== undefined && desired !== undefined && ready <= desired && (existing ?? desired) <= (upToDate ?? 0);

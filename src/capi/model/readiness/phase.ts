@@ -16,9 +16,16 @@ const waitsForDeferred = (cluster: Cluster, reason: string | undefined): boolean
   reason === "MachineDeploymentsUpgradeDeferred" ||
   (reason === "MachineDeploymentsUpgradePending" && deferredPools(cluster).size > 0);
 
+export function controlPlaneReadiness({ topology, status }: Cluster): Readiness | undefined {
+  if (!status.controlPlaneUp) return waiting("the control plane is not ready", untrue(status.conditions));
+  const [size, counts] = [topology.controlPlane?.replicas, status.totals?.controlPlane];
+  if (size === undefined || !counts || isComplete(counts, size)) return undefined;
+  return waiting("the control plane is not ready", describeCounts(counts, size));
+}
+
 /** What the cluster's own status has against the goal, if anything. */
 export function clusterReadiness(cluster: Cluster, { waitFor, generation = 0 }: Goal): Readiness | undefined {
-  const { phase, observedGeneration = Infinity, controlPlaneUp, conditions, failure, totals } = cluster.status;
+  const { phase, observedGeneration = Infinity, conditions, failure } = cluster.status;
   if (waitFor !== "pools") {
     if (cluster.metadata.deletionTimestamp) return { state: "failed", reason: "it is being deleted" };
     if (phase === "Failed" && observedGeneration >= generation) {
@@ -29,11 +36,8 @@ export function clusterReadiness(cluster: Cluster, { waitFor, generation = 0 }: 
     }
     if (phase !== "Provisioned") return waiting("it is not Provisioned", untrue(conditions));
     if (waitFor === "provisioned") return { state: "ready" };
-    if (!controlPlaneUp) return waiting("the control plane is not ready", untrue(conditions));
-    const size = cluster.topology.controlPlane?.replicas;
-    if (size !== undefined && totals?.controlPlane && !isComplete(totals.controlPlane, size)) {
-      return waiting("the control plane is not ready", describeCounts(totals.controlPlane, size));
-    }
+    const controlPlane = controlPlaneReadiness(cluster);
+    if (controlPlane) return controlPlane;
   }
   const topology = cluster.status.topologyReconciled;
   const { status = "True", reason, message } = topology ?? {};

@@ -12,7 +12,7 @@ export const rollingSince = ({ status }: Cluster): string | undefined =>
   status.totals?.rollingOut?.lastTransitionTime ?? undefined;
 
 export function totalsReadiness({ topology: { pools }, status }: Cluster, goal: Goal): Readiness | undefined {
-  const { workers = NO_WORKERS, rollingOut, machinesReady } = status.totals ?? {};
+  const { workers = NO_WORKERS, rollingOut, machinesTrouble } = status.totals ?? {};
   const least = sum(
     pools.map(
       ({ name, replicas, autoscale }) =>
@@ -23,7 +23,7 @@ export function totalsReadiness({ topology: { pools }, status }: Cluster, goal: 
   const size = fixed ? least : Math.max(least, workers.desired);
   const enough = goal.lenient && !fixed && hasAtLeast(workers, Math.min(least, workers.desired));
   if ((enough || isComplete(workers, size)) && rollingOut?.status !== "True") return undefined;
-  const trouble = machinesReady?.status === "False" ? `; ${machinesReady.message}` : "";
+  const trouble = machinesTrouble && !goal.countsOnly ? `; ${machinesTrouble}` : "";
   return waiting("the workers are not ready", `${describeCounts(workers, size)}, over all pools${trouble}`);
 }
 

@@ -1,0 +1,81 @@
+import { formatDuration, WAKE_UP } from "../../core/time";
+import { describeFailure, describeWait, type Readiness } from "../../core/wait";
+import type { Cluster, Live } from "../model/cluster";
+import type { Machine } from "../model/machine";
+import { readiness } from "../model/readiness";
+import type { Goal } from "../model/readiness/goal";
+import { awaitedMachines, deadEnds, progressKey, REVERT, topologyError, wayOut } from "../model/readiness/stall";
+import { stallCauses } from "../model/stalls";
+import type { Endpoint } from "./connection";
+import { readMachines } from "./machines";
+
+type Waiting = Extract<Readiness, { state: "waiting" }>;
+
+/** The clusters of a fleet time out moments apart, and share a list that is this many polls old. */
+const POLLS_AT_TIMEOUT = 10;
+
+/** An explanation is not worth a long delay, so a slow server gives none. What is hidden is said once in a run. */
+async function machinesOf(endpoint: Endpoint, live: Live, overdue: boolean): Promise<Machine[]> {
+  const { session } = endpoint.http;
+  const { stall, poll, request } = session.timing;
+  const maxAge = Math.min(stall / 2, overdue ? POLLS_AT_TIMEOUT * poll : Infinity);
+  const answered = new AbortController();
+  const listing = await Promise.race([
+    readMachines(endpoint, live, { maxAge }),
+    session.clock.sleep(request, answered.signal),
+  ]);
+  answered.abort(WAKE_UP);
+  for (const sentence of listing?.hidden ?? []) session.warn(`${endpoint.place}: ${sentence}`);
+  return listing?.machines ?? [];
+}
+
+/** The machines that a cluster's deletion still waits for when its time has run out. */
+export async function deletionCauses(endpoint: Endpoint, cluster: Cluster): Promise<string[]> {
+  return stallCauses(await machinesOf(endpoint, { cluster, deployments: [] }, true), endpoint.http.session.clock.now());
+}
+
+/** Explains one wait. It reads nothing until the wait has stood still for `timing.stall`, or its time has run out. */
+export class StallWatch {
+  private key?: string;
+  private movedAt = 0;
+  private nextRead = 0;
+  private machines: Machine[] = [];
+
+  constructor(
+    private readonly endpoint: Endpoint,
+    private readonly goal: Goal,
+    /** The operation is an update, so there is an earlier program to go back to. */
+    private readonly revertible: boolean,
+  ) {}
+
+  /** Adds the causes to `status`, or turns it into a failure if more waiting cannot help. */
+  async explain(live: Live, status: Waiting, overdue: boolean): Promise<Readiness> {
+    const { endpoint, goal, revertible } = this;
+    const { clock, timing } = endpoint.http.session;
+    const key = progressKey(live);
+    if (key !== this.key) {
+      [this.key, this.movedAt, this.nextRead, this.machines] = [key, clock.now(), clock.now() + timing.stall, []];
+    }
+    const error = topologyError(live.cluster, goal);
+    if (error && !overdue && clock.now() - this.movedAt >= timing.topologyRetries) {
+      const summary = `Cluster API has failed to apply its spec for ${formatDuration(timing.topologyRetries)}: ${error}`;
+      return { state: "failed", reason: describeFailure(summary, { advice: revertible ? REVERT : undefined }) };
+    }
+    if (overdue || clock.now() >= this.nextRead) {
+      this.machines = awaitedMachines(live, goal, await machinesOf(endpoint, live, overdue));
+      this.nextRead = clock.now() + timing.stall / 2;
+    }
+    const recheckIn = Math.min(status.recheckIn ?? Infinity, this.nextRead - clock.now());
+    const causes = stallCauses(this.machines, clock.now());
+    const advice = wayOut(this.machines, endpoint.namespace, revertible) ?? (error && revertible ? REVERT : undefined);
+    if (causes.length === 0) return { ...status, recheckIn, advice };
+
+    const counts = readiness(live, { ...goal, countsOnly: true }, true);
+    const explained = { ...status, ...(counts.state === "waiting" && counts), recheckIn, causes, advice };
+    if (overdue || deadEnds(live, goal, this.machines).length === 0) return explained;
+    return {
+      state: "failed",
+      reason: describeFailure(describeWait(explained, ", and waiting will not help"), explained),
+    };
+  }
+}

@@ -1,0 +1,83 @@
+import { type Cluster, type Live, poolOf } from "../cluster";
+import { deploymentsOf } from "../counts";
+import type { Machine } from "../machine";
+import type { Goal } from "./goal";
+import { controlPlaneReadiness } from "./phase";
+
+// What holds a wait up, and whether more waiting can help.
+
+/** In the newer and the older style of conditions. */
+const TOPOLOGY_FAILED = ["ReconcileFailed", "TopologyReconcileFailed"];
+
+/** Differs whenever something has moved. The server's messages do not count, since some of them tell the time. */
+export function progressKey({ cluster: { status }, deployments }: Live): string {
+  const { phase, controlPlaneUp, topologyReconciled, totals } = status;
+  const pools = deployments.map(({ pool, counts }) => `${pool} ${Object.values(counts).join()}`).sort();
+  return JSON.stringify([
+    phase,
+    controlPlaneUp,
+    topologyReconciled?.reason,
+    totals?.workers,
+    totals?.controlPlane,
+    pools,
+  ]);
+}
+
+const hasSeen = ({ status }: Cluster, { generation = 0 }: Goal): boolean =>
+  (status.topologyReconciled?.observedGeneration ?? status.observedGeneration ?? Infinity) >= generation;
+
+/** Why Cluster API cannot apply the spec that was written, if it has tried and failed. */
+export function topologyError(cluster: Cluster, goal: Goal): string | undefined {
+  const { reason = "", message } = cluster.status.topologyReconciled ?? {};
+  return TOPOLOGY_FAILED.includes(reason) && hasSeen(cluster, goal) ? message || reason : undefined;
+}
+
+/** The machines that the goal depends on. Totals, and an upgrade, depend on those of other writers' pools too. */
+export function awaitedMachines(live: Live, goal: Goal, machines: Machine[]): Machine[] {
+  if (goal.waitFor === "provisioned") return [];
+  const everyPool = deploymentsOf(live).size === 0 || live.cluster.status.topologyReconciled?.status === "False";
+  const pools = new Set([...goal.pools, ...(goal.removed ?? [])]);
+  return machines.filter(({ pool, controlPlane }) =>
+    controlPlane ? goal.waitFor === "workers" : everyPool || pools.has(pool),
+  );
+}
+
+/** The failed machines that the goal needs, and that nothing known is going to replace. */
+export function deadEnds(live: Live, goal: Goal, machines: Machine[]): Machine[] {
+  const { cluster } = live;
+  if (goal.waitFor !== "workers" || !hasSeen(cluster, goal) || topologyError(cluster, goal)) return [];
+  const deployments = deploymentsOf(live);
+  return machines.filter((machine) => {
+    if (machine.stage !== "failed" || machine.upToDate === false) return false;
+    if (machine.controlPlane) return controlPlaneReadiness(cluster) !== undefined;
+    const [pool, deployment] = [poolOf(cluster, machine.pool), deployments.get(machine.pool)];
+    if (!pool || !goal.pools.includes(pool.name) || pool.healthCheck || deployment?.observed === false) return false;
+    if ((machine.version ?? cluster.topology.version) !== cluster.topology.version) return false;
+    const counts = deployment?.counts ?? cluster.status.totals?.workers;
+    const rolling = !counts || counts.upToDate < counts.existing;
+    // Before 1.9 a Machine does not say whether it is one of those that the roll replaces.
+    if (rolling) return machine.upToDate === true;
+    // The autoscaler takes back a machine that never joins, down to the pool's minimum.
+    return !pool.autoscale || counts.desired <= pool.autoscale.min;
+  });
+}
+
+const MACHINES_IN_A_COMMAND = 20;
+
+export const REVERT = "Reverting the program and running `pulumi up` rolls back.";
+
+/** What a person can do about these machines. `revertible`: the operation is an update. */
+export function wayOut(machines: Machine[], namespace: string, revertible: boolean): string | undefined {
+  const failed = machines.filter(({ stage }) => stage === "failed").map(({ metadata }) => metadata.name);
+  const command = `kubectl delete machine -n ${namespace} ${failed.slice(0, MACHINES_IN_A_COMMAND).join(" ")}`;
+  const booting = machines.some(({ node, metadata }) => !node && !metadata.deletionTimestamp);
+  // Cluster API refuses to go back to an earlier version.
+  const upgrading = new Set(machines.map(({ version }) => version)).size > 1;
+  const ways = [
+    failed.length > 0 && `Fix the cause, then delete each failed Machine, which a new one replaces: \`${command}\`.`,
+    machines.some(({ stage }) => stage === "draining") &&
+      "A drain goes on once its pods may be evicted: scale their workload up, or relax its disruption budget.",
+    revertible && booting && !upgrading && REVERT,
+  ];
+  return ways.filter(Boolean).join(" ") || undefined;
+}

@@ -1,0 +1,145 @@
+import { eventually, workerNode } from "../contract/api";
+import { realServers } from "../support/platform";
+import { BASE, dev, hideDeployments, inFlight, type Scenario, scenario } from "../support/scenario";
+import { openSimulated } from "../support/simulated";
+import { failure } from "../support/stack";
+import { timeOutAt } from "../support/time-out";
+import { always } from "../support/wiretap";
+
+const pools = { a: { replicas: 1 } };
+const newImage = (more = {}) => dev({ pools, workerNode: { ...workerNode, imageName: "ub24" }, ...more });
+const impatient = ({ stack }: Scenario, more = {}) => (stack.environment.timing = { stall: 300, ...more });
+const hide = (plural: string) => always(({ path }) => path.endsWith(`/${plural}`), { status: 403, body: "Forbidden" });
+const names = async ({ platform }: Scenario, test: (machine: any) => boolean = () => true) =>
+  (await platform.machines("dev")).filter(test).map(({ name }) => name);
+const said = ({ stack }: Scenario, text: RegExp) =>
+  eventually(
+    async () => stack.last.statuses.join("\n"),
+    (statuses) => expect(statuses).toMatch(text),
+  );
+
+scenario("machines that never boot are named in the progress and in the timeout, for every pool", async (s) => {
+  const both = { pools: { ...pools, b: { replicas: 1 } } };
+  await s.stack.up(dev(both));
+  await s.platform.holdMachines(true);
+  impatient(s);
+  const stuck =
+    /1 old machine to drain\. Also, pool "b" .*to drain; machine "dev-\S+" of pool "." has been provisioning/;
+  const message = await timeOutAt(s.stack, newImage(both), stuck);
+  const fresh = await names(s, ({ ready }) => !ready);
+  expect(fresh).toHaveLength(2);
+  for (const name of fresh) {
+    expect(message).toMatch(new RegExp(`^- machine "${name}" of pool "." has been provisioning for \\d+h.*: .+`, "m"));
+  }
+  expect(message).toMatch(
+    /pool "a" is not ready after 60m: 1 machine not ready, 1 old machine to drain\. Also, pool "b"/,
+  );
+  expect(message).toContain("Reverting the program and running `pulumi up` rolls back.");
+  await s.stack.up(dev(both));
+});
+
+scenario("a removed pool that cannot drain names the pod and its disruption budget", async (s) => {
+  await s.stack.up(dev({ pools }));
+  await s.platform.blockDrains("dev");
+  const [name] = await names(s);
+  impatient(s);
+  const message = await timeOutAt(s.stack, dev(), /has been draining for .*disruption budget/);
+  expect(message.split("\n").slice(0, 3)).toEqual([
+    'cluster "dev": pool "a" is not gone after 60m: 1 machine to drain',
+    expect.stringMatching(`^- machine "${name}" of pool "a" has been draining for .*Pod \\S+/web-.*budget web needs 1`),
+    expect.stringContaining("relax its disruption budget"),
+  ]);
+  expect(message).not.toContain("Reverting");
+
+  s.tap.rules.push(hide("machines"));
+  expect(await timeOutAt(s.stack, dev(), /DrainingNode/)).toMatch(
+    new RegExp(`1 machine to drain; .*${name}.*DrainingNode`),
+  );
+});
+
+// The rest need the OpenStack provider's objects or a failing patch, which only the simulator has.
+const simulated = (name: string, run: (s: Scenario) => Promise<void>, options = {}) =>
+  realServers ? undefined : scenario(name, run, () => openSimulated(options));
+
+for (const version of ["v1beta1", "v1beta2"]) {
+  for (const hidden of [[], [hideDeployments]]) {
+    simulated(
+      `a refused server ends the wait, and a new Machine heals it (${version}${hidden.length ? ", totals only" : ""})`,
+      async (s) => {
+        s.tap.rules.push(...hidden);
+        impatient(s);
+        await s.platform.stall!([{ cause: "refused" }]);
+        const message = await failure(s.stack.up(dev({ pools })));
+        const [name] = await names(s);
+        expect(message.split("\n")).toEqual([
+          expect.stringMatching(/not ready, and waiting will not help: 0 of 1 machines ready(, over all pools)?$/),
+          expect.stringMatching(`^- machine "${name}" of pool "a" has failed .*: Quota exceeded for cores`),
+          expect.stringMatching(`\`kubectl delete machine -n ${s.platform.namespace} ${name}\`\\.$`),
+          expect.stringContaining("The cluster is kept in the stack"),
+        ]);
+        await s.platform.stall!([]);
+        await s.api.send("DELETE", `machines/${name}`);
+        s.stack.environment.timing = {};
+        await s.stack.up(dev({ pools }));
+        expect(await names(s, ({ ready }) => ready)).toHaveLength(1);
+      },
+      { apiVersions: [version] },
+    );
+  }
+}
+
+simulated("a failed machine does not end the wait if its pool has a health check", async (s) => {
+  impatient(s);
+  await s.platform.stall!([{ cause: "refused" }]);
+  const checked = dev({ pools: { a: { replicas: 1, healthCheck: { nodeStartupTimeout: "48h" } } } });
+  expect(await timeOutAt(s.stack, checked, /has failed.*Quota exceeded/)).toContain("kubectl delete machine");
+});
+
+simulated("a topology that keeps failing ends the wait, and one that recovers does not", async (s) => {
+  await s.stack.up(dev({ pools }));
+  await s.platform.stall!([{ cause: "topologyError", imageName: "ub24", message: "patch image failed" }]);
+  impatient(s, { topologyRetries: 1000 });
+  expect(await failure(s.stack.up(newImage()))).toMatch(
+    /failed to apply its spec for 1s: .*patch image failed\nReverting/,
+  );
+  impatient(s);
+  const up = inFlight(s.stack.up(newImage()));
+  await said(s, /patch image failed/);
+  await s.platform.stall!([]);
+  await up.done;
+});
+
+simulated("what is hidden is said once for all clusters, which share their lists", async (s) => {
+  s.tap.rules.push(hide("machines"));
+  await s.platform.holdMachines(true);
+  const fleet = Object.fromEntries(
+    ["x", "y", "z"].map((name) => [name, { inputs: { ...BASE, pools, timeouts: { create: "1s" } } }]),
+  );
+  s.stack.environment.timing = { poll: 6000 };
+  await failure(s.stack.up(fleet));
+  expect(s.stack.last.warnings).toEqual([expect.stringContaining("does not show Machines to this login")]);
+  expect(s.tap.requests.filter(({ path }) => path.endsWith("/machines"))).toHaveLength(1);
+});
+
+simulated("a wait that keeps moving reads no Machine", async (s) => {
+  await s.stack.up(dev({ pools: { a: { replicas: 3 } } }));
+  await s.stack.up(newImage({ pools: { a: { replicas: 3 } } }));
+  await s.stack.destroy();
+  expect(s.tap.requests.filter(({ path }) => /(machines|servers)$/.test(path))).toEqual([]);
+  expect(s.stack.last.statuses.join()).not.toContain("finalizer");
+});
+
+simulated("a cluster's delete that times out names the machine that holds it", async (s) => {
+  const annotations = { "pre-terminate.delete.hook.machine.cluster.x-k8s.io/backup": "" };
+  await s.stack.up(dev({ pools: { a: { replicas: 1, annotations } } }));
+  const [name] = await names(s);
+  const deleting = eventually(
+    () => s.api.get(`machines/${name}`),
+    ({ status }) => expect(status.phase).toBe("Deleting"),
+  );
+  await s.api.send("DELETE", "clusters/dev");
+  await deleting;
+  expect(await timeOutAt(s.stack, {}, /not gone/)).toMatch(
+    new RegExp(`\n- machine "${name}" .* deleting for .*/backup`),
+  );
+});
