@@ -30,7 +30,7 @@ export default {
       { release: "1.10" },
       {
         always: ["contract", "conformance", "capi/control-plane", "preview-check/pcd"],
-        some: ["identity", "faults", "waiting"],
+        some: ["identity", "faults", "waiting", "stalls"],
       },
     ),
     onRig(

@@ -12,6 +12,7 @@ const longestSleepMs = 24 * 3600 * 1000;
 export class Tenant implements World {
   readonly clusters: Store<Cluster>;
   readonly machineDeployments: Store;
+  readonly machineSets: Store;
   readonly machines: Store;
   readonly openStackMachines: Store;
   readonly openStackServers: Store;
@@ -28,6 +29,7 @@ export class Tenant implements World {
   ) {
     this.clusters = new Store(namespace);
     this.machineDeployments = new Store(namespace);
+    this.machineSets = new Store(namespace);
     this.machines = new Store(namespace);
     this.openStackMachines = new Store(namespace);
     this.openStackServers = new Store(namespace);

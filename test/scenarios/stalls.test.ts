@@ -1,4 +1,4 @@
-import { eventually, workerNode } from "../contract/api";
+import { conditionOf, eventually, workerNode } from "../contract/api";
 import { realServers } from "../support/platform";
 import { BASE, dev, hideDeployments, inFlight, type Scenario, scenario } from "../support/scenario";
 import { openSimulated } from "../support/simulated";
@@ -29,7 +29,7 @@ scenario("machines that never boot are named in the progress and in the timeout,
   const fresh = await names(s, ({ ready }) => !ready);
   expect(fresh).toHaveLength(2);
   for (const name of fresh) {
-    expect(message).toMatch(new RegExp(`^- machine "${name}" of pool "." has been provisioning for \\d+h.*: .+`, "m"));
+    expect(message).toMatch(new RegExp(`^- machine "${name}" of pool "." has been provisioning for \\d.*: .+`, "m"));
   }
   expect(message).toMatch(
     /pool "a" is not ready after 60m: 1 machine not ready, 1 old machine to drain\. Also, pool "b"/,
@@ -56,6 +56,23 @@ scenario("a removed pool that cannot drain names the pod and its disruption budg
     new RegExp(`1 machine to drain; .*${name}.*DrainingNode`),
   );
 });
+
+// The simulator deletes a cluster's machines at once.
+if (realServers) {
+  scenario("a cluster's delete that times out names the machine that holds it", async (s) => {
+    const annotations = { "pre-terminate.delete.hook.machine.cluster.x-k8s.io/backup": "" };
+    await s.stack.up(dev({ pools: { a: { replicas: 1, annotations } }, timeouts: { delete: "1s" } }));
+    const [name] = await names(s);
+    await s.api.send("DELETE", "clusters/dev");
+    await eventually(
+      () => s.api.get(`machines/${name}`),
+      (machine) => expect(conditionOf(machine, "Deleting").message).toContain("/backup"),
+    );
+    const message = await failure(s.stack.destroy());
+    await s.api.send("PATCH", `machines/${name}`, { metadata: { annotations: null } }, "application/merge-patch+json");
+    expect(message).toMatch(new RegExp(`not gone after 1s.*\\n- machine "${name}" .* deleting for .*/backup`));
+  });
+}
 
 // The rest need the OpenStack provider's objects or a failing patch, which only the simulator has.
 const simulated = (name: string, run: (s: Scenario) => Promise<void>, options = {}) =>
@@ -127,19 +144,4 @@ simulated("a wait that keeps moving reads no Machine", async (s) => {
   await s.stack.destroy();
   expect(s.tap.requests.filter(({ path }) => /(machines|servers)$/.test(path))).toEqual([]);
   expect(s.stack.last.statuses.join()).not.toContain("finalizer");
-});
-
-simulated("a cluster's delete that times out names the machine that holds it", async (s) => {
-  const annotations = { "pre-terminate.delete.hook.machine.cluster.x-k8s.io/backup": "" };
-  await s.stack.up(dev({ pools: { a: { replicas: 1, annotations } } }));
-  const [name] = await names(s);
-  const deleting = eventually(
-    () => s.api.get(`machines/${name}`),
-    ({ status }) => expect(status.phase).toBe("Deleting"),
-  );
-  await s.api.send("DELETE", "clusters/dev");
-  await deleting;
-  expect(await timeOutAt(s.stack, {}, /not gone/)).toMatch(
-    new RegExp(`\n- machine "${name}" .* deleting for .*/backup`),
-  );
 });

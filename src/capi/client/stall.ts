@@ -14,8 +14,8 @@ type Waiting = Extract<Readiness, { state: "waiting" }>;
 /** The clusters of a fleet time out moments apart, and share a list that is this many polls old. */
 const POLLS_AT_TIMEOUT = 10;
 
-/** An explanation is not worth a long delay, so a slow server gives none. What is hidden is said once in a run. */
-async function machinesOf(endpoint: Endpoint, live: Live, overdue: boolean): Promise<Machine[]> {
+/** An explanation is not worth a long delay, so a slow server gives `undefined`. What is hidden is said once in a run. */
+async function machinesOf(endpoint: Endpoint, live: Live, overdue: boolean): Promise<Machine[] | undefined> {
   const { session } = endpoint.http;
   const { stall, poll, request } = session.timing;
   const maxAge = Math.min(stall / 2, overdue ? POLLS_AT_TIMEOUT * poll : Infinity);
@@ -26,12 +26,13 @@ async function machinesOf(endpoint: Endpoint, live: Live, overdue: boolean): Pro
   ]);
   answered.abort(WAKE_UP);
   for (const sentence of listing?.hidden ?? []) session.warn(`${endpoint.place}: ${sentence}`);
-  return listing?.machines ?? [];
+  return listing?.machines;
 }
 
 /** The machines that a cluster's deletion still waits for when its time has run out. */
 export async function deletionCauses(endpoint: Endpoint, cluster: Cluster): Promise<string[]> {
-  return stallCauses(await machinesOf(endpoint, { cluster, deployments: [] }, true), endpoint.http.session.clock.now());
+  const machines = await machinesOf(endpoint, { cluster, deployments: [] }, true);
+  return stallCauses(machines ?? [], endpoint.http.session.clock.now());
 }
 
 /** Explains one wait. It reads nothing until the wait has stood still for `timing.stall`, or its time has run out. */
@@ -62,7 +63,7 @@ export class StallWatch {
       return { state: "failed", reason: describeFailure(summary, { advice: revertible ? REVERT : undefined }) };
     }
     if (overdue || clock.now() >= this.nextRead) {
-      this.machines = awaitedMachines(live, goal, await machinesOf(endpoint, live, overdue));
+      this.machines = awaitedMachines(live, goal, (await machinesOf(endpoint, live, overdue)) ?? this.machines);
       this.nextRead = clock.now() + timing.stall / 2;
     }
     const recheckIn = Math.min(status.recheckIn ?? Infinity, this.nextRead - clock.now());

@@ -14,6 +14,7 @@ function collectionsOf(tenant: Tenant): Map<string, Collection> {
   return new Map([
     collection(clusterApi, "Cluster", tenant.clusters, true),
     collection(clusterApi, "MachineDeployment", tenant.machineDeployments, true),
+    collection(clusterApi, "MachineSet", tenant.machineSets),
     collection(clusterApi, "Machine", tenant.machines, true),
     collection(infrastructureApi, "ByoHost", tenant.hosts.store, true),
     collection(infrastructureApi, "OpenStackMachine", tenant.openStackMachines),

@@ -25,6 +25,7 @@ export class Deployment {
   private spec!: DeploymentSpec;
   private status?: DeploymentStatus;
   private currentSet?: MachineSet;
+  private publishedSets: MachineSet[] = [];
   private generation = 0;
   private revision = 0;
 
@@ -114,6 +115,7 @@ export class Deployment {
     for (let added = 0; mayCreate && added < add; added++) this.machines.push(new Machine(world, set));
 
     changes.push(...publishMachines());
+    this.publishSets([...new Set([set, ...this.machines.map((machine) => machine.set)])]);
     const observed = { spec, generation, deleting, hasV1beta2, machines: this.machines };
     ({ status: this.status, counts: this.counts } = deploymentStatus(observed, this.status));
     this.publish();
@@ -128,6 +130,7 @@ export class Deployment {
 
   remove(): void {
     for (const machine of this.machines) machine.remove();
+    this.publishSets([]);
     this.world.machineDeployments.delete(this.name);
   }
 
@@ -192,6 +195,22 @@ export class Deployment {
       ({ hasNode, createdAt }) => !hasNode && hasCome(this.world, clusterName, createdAt + timeout),
     );
     return late.length <= amount(check.maxUnhealthy ?? "100%", this.machines.length) ? late : [];
+  }
+
+  /** Only what tells when a pool last rolled: a set has no counts and no template. */
+  private publishSets(sets: MachineSet[]): void {
+    const { machineSets } = this.world;
+    for (const set of this.publishedSets) if (!sets.includes(set)) machineSets.delete(set.name);
+    for (const { name, template } of sets.filter((set) => !this.publishedSets.includes(set))) {
+      const metadata = { name, labels: template.metadata.labels };
+      machineSets.put({
+        apiVersion: clusterApi,
+        kind: "MachineSet",
+        metadata,
+        spec: { clusterName: template.spec.clusterName },
+      });
+    }
+    this.publishedSets = sets;
   }
 
   private publish(): void {

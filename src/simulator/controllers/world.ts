@@ -17,6 +17,7 @@ export interface World {
   readonly settings: Settings;
   readonly clusters: Store<Cluster>;
   readonly machineDeployments: Store;
+  readonly machineSets: Store;
   readonly machines: Store;
   readonly openStackMachines: Store;
   readonly openStackServers: Store;

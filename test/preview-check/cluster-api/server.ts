@@ -38,7 +38,7 @@ export function simulatedServer(platform: Platform): Server {
   const api = connect(platform);
   return {
     version: "v1beta1",
-    // The simulator serves no MachineSets.
+    // The simulator's MachineSets have no counts.
     list: async (collection) => (collection === "machinesets" ? [] : (await api.get(collection)).items),
     write: (name, patch) => api.send(patch ? "PATCH" : "DELETE", `clusters/${name}`, patch, patch && JSON_PATCH),
     watchMachines(onChange) {
