@@ -10,7 +10,7 @@ import { type Connection, type Endpoint, withCollections } from "./client/connec
 import { dryRunCreate, dryRunEdits, hasRecentField } from "./client/dry-run";
 import { prepare, readLive } from "./client/reads";
 import { reconcile } from "./client/reconcile";
-import { deletionCauses } from "./client/stall";
+import { causesAtTimeout } from "./client/stall";
 import { patchCluster, postCluster, type Writer } from "./client/writes";
 import type { ClusterFlavor, NodePoolSpec } from "./flavor";
 import { pauseOf } from "./model/annotations";
@@ -104,7 +104,7 @@ function remoteAt<Spec extends Named<CommonSpec>, E extends Endpoint>(
         cluster,
         (current) => writer.assertOurs(current),
         operation,
-        (current) => deletionCauses(connection, current),
+        (current) => causesAtTimeout(connection, current),
       );
     },
     dryRun: (live, changes, spec, owner) =>

@@ -7,6 +7,7 @@ import type { Cluster, ControlPlane } from "../model/cluster";
 import { controlPlaneReadiness } from "../model/readiness/control-plane";
 import type { CapiOperation } from "./await";
 import type { Connection } from "./connection";
+import { causesAtTimeout } from "./stall";
 
 const groupSchema = z.object({ preferredVersion: z.object({ version: z.string() }) });
 
@@ -28,9 +29,11 @@ export async function awaitControlPlane(
 ): Promise<void> {
   const { controlPlaneObject: object, topology } = cluster;
   if (!object) return;
-  await operation.until(async () => {
+  await operation.until(async (overdue) => {
     try {
-      return controlPlaneReadiness(await readControlPlane(connection, object), topology.version);
+      const status = controlPlaneReadiness(await readControlPlane(connection, object), topology.version);
+      if (!overdue || status.state !== "waiting") return status;
+      return { ...status, causes: await causesAtTimeout(connection, cluster, ({ controlPlane }) => controlPlane) };
     } catch (error) {
       if (isTransient(error)) throw error;
       return { state: "ready", unchecked: `its ${object.kind} was not checked: ${messageOf(error)}` };

@@ -29,10 +29,14 @@ async function machinesOf(endpoint: Endpoint, live: Live, overdue: boolean): Pro
   return listing?.machines;
 }
 
-/** The machines that a cluster's deletion still waits for when its time has run out. */
-export async function deletionCauses(endpoint: Endpoint, cluster: Cluster): Promise<string[]> {
-  const machines = await machinesOf(endpoint, { cluster, deployments: [] }, true);
-  return stallCauses(machines ?? [], endpoint.http.session.clock.now());
+/** The machines that hold up a wait whose time has run out, for a wait that has no `StallWatch`. */
+export async function causesAtTimeout(
+  endpoint: Endpoint,
+  cluster: Cluster,
+  isAwaited: (machine: Machine) => boolean = () => true,
+): Promise<string[]> {
+  const machines = (await machinesOf(endpoint, { cluster, deployments: [] }, true)) ?? [];
+  return stallCauses(machines.filter(isAwaited), endpoint.http.session.clock.now());
 }
 
 /** Explains one wait. It reads nothing until the wait has stood still for `timing.stall`, or its time has run out. */

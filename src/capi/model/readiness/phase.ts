@@ -16,7 +16,8 @@ const waitsForDeferred = (cluster: Cluster, reason: string | undefined): boolean
   reason === "MachineDeploymentsUpgradeDeferred" ||
   (reason === "MachineDeploymentsUpgradePending" && deferredPools(cluster).size > 0);
 
-export function controlPlaneReadiness({ topology, status }: Cluster): Readiness | undefined {
+/** What the cluster's status has against its control plane, if anything. */
+export function reportedControlPlane({ topology, status }: Cluster): Readiness | undefined {
   if (!status.controlPlaneUp) return waiting("the control plane is not ready", untrue(status.conditions));
   const [size, counts] = [topology.controlPlane?.replicas, status.totals?.controlPlane];
   if (size === undefined || !counts || isComplete(counts, size)) return undefined;
@@ -36,7 +37,7 @@ export function clusterReadiness(cluster: Cluster, { waitFor, generation = 0 }: 
     }
     if (phase !== "Provisioned") return waiting("it is not Provisioned", untrue(conditions));
     if (waitFor === "provisioned") return { state: "ready" };
-    const controlPlane = controlPlaneReadiness(cluster);
+    const controlPlane = reportedControlPlane(cluster);
     if (controlPlane) return controlPlane;
   }
   const topology = cluster.status.topologyReconciled;

@@ -2,7 +2,7 @@ import { type Cluster, type Live, poolOf } from "../cluster";
 import { deploymentsOf } from "../counts";
 import type { Machine } from "../machine";
 import type { Goal } from "./goal";
-import { controlPlaneReadiness } from "./phase";
+import { reportedControlPlane } from "./phase";
 
 // What holds a wait up, and whether more waiting can help.
 
@@ -49,7 +49,7 @@ export function deadEnds(live: Live, goal: Goal, machines: Machine[]): Machine[]
   const deployments = deploymentsOf(live);
   return machines.filter((machine) => {
     if (machine.stage !== "failed" || machine.upToDate === false) return false;
-    if (machine.controlPlane) return controlPlaneReadiness(cluster) !== undefined;
+    if (machine.controlPlane) return reportedControlPlane(cluster) !== undefined;
     const [pool, deployment] = [poolOf(cluster, machine.pool), deployments.get(machine.pool)];
     if (!pool || !goal.pools.includes(pool.name) || pool.healthCheck || deployment?.observed === false) return false;
     if ((machine.version ?? cluster.topology.version) !== cluster.topology.version) return false;
