@@ -35,7 +35,9 @@ scenario("machines that never boot are named in the progress and in the timeout,
     /pool "a" is not ready after 60m: 1 machine not ready, 1 old machine to drain\. Also, pool "b"/,
   );
   expect(message).toContain("Reverting the program and running `pulumi up` rolls back.");
+  await s.platform.holdMachines(false);
   await s.stack.up(dev(both));
+  expect(await names(s, ({ ready, imageName }) => ready && imageName === "ub22")).toHaveLength(2);
 });
 
 scenario("a removed pool that cannot drain names the pod and its disruption budget", async (s) => {

@@ -119,7 +119,8 @@ export class Runbook {
 export const getOutOfStuckRoll = ({ platform }: Scenario, shell: Shell) =>
   Runbook.follow("Get out of a stuck roll", shell, async (runbook) => {
     const before = await platform.machines("shop");
-    await platform.stall!([{ cause: "refused", imageName: "ub24-k8s-133" }]);
+    const message = "Flavor's memory is too small for requested image.";
+    await platform.stall!([{ cause: "refused", imageName: "ub24-k8s-133", message }]);
     await runbook.step({ fails: true });
     expect(await platform.machines("shop")).toEqual([...before, expect.objectContaining({ ready: false })]);
     await runbook.step();

@@ -79,6 +79,14 @@ onSimulator("a surge that is stopped does fail, and the advised one finishes", {
   await expect(withMode("off").up(surging(2))).rejects.toThrow("Quota exceeded for cores");
 });
 
+onSimulator("a roll that the quota has stopped is rolled back with no surge", { cores: 4 }, async ({ withMode }) => {
+  const stack = withMode("off");
+  await stack.up(web({ replicas: 2 }));
+  await expect(stack.up(web({ replicas: 2 }, next))).rejects.toThrow("Quota exceeded for cores");
+  await stack.up(web({ replicas: 2, rollingUpdate: { maxSurge: 0, maxUnavailable: 1 } }));
+  expect(stack.state.dev!.outputs.poolStatus.web).toEqual({ desired: 2, ready: 2, upToDate: 2 });
+});
+
 onSimulator("a server that found no host ends the wait with Nova's fault", {}, async ({ stack, simulator }) => {
   simulator.stall([{ cause: "noValidHost" }]);
   await expect(stack.up(web({ replicas: 1 }))).rejects.toThrow(/ has failed .*: No valid host was found\.\n/);
