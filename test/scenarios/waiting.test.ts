@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { conditionOf, eventually, workerNode } from "../contract/api";
-import { dev, hideDeployments, inFlight, isWatch, type Scenario, scenario } from "../support/scenario";
+import { dev, hideDeployments, inFlight, isPatch, isWatch, type Scenario, scenario } from "../support/scenario";
 import { openSimulated } from "../support/simulated";
 import { failure, FAST } from "../support/stack";
 import { always, first, type Rule } from "../support/wiretap";
@@ -88,6 +88,34 @@ scenario("a stale watch of MachineDeployments cannot end a roll early", async (s
   expect(up.ended).toBe(false);
   await s.platform.holdRollouts("dev", false);
   await up.done;
+  expect(await readyImages(s)).toContain("ub24");
+});
+
+scenario("a write that takes longer than an idle watch lives is still followed to its end", async (s) => {
+  await s.stack.up(dev({ pools }));
+  s.stack.environment.timing = { watchLinger: FAST.poll };
+  s.tap.rules.push(first(isPatch, () => sleep(4 * FAST.poll)));
+  await s.stack.up(dev({ pools: { a: { replicas: 2 } }, timeouts: { update: "2m" } }));
+  expect(await readyImages(s)).toHaveLength(2);
+});
+
+scenario("an outage of MachineDeployments does not end a roll early", async (s) => {
+  await s.stack.up(dev({ pools }));
+  const { generation } = (await s.api.settled(1)).metadata;
+  await s.platform.holdRollouts("dev", true);
+  s.stack.environment.timing = { rollToShow: 300, longestRetry: 10 };
+  const outage = always(({ path }) => path.includes("/machinedeployments"), { status: 503, body: "Unavailable" });
+  s.tap.rules.push(
+    always(isWatch, { status: 403 }),
+    first(isPatch, () => void s.tap.rules.push(outage)),
+  );
+  const up = inFlight(s.stack.up(newImage()));
+  await reconciled(s, generation);
+  await chanceToReturnEarly();
+  expect(up.ended).toBe(false);
+  s.tap.rules.pop();
+  await s.platform.holdRollouts("dev", false);
+  expect((await up.done).warnings).toEqual([]);
   expect(await readyImages(s)).toContain("ub24");
 });
 

@@ -25,9 +25,10 @@ export async function openInformers(connection: Connection): Promise<Informers> 
   return { clusters, deployments };
 }
 
+/** A passing outage leaves the MachineDeployments as last seen. Taken for hidden, they could let a wait end unproved. */
 export const observed = ({ deployments }: Informers, cluster: Cluster): Live => ({
   cluster,
-  deployments: deployments.error === undefined ? deployments.store.group(cluster.metadata.name) : [],
+  deployments: deployments.broken ? [] : deployments.store.group(cluster.metadata.name),
 });
 
 const READS_BEFORE_A_LIST = 8;
@@ -65,13 +66,14 @@ function stoppedByPause(cluster: Cluster, goal: Goal, status: Readiness | Unconf
  */
 export async function awaitGoal(
   connection: Connection,
-  informers: Informers,
   written: Cluster,
   goal: Goal,
   changed: string[],
   operation: CapiOperation,
 ): Promise<Live> {
   const { clock, timing } = connection.http.session;
+  // Those that were opened before a slow write may have stopped for want of a reader.
+  const informers = await openInformers(connection);
   const tracker = new Tracker(connection.clusters, informers.clusters, written);
   const stalls = new StallWatch(connection, goal, operation.action === "update");
   let live = observed(informers, written);

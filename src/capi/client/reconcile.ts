@@ -9,7 +9,7 @@ import { goalOf, newRoll, touchedPools, type Write } from "../model/goals";
 import { GROWING_ANNOTATION, ROLL_ANNOTATION, rollOf } from "../model/ownership";
 import { troubleOf } from "../model/readiness";
 import { type Stage, stages } from "../model/stages";
-import { awaitGoal, type CapiOperation, type Informers, observed, openInformers } from "./await";
+import { awaitGoal, type CapiOperation, observed, openInformers } from "./await";
 import { awaitControlPlane } from "./control-plane";
 import { dryRunEdits, hasRecentField } from "./dry-run";
 import { patchCluster, writeEdits, type Writer } from "./writes";
@@ -79,12 +79,11 @@ export async function reconcile(
   const existing = (pools: string[], { changes }: Write): string[] =>
     pools.filter((pool) => !changes.some((change) => change.pool === pool && change.action === "create"));
 
-  async function grow(stage: Stage, opened: Informers): Promise<Cluster> {
+  async function grow(stage: Stage): Promise<Cluster> {
     const written = await write(stage, known.cluster);
     const goal = goalOf(written, stage.growing!);
     const growth = { ...goal, added: stage.growing, removed: [], roll: undefined, resuming };
-    return (await awaitGoal(connection, opened, written.after, growth, existing(goal.pools, written), operation))
-      .cluster;
+    return (await awaitGoal(connection, written.after, growth, existing(goal.pools, written), operation)).cluster;
   }
 
   await note(known.cluster);
@@ -94,7 +93,7 @@ export async function reconcile(
     await dryRunEdits(writer, known.cluster, changes);
   }
   // Whatever `waitFor` says, workloads get somewhere to go before their machines do.
-  const grown = plan.length > 1 ? await grow(plan[0]!, informers!) : known.cluster;
+  const grown = plan.length > 1 ? await grow(plan[0]!) : known.cluster;
   const last = await write(plan.at(-1)!, grown, plan.length > 1 ? plan[0]!.growing : []);
   if (!informers || waitFor === "none")
     return warnOfOthers(stateOf(last.after), ours, waitFor === "none" ? ours : [], operation);
@@ -107,7 +106,6 @@ export async function reconcile(
   goal.waitFor = action === "delete" ? "pools" : waitFor === "provisioned" ? waitFor : "workers";
   const live = await awaitGoal(
     connection,
-    informers,
     last.after,
     goal,
     existing(resuming ? goal.pools : touched, whole),
