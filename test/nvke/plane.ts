@@ -208,7 +208,7 @@ export class Plane {
     const surplus = nodes.length > config.desiredCount;
     const preferred = config.nico?.instanceTypePreference[0];
     const rebalances = !stale && !config.nodeRebalanceDisabled && cluster.controlPlaneVIP && nodes.length >= 3;
-    const misplaced = rebalances && nodes.find((node) => node.nico.instanceTypeID !== preferred);
+    const misplaced = rebalances && nodes.find((node) => node.nico && node.nico.instanceTypeID !== preferred);
     const replacing = rolling ? stale : misplaced;
     // Each replacement joins before the node that it replaces goes.
     const surging = nodes.find((node) => nodes.includes(node.replaces));
