@@ -108,6 +108,13 @@ test("the preflight agrees with the real OpenStack on a sample of the cases", as
   expect(results.map(({ outcome }) => outcome)).toEqual([...Array(7).fill("refused"), "finished"]);
 });
 
+test("a member reads the fault of a server that found no host", async () => {
+  const results = await compare((project) =>
+    oddTemplates(project).flatMap((odd) => (odd[0] === "flavor gpu" ? [nameCase(project, odd)] : [])),
+  );
+  expect(results).toMatchObject([{ outcome: "no host", answer: expect.stringMatching(/^No valid host was found\./) }]);
+});
+
 test("a preview and an up reach the real OpenStack with a member's login", async () => {
   const project = await addProject(await sharedServer("openstack"));
   await setQuota(project, { name: "cores", free: 7 });

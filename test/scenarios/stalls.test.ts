@@ -1,4 +1,5 @@
 import { conditionOf, eventually, workerNode } from "../contract/api";
+import { pathOf } from "../rig/names";
 import { realServers } from "../support/platform";
 import { BASE, dev, hideDeployments, inFlight, type Scenario, scenario } from "../support/scenario";
 import { openSimulated } from "../support/simulated";
@@ -59,8 +60,27 @@ scenario("a removed pool that cannot drain names the pod and its disruption budg
   );
 });
 
-// The simulator deletes a cluster's machines at once.
 if (realServers) {
+  scenario("a provider's terminal failure ends the wait, and a new Machine heals it", async (s) => {
+    await s.platform.holdMachines(true);
+    impatient(s);
+    const up = inFlight(s.stack.up(dev({ pools })));
+    await said(s, /has been provisioning/);
+    const [name] = await names(s);
+    const { endpoint, namespace, token } = s.platform;
+    await fetch(endpoint + pathOf("pretendmachines", { namespace, name }), {
+      method: "PATCH",
+      headers: { authorization: `Bearer ${token}`, "content-type": "application/merge-patch+json" },
+      body: JSON.stringify({ status: { failureReason: "CreateError", failureMessage: "no room" } }),
+    });
+    expect(await failure(up.done)).toMatch(new RegExp(`will not help.*\\n- machine "${name}" .* has failed .*no room`));
+    await s.api.send("DELETE", `machines/${name}`);
+    await s.platform.holdMachines(false);
+    await s.stack.up(dev({ pools }));
+    expect(await names(s, ({ ready }) => ready)).toEqual([expect.not.stringMatching(name!)]);
+  });
+
+  // The simulator deletes a cluster's machines at once.
   scenario("a cluster's delete that times out names the machine that holds it", async (s) => {
     const annotations = { "pre-terminate.delete.hook.machine.cluster.x-k8s.io/backup": "" };
     await s.stack.up(dev({ pools: { a: { replicas: 1, annotations } }, timeouts: { delete: "1s" } }));
@@ -147,3 +167,15 @@ simulated("a wait that keeps moving reads no Machine", async (s) => {
   expect(s.tap.requests.filter(({ path }) => /(machines|servers)$/.test(path))).toEqual([]);
   expect(s.stack.last.statuses.join()).not.toContain("finalizer");
 });
+
+simulated(
+  "with OpenStackServers hidden, a refused server looks as if it boots, and a warning says so",
+  async (s) => {
+    s.tap.rules.push(hide("openstackservers"));
+    impatient(s);
+    await s.platform.stall!([{ cause: "refused" }]);
+    expect(await timeOutAt(s.stack, dev({ pools }), /has been provisioning/)).not.toContain("Quota");
+    expect(s.stack.last.warnings).toEqual([expect.stringContaining("does not show OpenStackServers")]);
+  },
+  { apiVersions: ["v1beta1"] },
+);

@@ -87,10 +87,15 @@ onSimulator("a roll that the quota has stopped is rolled back with no surge", { 
   expect(stack.state.dev!.outputs.poolStatus.web).toEqual({ desired: 2, ready: 2, upToDate: 2 });
 });
 
-onSimulator("a server that found no host ends the wait with Nova's fault", {}, async ({ stack, simulator }) => {
-  simulator.stall([{ cause: "noValidHost" }]);
-  await expect(stack.up(web({ replicas: 1 }))).rejects.toThrow(/ has failed .*: No valid host was found\.\n/);
-});
+onSimulator(
+  "a server that found no host ends the wait with Nova's fault",
+  {},
+  async ({ stack, simulator, requests }) => {
+    simulator.stall([{ cause: "noValidHost" }]);
+    await expect(stack.up(web({ replicas: 3 }))).rejects.toThrow(/( has failed .*: No valid host was found\.\n.*){3}/);
+    expect(requests.filter(({ path }) => path.includes("/servers/detail"))).toHaveLength(1);
+  },
+);
 
 onSimulator("a new pool needs room before the old one goes", { instances: 3 }, async ({ stack }) => {
   await stack.up(web({ replicas: 2 }));

@@ -5,11 +5,7 @@ import { isOnOpenStack } from "../api/machine";
 import type { Live } from "../model/cluster";
 import { deploymentsOf } from "../model/counts";
 import { isBooting, type Machine, type MachineListing, type Server, withServer } from "../model/machine";
-import { stalledMachines } from "../model/stalls";
 import type { Endpoint } from "./connection";
-
-/** Nova is asked about one server at a time, and a pool's servers tend to fail alike. */
-const FAULTS_ASKED = 5;
 
 const HIDDEN = {
   machines: "the server does not show Machines to this login, so the machine that holds up a change cannot be named.",
@@ -37,18 +33,13 @@ async function withServers(endpoint: Endpoint, machines: Machine[], maxAge?: num
     if (!servers && isBooting(machine)) hidden.add(HIDDEN.servers);
     return (servers ?? (await find(OPENSTACK_MACHINES)))?.[0];
   }
-  const servers = await Promise.all(machines.map(serverOf));
-  const known = machines.map((machine, index) => withServer(machine, servers[index]));
-  // The provider never reads a server's fault. While it shows that a server has not failed, there is none to read.
-  const suspects = stalledMachines(known)
-    .filter((machine) => isOnOpenStack(machine) && isBooting(machine))
-    .filter(({ stage }) => stage === "failed" || hidden.size > 0)
-    .slice(0, FAULTS_ASKED);
-  const explained = known.map(async (machine, index) =>
-    suspects.includes(machine)
-      ? withServer(machine, servers[index], await endpoint.serverFault?.(machine.infrastructure!.name))
-      : machine,
-  );
+  const explained = machines.map(async (listed) => {
+    const server = await serverOf(listed);
+    const machine = withServer(listed, server);
+    // The provider never reads a server's fault. While it shows that a server has not failed, there is none to read.
+    const suspect = isOnOpenStack(machine) && isBooting(machine) && (machine.stage === "failed" || hidden.size > 0);
+    return suspect ? withServer(listed, server, await endpoint.serverFault?.(listed.infrastructure!.name)) : machine;
+  });
   return { machines: await Promise.all(explained), hidden: [...hidden] };
 }
 

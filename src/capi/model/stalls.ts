@@ -24,7 +24,7 @@ export function describeMachine(machine: Machine, now: number): string {
 }
 
 /** The machines that are not running: the failed ones first, then those that have waited longest. */
-export const stalledMachines = (machines: Machine[]): Machine[] =>
+const stalledMachines = (machines: Machine[]): Machine[] =>
   machines
     .filter(({ stage }) => stage !== "running")
     .sort(

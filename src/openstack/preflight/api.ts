@@ -33,12 +33,11 @@ export class Api {
     return this.list("Nova", "/os-availability-zone", "availabilityZoneInfo", wire.zoneSchema);
   }
 
-  /** The text of the fault of the server with this name, if it is in ERROR. */
-  async fault(name: string): Promise<string | undefined> {
-    // The filter is a regular expression, in which a dot stands for any character.
-    const query = { name: `^${name.replace(/[^\w-]/g, ".")}$` };
-    const servers = await this.list("Nova", "/servers/detail", "servers", wire.serverSchema, query);
-    return servers.find((server) => server.name === name && server.status === "ERROR")?.fault?.message.trim();
+  /** The text of the fault of each server that is in ERROR, by the server's name. */
+  async faults(): Promise<Map<string, string | undefined>> {
+    const servers = await this.list("Nova", "/servers/detail", "servers", wire.serverSchema, { status: "ERROR" });
+    const failed = servers.filter(({ status }) => status === "ERROR");
+    return new Map(failed.map(({ name, fault }) => [name, fault?.message.trim()]));
   }
 
   images(query: Request["query"] = {}): Promise<wire.Image[]> {

@@ -1,7 +1,6 @@
 import { messageOf } from "../../core/errors";
 import type { Session } from "../../core/session";
 import type { Cloud } from "../cloud";
-import { Api } from "./api";
 import { type ClusterChange, type Finding, notChecked, type Report } from "./demand";
 import { readInventory } from "./inventory";
 import { Ledger } from "./ledger";
@@ -97,11 +96,15 @@ export async function checkChange(
   });
 }
 
+/** Stalled machines are asked about in bursts, and one list that is this many polls old serves a burst. */
+const FAULTS_KEPT = 10;
+
 /** Why Nova could not start the server of this name. `undefined` if there is no such fault, or no way to ask. */
 export const novaFault = (session: Session, login: Login, server: string): Promise<string | undefined> =>
-  withDeadline(session, (signal) =>
-    unlessAborted(
-      signal,
-      login().then((cloud) => cloud && new Api(cloud, signal).fault(server)),
-    ),
-  ).catch(() => undefined);
+  withDeadline(session, async (signal) => {
+    const cloud = await unlessAborted(signal, login());
+    if (!cloud) return undefined;
+    const freshness = { maxAge: FAULTS_KEPT * session.timing.poll };
+    const reader = new Reader(cloud, session, projectOf(session, cloud).cache, freshness, signal);
+    return (await reader.read("Nova", "faults", (api) => api.faults()))?.get(server);
+  }).catch(() => undefined);

@@ -36,8 +36,9 @@ const READS: Record<string, (project: Project, query: URLSearchParams) => unknow
     },
   }),
   "/nova/v2.1/servers/detail": ({ servers }, query) => {
-    const pattern = new RegExp(query.get("name") ?? "");
-    const found = [...servers].filter(([name, { takes }]) => takes.instances > 0 && pattern.test(name));
+    const found = [...servers].filter(
+      ([, { takes, fault }]) => takes.instances > 0 && (fault || query.get("status") !== "ERROR"),
+    );
     return {
       servers: found.map(([name, { fault }]) =>
         fault ? { name, status: "ERROR", fault: { code: 500, message: fault } } : { name, status: "ACTIVE" },
