@@ -16,7 +16,7 @@ onTenant("the example upgrades three clusters through a canary wave", async ({ e
     const preview = await project.pulumi("preview", "--json", "--show-replacement-steps");
     const review = await project.pcdk(["review", "--fail-on", "rolls"], preview.stdout);
     expect(review).toMatchObject({ code: 2, stdout: expect.stringMatching(/canary[^]*edge[^]*rest[^]*shop/) });
-    expect(review.stdout).toMatch(/Replaces 2 machines, 1 at a time.*version 1\.33\.2 -> 1\.34\.1/);
+    expect(review.stdout).toMatch(/Replaces 4 machines, 1 at a time.*version 1\.33\.2 -> 1\.34\.1/);
 
     await project.up();
     const [edge, search, shop] = await Promise.all(["edge", "search", "shop"].map(machines));

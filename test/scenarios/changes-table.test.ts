@@ -22,10 +22,13 @@ function changed(input: string, cell: string) {
 const withoutReason = (outcome: string) =>
   Object.values(REASONS).reduce((text, reason) => text.replace(` (${reason})`, ""), outcome);
 
-scenario("docs/changes.md says what the plan says", async ({ stack }) => {
+scenario("docs/changes.md says what the plan says", async ({ stack, platform }) => {
+  await platform.serve(platform.versions);
+  const recent = platform.versions.includes("v1beta2") ? [] : ["pools.web.taints", "pools.web.rolloutAfter"];
+  const served = rows.filter(([input]) => !recent.includes(input!));
   await stack.up(dev(start));
   const outcomes: string[][] = [];
-  for (const [input, value] of rows) {
+  for (const [input, value] of served) {
     const outcome = await stack.preview(dev(changed(input!, value!))).then(
       ({ lines, warnings }) =>
         withoutReason([...warnings.filter((line) => line.includes("workloads")), ...lines][0]!.split(": ").at(-1)!),
@@ -33,7 +36,7 @@ scenario("docs/changes.md says what the plan says", async ({ stack }) => {
     );
     outcomes.push([input!, value!, outcome]);
   }
-  expect(outcomes).toEqual(rows);
+  expect(outcomes).toEqual(served);
 });
 
 test("docs/changes.md has every input", () => {
