@@ -73,7 +73,8 @@ function remoteAt<Spec extends Named<CommonSpec>, E extends Endpoint>(
     prepare: (live, changes) => prepare(connection, live, changes),
     async create(spec, owner) {
       const cluster = requested(spec, owner);
-      if (hasRecentField(cluster.topology.pools)) await dryRunCreate(connection, cluster, rules);
+      const { pools, classNamespace } = cluster.topology;
+      if (classNamespace || hasRecentField(pools)) await dryRunCreate(connection, cluster, rules);
       return identified({ cluster: await postCluster(connection, cluster, rules), deployments: [] });
     },
     async setOwner(live, owner, adopted) {

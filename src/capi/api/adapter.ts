@@ -52,12 +52,32 @@ export const machineCounts = z
     available: counts.availableReplicas,
   }));
 
+/** Not every provider reports every count. The control plane's own object is asked when it matters. */
+const controlPlaneCounts = z
+  .object({
+    desiredReplicas: count,
+    replicas: count,
+    upToDateReplicas: z.number().optional(),
+    availableReplicas: z.number().optional(),
+    readyReplicas: z.number().optional(),
+  })
+  .transform((counts): MachineCounts => ({
+    desired: counts.desiredReplicas,
+    existing: counts.replicas,
+    upToDate: counts.upToDateReplicas ?? counts.replicas,
+    available: counts.availableReplicas ?? counts.readyReplicas ?? counts.replicas,
+  }));
+
 type Conditions = z.infer<typeof conditions>;
 
 const find = (all: Conditions, type: string): Conditions[number] | undefined => all.find((each) => each.type === type);
 
 /** The status that came with 1.9, and that v1beta2 has at the top. */
-export const totalsShape = { conditions, workers: machineCounts.optional(), controlPlane: machineCounts.optional() };
+export const totalsShape = {
+  conditions,
+  workers: machineCounts.optional(),
+  controlPlane: controlPlaneCounts.optional(),
+};
 
 export const totalsOf = ({
   conditions,

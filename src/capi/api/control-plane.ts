@@ -21,7 +21,7 @@ export const controlPlaneSchema: z.ZodType<ControlPlane> = z
   })
   .transform(({ metadata: { generation = 0 }, spec, status }) => {
     const { observedGeneration = generation, version, replicas: existing, readyReplicas: available = 0 } = status;
-    const upToDate = status.upToDateReplicas ?? status.updatedReplicas ?? 0;
+    const upToDate = status.upToDateReplicas ?? status.updatedReplicas ?? existing ?? 0;
     const desired = spec.replicas;
     return {
       observed: observedGeneration >= generation,

@@ -114,7 +114,11 @@ export async function reconcile(
   if (goal.waitFor !== "workers") return warnOfOthers(live, ours, ours, operation);
   const ofControlPlane = changes.some(({ pool, effect }) => pool === undefined && effect !== "in place");
   // Where upgrades are the platform's, so is the control plane.
-  if (editor.by === "cluster" && editor.rules.upgrades === "patch" && (ofControlPlane || resuming)) {
+  if (
+    editor.by === "cluster" &&
+    editor.rules.upgrades === "patch" &&
+    (ofControlPlane || resuming || action === "create")
+  ) {
     await awaitControlPlane(connection, live.cluster, operation);
   }
   await warnOfOthers(live, ours, goal.pools, operation);

@@ -32,6 +32,9 @@ const DRY_RUN = { dryRun: "All" };
 
 /** A server drops a field that it lacks, and still answers 200. */
 export function assertNothingDropped(sent: Cluster, stored: Cluster): void {
+  if (sent.topology.classNamespace && !stored.topology.classNamespace) {
+    throw new Refusal("this server drops classNamespace, which needs Cluster API 1.10 or later.");
+  }
   for (const pool of sent.topology.pools) {
     const kept = poolOf(stored, pool.name) ?? pool;
     const [field, { since = "" } = {}] =

@@ -1,10 +1,10 @@
 import { isKnown, type Outcome, resizing } from "../../core/plan/change";
 import { type Fields, hasUnknown } from "../../core/values";
 import { compareVersions, versionParts } from "../../core/version";
-import { controlPlaneTemplateChange } from "./class-patches";
+import { controlPlaneTemplateChange, type TemplateChange } from "./class-patches";
 import type { Cluster, Live } from "./cluster";
 import { deploymentsOf, totalMachines } from "./counts";
-import { type CapiChange, edited, type Editor } from "./edits";
+import { type CapiChange, type Edit, edited, type Editor } from "./edits";
 import { patchInputs } from "./rolls";
 
 // What a change to the cluster itself does to its control plane, and to pools where the class cannot be read.
@@ -14,6 +14,8 @@ export interface ClusterView {
   after: Cluster;
   offline: boolean;
   editor: Editor;
+  /** All that the plan writes to the cluster itself. */
+  edits: Edit[];
 }
 
 function controlPlaneSize({ topology, status }: Cluster): number | undefined {
@@ -51,14 +53,28 @@ function mayRollAll({ live, offline, editor }: ClusterView, known: boolean): Out
   return { effect: "rolls", machines: { count }, unchecked: [known ? "unpublished" : "unknownInput"] };
 }
 
+const isPatchInput = ({ op }: Edit): boolean => op === "set variable" || op === "set metadata";
+
+/** How the control plane's templates change, if this edit has a part in that: by itself, or along with the others. */
+function templateChangeBy(edit: Edit, { live, editor, edits }: ClusterView): TemplateChange | undefined {
+  const inputs = (made: Edit[]): Fields => patchInputs(live.class, edited(live.cluster, made, editor));
+  const between = (from: Edit[], to: Edit[]): TemplateChange | undefined =>
+    live.class && controlPlaneTemplateChange(live.class, [inputs(from), inputs(to)]);
+  const all = edits.filter(isPatchInput);
+  const others = all.filter((other) => other !== edit);
+  const overall = between([], all);
+  return overall && (between([], [edit]) ?? between(others, all)) && overall;
+}
+
 function outcomeOf({ edit, effect, fields }: CapiChange, view: ClusterView): Outcome | undefined {
   const { live, editor } = view;
   const known = fields.every(isKnown);
   if (edit?.op === "set variable") {
     if (editor.rules.machineVariables.includes(edit.variable)) return undefined;
     if (!live.class) return mayRollAll(view, known);
-    const sides = [live.cluster, edited(live.cluster, [edit], editor)].map((side) => patchInputs(live.class, side));
-    const rendered = controlPlaneTemplateChange(live.class, sides as [Fields, Fields]);
+  }
+  if (edit && isPatchInput(edit)) {
+    const rendered = templateChangeBy(edit, view);
     if (!rendered) return undefined;
     if (rendered.certain) return controlPlaneRoll(view);
     const note = `(the control plane, by the class's patch "${rendered.patch}")`;
@@ -74,10 +90,24 @@ function outcomeOf({ edit, effect, fields }: CapiChange, view: ClusterView): Out
     return controlPlaneRoll(view, version === live.cluster.topology.version ? ["underWay"] : []);
   }
   if (!("controlPlane" in edit.to)) return mayRollAll(view, known);
-  if (controlPlane?.replicas === undefined && known) return undefined;
   if (live.class?.controlPlaneMachines === false) return { effect: "reconfigures" };
-  return resizing(controlPlaneSize(live.cluster), controlPlane?.replicas);
+  const size = controlPlaneSize(live.cluster);
+  if (controlPlane?.replicas !== undefined || !known) return resizing(size, controlPlane?.replicas);
+  // Without a size the provider chooses one, and KubeadmControlPlane chooses 1.
+  return size === 1 ? undefined : { ...resizing(size, 1), unchecked: ["unpublished"] };
 }
 
-export const forecastCluster = (changes: CapiChange[], view: ClusterView): CapiChange[] =>
-  changes.map((change) => ({ ...change, ...outcomeOf(change, view) }));
+export function forecastCluster(changes: CapiChange[], view: Omit<ClusterView, "edits">): CapiChange[] {
+  const edits = changes.flatMap(({ edit, pool }) => (edit && pool === undefined ? [edit] : []));
+  const lines = changes.map((change) => ({ ...change, ...outcomeOf(change, { ...view, edits }) }));
+  // The control plane rolls once, however many causes it has. Only a flavor that upgrades counts its machines.
+  const rolls = lines.filter(({ pool, effect, machines }) => !pool && effect === "rolls" && machines?.count);
+  const exact = view.editor.rules.upgrades === "patch" && rolls.findLast(({ unchecked }) => unchecked.length === 0);
+  const joined: Outcome = {
+    effect: "in place",
+    machines: undefined,
+    unchecked: [],
+    note: "(in the control plane's roll)",
+  };
+  return lines.map((line) => (exact && line !== exact && rolls.includes(line) ? { ...line, ...joined } : line));
+}

@@ -105,13 +105,11 @@ function applyEdit(cluster: Cluster, edit: Edit, editor: Editor): void {
       if (edit.to === undefined) delete cluster.metadata[edit.map]?.[edit.key];
       else cluster.metadata[edit.map] = { ...cluster.metadata[edit.map], [edit.key]: edit.to };
       return setOwned(cluster, edit.map, edit.key, edit.to !== undefined);
-    case "set variable":
-      setVariable(
-        cluster,
-        edit.variable,
-        edit.to === undefined ? undefined : threeWayMerge(current, edit.from, edit.to),
-      );
+    case "set variable": {
+      const whole = edit.to === undefined || (edit.from === undefined && editor.rules.replacesDefaults);
+      setVariable(cluster, edit.variable, whole ? edit.to : threeWayMerge(current, edit.from, edit.to));
       return setOwned(cluster, "variables", edit.variable, edit.to !== undefined);
+    }
     case "set flags":
       return setVariable(cluster, edit.variable, editFlags(cluster, edit.variable, edit.from, edit.to));
     default:

@@ -72,6 +72,17 @@ export function refuseWhilePaused(line: CapiChange, before: Cluster, after: Clus
   return { ...line, effect: "refused", note: `would not happen, because ${pause}. End the pause first.` };
 }
 
+/** Cluster API holds back a deferred pool's growth, so the machines of a pool that shrinks would have nowhere to go. */
+function refuseBeforeDeferredGrowth(line: CapiChange, changes: CapiChange[], held: Set<string>): CapiChange {
+  const growing = changes.find(
+    ({ edit }) =>
+      edit?.op === "set pool" && held.has(edit.pool) && (edit.to.replicas ?? 0) > (edit.from.replicas ?? Infinity),
+  );
+  if (!growing || !line.edit || line.pool === undefined || line.effect !== "deletes") return line;
+  const note = `would come before pool "${growing.pool}" grows, whose upgrade is deferred. End that first.`;
+  return { ...line, effect: "refused", note };
+}
+
 export function forecast(changes: CapiChange[], context: ForecastContext, editor: Editor): CapiChange[] {
   if (changes.some(({ effect }) => effect === "refused")) return changes;
   const { live, offline, outputs, unfinished = false } = context;
@@ -153,5 +164,7 @@ export function forecast(changes: CapiChange[], context: ForecastContext, editor
     ...ofPools,
     ...meanwhile,
     ...ofCluster.map((line) => withPoolsLeftBehind(line, before, editor)),
-  ].map((line) => refuseWhilePaused(line, before, after));
+  ]
+    .map((line) => refuseWhilePaused(line, before, after))
+    .map((line) => refuseBeforeDeferredGrowth(line, changes, held));
 }

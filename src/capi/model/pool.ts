@@ -63,7 +63,8 @@ const isAmong = (taints: Taint[] | undefined, { key, effect }: Taint): boolean =
 
 /** After a failed update, the taints that were declared before it may still be on the server, and are still ours. */
 export function withEarlierTaints(pool: Pool, earlier: Pool | undefined): Pool {
-  const dropped = (earlier?.taints ?? []).filter((taint) => !isAmong(pool.taints, taint));
+  if (!Array.isArray(earlier?.taints) || isUnknown(pool.taints)) return pool;
+  const dropped = earlier.taints.filter((taint) => !isAmong(pool.taints, taint));
   return dropped.length > 0 ? { ...pool, taints: [...dropped, ...(pool.taints ?? [])] } : pool;
 }
 

@@ -11,6 +11,8 @@ export interface FlavorRules {
   machineVariables: readonly string[];
   /** "external": the version is never written after the create. */
   upgrades: "patch" | "external";
+  /** A variable that the program starts to declare is written whole, as a create would. Default: it is merged. */
+  replacesDefaults?: boolean;
   /** The input that holds a variable, below the cluster or a pool. */
   variablePath(name: string): Path;
   /** A changed variable in the program's terms. `pool` is the path of the pool that overrides it. */

@@ -19,7 +19,13 @@ const rules: FlavorRules = {
   machineVariables: [],
   upgrades: "patch",
   variablePath: (name) => ["variables", name],
-  variableFields: (name, before, after, pool = []) => fieldChanges(before, after, [...pool, "variables", name]),
+  variableFields(name, before, after, pool = []) {
+    const path = [...pool, "variables", name];
+    const fields = fieldChanges(before, after, path);
+    // An empty object has no field that could differ, and is a value all the same.
+    return fields.length > 0 ? fields : [{ path, before, after, style: "event" }];
+  },
+  replacesDefaults: true,
 };
 
 function toTopology(spec: ClusterSpec): Topology {

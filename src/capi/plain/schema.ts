@@ -10,6 +10,11 @@ const poolShape = { ...commonPoolShape, class: is.text, variables };
 
 const ranges = z.object({ cidrBlocks: z.array(is.cidr) }).optional();
 
+/** Some distributions need a build suffix, as in "1.33.2+k3s1". */
+const version = is
+  .checkedText((text) => is.kubernetesVersion.safeParse(text.replace(/\+[\w.-]+$/, "")).error?.issues[0]?.message)
+  .transform((text) => text.replace(/^v/i, ""));
+
 export const namespace = is.dnsLabel();
 export const clusterName = is.dnsLabel();
 
@@ -19,7 +24,7 @@ export const clusterSchema = z.object({
   namespace,
   class: is.matching(/^[a-z\d]([a-z\d.-]*[a-z\d])?$/, 'the name of a ClusterClass, such as "quick-start"'),
   classNamespace: namespace.optional(),
-  version: is.kubernetesVersion,
+  version,
   controlPlane: z.object({ replicas: is.count.optional() }).optional(),
   clusterNetwork: z
     .object({ pods: ranges, services: ranges, serviceDomain: is.text.optional(), apiServerPort: is.count.optional() })
