@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { scenario as onHyperShift } from "../hypershift/management-cluster";
 import { API } from "../hypershift/operator";
 import { useMagnum } from "../magnum-rig/suite";
+import { FULL } from "../support/full";
 import { driftOf, pcdk } from "../support/pcdk";
 import { recreatable } from "../support/released-state";
 
@@ -24,7 +25,10 @@ onHyperShift("HyperShift: a pause, a label and a pool that nobody declares", asy
   expect(stdout).toMatch(/^ {2}workers +4\.19\.3 +2\/2 +2 +quay\.io\S+:4\.19\.3-multi +unchecked \(paused\)$/m);
 });
 
-useMagnum().scenario("Magnum: a released state, and then a resize, a new group and an upgrade", async (tenant) => {
+const { scenario } = useMagnum();
+const onMagnum: typeof scenario = FULL ? scenario : (name) => test.skip(name, () => {});
+
+onMagnum("Magnum: a released state, and then a resize, a new group and an upgrade", async (tenant) => {
   const { env, api, templates, createOutside, addGroupOutside, settled, until } = tenant;
   const { objects, state } = JSON.parse(readFileSync(join(__dirname, "../fixtures/state/magnum-1.json"), "utf8"));
   const uuid = await createOutside({ labels: objects.labels });
