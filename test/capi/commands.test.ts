@@ -27,8 +27,8 @@ onTenantInFull("review, status and drift serve a stack of the real CLI", async (
     const preview = await project.pulumi("preview", "--json", "--show-replacement-steps");
     const review = JSON.parse((await project.pcdk(["review", "--json"], preview.stdout)).stdout);
     expect(review.unreadable).toEqual([]);
-    // One of the control plane, and two workers.
-    expect(review.totals[0]).toMatchObject({ effect: "rolls", uncertain: false, clusters: 1, machines: 3 });
+    // The class's control plane is hosted, so only the workers have machines.
+    expect(review.totals[0]).toMatchObject({ effect: "rolls", uncertain: false, clusters: 1, machines: 2 });
 
     project.env.KUBECONFIG = env.KUBECONFIG;
     const target = ["--backend", "capi", "--namespace", base.namespace];
