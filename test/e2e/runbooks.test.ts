@@ -1,7 +1,7 @@
 import { endToEnd } from "../support/end-to-end";
 import { getOutOfStuckRoll, Runbook, withCli } from "../support/runbook";
 
-endToEnd("Decommission a cluster", (run) =>
+endToEnd.full("Decommission a cluster", (run) =>
   Runbook.follow("Decommission a cluster", withCli(run), async (runbook) => {
     await runbook.step();
     runbook.source = "";

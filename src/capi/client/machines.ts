@@ -26,12 +26,13 @@ async function withServers(endpoint: Endpoint, machines: Machine[], maxAge?: num
   async function serverOf(machine: Machine): Promise<Server | undefined> {
     if (!isOnOpenStack(machine)) return undefined;
     const find = (kind: typeof OPENSTACK_SERVERS): Promise<Server[] | undefined> =>
-      Collection.of(http, kind, namespace)
-        .sharedGroup(machine.infrastructure!.name, maxAge)
-        .catch(() => undefined);
-    const servers = await find(OPENSTACK_SERVERS);
-    if (!servers && isBooting(machine)) hidden.add(HIDDEN.servers);
-    return (servers ?? (await find(OPENSTACK_MACHINES)))?.[0];
+      Collection.of(http, kind, namespace).sharedGroup(machine.infrastructure!.name, maxAge);
+    let why = HIDDEN.servers;
+    const servers = await find(OPENSTACK_SERVERS).catch((error: unknown) => {
+      why = `OpenStackServers could not be read: ${messageOf(error)}`;
+    });
+    if (!servers && isBooting(machine)) hidden.add(why);
+    return (servers ?? (await find(OPENSTACK_MACHINES).catch(() => undefined)))?.[0];
   }
   const explained = machines.map(async (listed) => {
     const server = await serverOf(listed);
