@@ -1,13 +1,13 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { messageOf } from "../core/errors";
 import { redact } from "../core/secrets";
-import { Session } from "../core/session";
+import { type Environment, Session } from "../core/session";
 import { parseArguments, unknownWord } from "./arguments";
 import { type Command, type Terminal, UsageError } from "./command";
 import { aligned, plainLine } from "./text";
+import { version } from "./version";
 
 const COMMANDS: Record<string, { summary: string; load(): Promise<{ command: Command }> }> = {
+  doctor: { summary: "Check the connection, the login and its rights", load: () => import("./doctor/command.js") },
   review: { summary: "Say what a preview does to machines", load: () => import("./review/command.js") },
   import: { summary: "Print TypeScript that adopts existing clusters", load: () => import("./import/command.js") },
   status: { summary: "Show clusters, and what each is waiting for", load: () => import("./status/command.js") },
@@ -30,17 +30,12 @@ function helpOf(name: string, { usage, about, options }: Command): string {
   return `Usage: pcdk ${name} ${usage}\n\n${about}\n\nOptions:\n${indented([...rows, ["--help", "Show this help"]])}`;
 }
 
-function version(): string {
-  const manifest = readFileSync(join(__dirname, "../../package.json"), "utf8");
-  return `${(JSON.parse(manifest) as { version: string }).version}\n`;
-}
-
 async function dispatch([name, ...args]: string[], terminal: Terminal, session: Session): Promise<number> {
   const show = (text: string): number => (terminal.stdout.write(text), 0);
   if (name === undefined) return (terminal.stderr.write(overview()), 1);
   if (name === "help" && args[0]) return dispatch([args[0], "--help"], terminal, session);
   if (["help", "--help", "-h"].includes(name)) return show(overview());
-  if (["version", "--version", "-v"].includes(name)) return show(version());
+  if (["version", "--version", "-v"].includes(name)) return show(`${version()}\n`);
   if (name.startsWith("-")) throw unknownWord("option", name.split("=")[0]!, ["--help", "--version"]);
   if (!Object.hasOwn(COMMANDS, name)) throw unknownWord("command", name, Object.keys(COMMANDS));
   const { command } = await COMMANDS[name]!.load();
@@ -49,9 +44,9 @@ async function dispatch([name, ...args]: string[], terminal: Terminal, session: 
 }
 
 /** Runs one command line, and resolves to its exit code. It never rejects. */
-export async function run(args: string[], terminal: Terminal): Promise<number> {
+export async function run(args: string[], terminal: Terminal, environment?: Partial<Environment>): Promise<number> {
   const warn = (message: string): unknown => terminal.stderr.write(`warning: ${plainLine(message)}\n`);
-  const session = new Session({ env: terminal.env, warn });
+  const session = new Session({ ...environment, env: terminal.env, warn });
   try {
     return await dispatch(args, terminal, session);
   } catch (error) {

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import type { LookupFunction } from "node:net";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { redact } from "./secrets";
@@ -12,6 +13,8 @@ export interface Environment {
   warn?: (message: string) => unknown;
   /** Default: that of the process. */
   workingFolder?: string;
+  /** Resolves host names. Default: the system's resolver. */
+  lookup?: LookupFunction;
   clock?: Clock;
   timing?: Partial<Timing>;
 }
@@ -26,6 +29,7 @@ function findProject(folder: string): string | undefined {
 export class Session {
   readonly env: Environment["env"];
   readonly config: (key: string) => unknown;
+  readonly lookup: Environment["lookup"];
   readonly clock: Clock;
   readonly timing: Timing;
   /** Tokens and passwords met so far, to be kept out of every message. */
@@ -35,11 +39,20 @@ export class Session {
   private readonly things = new Map<string, unknown>();
   private readonly cleanups: (() => unknown)[] = [];
 
-  constructor({ env, config = () => undefined, warn, workingFolder, clock = systemClock, timing }: Environment) {
+  constructor({
+    env,
+    config = () => undefined,
+    warn,
+    workingFolder,
+    lookup,
+    clock = systemClock,
+    timing,
+  }: Environment) {
     this.showWarning = warn;
     this.workingFolder = workingFolder ?? process.cwd();
     this.env = env;
     this.config = config;
+    this.lookup = lookup;
     this.clock = clock;
     this.timing = { ...TIMING, ...timing };
   }

@@ -1,13 +1,17 @@
 import type { PreflightContext } from "../core/backend";
 import { entriesOf, type Fields, isFields, isUnknown, own } from "../core/values";
-import type { PoolChange, Template } from "../openstack/preflight/demand";
+import { checkChange } from "../openstack/preflight/check";
+import { type Finding, notChecked, type PoolChange, type Template } from "../openstack/preflight/demand";
 import { enforcePreflight } from "../openstack/preflight/enforce";
+import { driverOf } from "./model/driver";
 import type { MagnumChange } from "./model/edit";
 import { groupNamed } from "./model/groups";
 import { firstSize, type Live, type WireGroup, type WireTemplate } from "./model/wire";
 import type { Connection } from "./server/connection";
 import { declaredTemplate } from "./server/reads";
 import { type ClusterSpec, MASTERS, type NodeGroup, WORKERS } from "./spec";
+
+const PROPERTIES = { flavor: "the flavor", image: "the image" };
 
 const known = (value: unknown): string | undefined =>
   typeof value === "string" && !isUnknown(value) ? value : undefined;
@@ -77,13 +81,30 @@ export async function preflight(
   const stages = live
     ? update(live, changes, spec)
     : [...(replacing ? [replacing.groups.map((group) => removing(group))] : []), creation(spec, template)];
-  const properties = { flavor: "the flavor", image: "the image" };
   const report = await enforcePreflight({
     settings: magnum.settings,
     login: () => Promise.resolve(magnum.cloud),
-    change: { key, stages, finished, wave: hints.wave, properties, acceptsIds: true },
+    change: { key, stages, finished, wave: hints.wave, properties: PROPERTIES, acceptsIds: true },
     preview,
     warn: (message, kind) => context.warn(message, kind),
   });
   return report && { ...report };
+}
+
+/** The image that a group's next machine boots, if that is certain. Only the Vexxhost driver keeps `image_id` current. */
+function imageOf({ cluster, template }: Live, group: WireGroup): string | undefined {
+  const driver = driverOf(cluster.stack_id);
+  if (driver === "vexxhost") return known(group.image_id);
+  return driver === "helm" || group.is_default || group.image_id === template?.image_id
+    ? known(template?.image_id)
+    : undefined;
+}
+
+/** Whether a node group could boot one more machine now: no finding means yes. */
+export async function checkReplacement(magnum: Connection, live: Live, group: WireGroup): Promise<Finding[]> {
+  const image = imageOf(live, group);
+  const stages = [[resizing(group.name, templateOf(group.flavor_id, image), 0, 1)]];
+  const change = { key: group.uuid, stages, properties: PROPERTIES, acceptsIds: true };
+  const report = await checkChange(magnum.http.session, () => Promise.resolve(magnum.cloud), change, "alone");
+  return [...report!.findings, ...(image ? [] : [notChecked("the image", "Magnum does not show which one is in use")])];
 }

@@ -33,7 +33,9 @@ function endpointsOf(catalog: Catalog, account: Account, types: string[]): { url
   const endpoints = types.flatMap((type) => catalog.flatMap((entry) => (entry.type === type ? entry.endpoints : [])));
   return interfaces
     .split(",")
-    .flatMap((name) => endpoints.filter((endpoint) => endpoint.interface === name.trim().toLowerCase().replace(/url$/, "")))
+    .flatMap((name) =>
+      endpoints.filter((endpoint) => endpoint.interface === name.trim().toLowerCase().replace(/url$/, "")),
+    )
     .map(({ url, region, region_id }) => ({ url, region: region_id ?? region ?? "" }));
 }
 
@@ -45,13 +47,18 @@ export function serviceUrl(catalog: Catalog, account: Account, types: string[]):
   return new Set(endpoints.map(({ region }) => region)).size === 1 ? endpoints[0]!.url : undefined;
 }
 
-/** Logs in at the account's Keystone, once for the connection. */
-export async function openCloud(settings: Settings, account: Account): Promise<Cloud> {
-  const { session, product, connection } = settings;
+/** Throws unless the account is a whole login. */
+export function keystoneUrl(settings: Settings, account: Account): string {
   if (!account.method) throw new NoCredentials(`there is no OpenStack login${loginAdvice(settings, account)}`);
   const authSetting = variableFor(settings, "authUrl");
   if (!account.authUrl) throw new Error(`the login needs Keystone's URL. Set ${authSetting}.`);
-  const authUrl = parseEndpoint(account.authUrl, authSetting);
+  return parseEndpoint(account.authUrl, authSetting);
+}
+
+/** Logs in at the account's Keystone, once for the connection. */
+export async function openCloud(settings: Settings, account: Account): Promise<Cloud> {
+  const { session, product, connection } = settings;
+  const authUrl = keystoneUrl(settings, account);
   const keystone = keystoneAt(authUrl, settings, account);
   const { project, roles = [], catalog = [] } = await keystone.login();
   if (!project) throw new Error(`the login names no project. Set ${variableFor(settings, "projectName")}.`);

@@ -7,7 +7,7 @@ import { Collection, type Kind } from "../kube/collection";
 import { type KubeObject, metadataSchema } from "../kube/object";
 import type { PcdConnection } from "./connect";
 
-const HOSTS: Kind<KubeObject> = {
+export const HOSTS: Kind<KubeObject> = {
   apiVersion: "infrastructure.cluster.x-k8s.io/v1beta1",
   plural: "byohosts",
   schema: z.object({ metadata: metadataSchema }),

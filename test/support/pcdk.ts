@@ -1,9 +1,10 @@
 import { Readable } from "node:stream";
 import { run } from "../../src/cli/run";
+import type { Environment } from "../../src/core/session";
 import type { Stack } from "./stack";
 
 /** Runs a command line in process. `outcome` fills while it runs, and `stop` closes its output. */
-export function startPcdk(args: string[], { env = {}, input = "" as string | Buffer } = {}) {
+export function startPcdk(args: string[], { env = {}, input = "" as string | Buffer, environment = {} as Partial<Environment> } = {}) {
   const [outcome, reader] = [{ code: 0, stdout: "", stderr: "" }, new AbortController()];
   const done = run(args, {
     env,
@@ -11,7 +12,7 @@ export function startPcdk(args: string[], { env = {}, input = "" as string | Buf
     stdout: { write: (text) => (outcome.stdout += text) },
     stderr: { write: (text) => (outcome.stderr += text) },
     signal: reader.signal,
-  }).then((code) => ({ ...outcome, code }));
+  }, environment).then((code) => ({ ...outcome, code }));
   return { outcome, done, stop: () => (reader.abort(), done) };
 }
 

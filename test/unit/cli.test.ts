@@ -2,7 +2,7 @@ import { version } from "../../package.json";
 import { showWrite } from "../../src/cli/simulate/command";
 import { pcdk } from "../support/pcdk";
 
-const COMMANDS = ["review", "import", "status", "simulate"];
+const COMMANDS = ["doctor", "review", "import", "status", "simulate"];
 
 test.each(COMMANDS)("%s has help, and is in the overview", async (name) => {
   const help = await pcdk([name, "--help"]);

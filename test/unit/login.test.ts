@@ -133,7 +133,7 @@ test("a token file is read again after a 401", async () => {
   writeFileSync(file, "expired\n");
   site.tap.rules.unshift(() => writeFileSync(file, "token-a\r\n"));
   await up(direct({ PCD_TOKEN: "", PCD_TOKEN_FILE: file }));
-  expect(site.tap.requests.slice(0, 2).map(({ status }) => status)).toEqual([401, 201]);
+  expect(site.tap.requests.slice(0, 2).map(({ status }) => status)).toEqual([401, 200]);
 });
 
 test.each(["empty", "missing"])("a token file that is %s for a moment is read again", async (state) => {

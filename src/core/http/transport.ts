@@ -53,7 +53,7 @@ export async function openDispatcher(url: URL, trust: Trust | undefined, session
   // Like kubectl, trust every certificate in a CA file, though it may be an intermediate one.
   const authorities = ca && { ca, allowPartialTrustChain: true };
   const tls = { ...authorities, cert, key, ...(servername && { servername }), rejectUnauthorized: !insecure };
-  const options = { connect: tls, keepAliveTimeout: 30_000, bodyTimeout: 0 };
+  const options = { connect: { ...tls, lookup: session.lookup }, keepAliveTimeout: 30_000, bodyTimeout: 0 };
   const proxy = proxyFor(url, session.env);
   const dispatcher = proxy ? new ProxyAgent({ ...options, uri: proxy.href, requestTls: tls }) : new Agent(options);
   session.onClose(() => dispatcher.destroy());
