@@ -37,7 +37,7 @@ export default {
       "conformance-1.14",
       { release: "1.14" },
       {
-        always: ["contract/pools", "contract/versions", "capi/changes", "capi/commands", "capi/example"],
+        always: ["contract/pools", "contract/versions", "capi/changes", "capi/commands", "capi/example", "capi/import"],
         some: ["behaviour"],
       },
     ),

@@ -1,16 +1,9 @@
-import { pcdk } from "../support/pcdk";
+import { diagnose as doctor, pcdk } from "../support/pcdk";
 import { BASE, hideDeployments, isWatch, scenario } from "../support/scenario";
 import { always } from "../support/wiretap";
 
 const pools = { general: { replicas: 1 } };
 const twoClusters = { dev: { inputs: { ...BASE, pools } }, shop: { inputs: BASE } };
-
-async function doctor(env: Record<string, string>) {
-  const { code, stdout } = await pcdk(["doctor", "--json"], { env });
-  const { checks } = JSON.parse(stdout);
-  const named = (status: string) => checks.flatMap((check: any) => (check.status === status ? check.name : []));
-  return { code, stdout, checks, passed: named("pass"), failed: named("fail"), unknown: named("unknown") };
-}
 
 scenario(
   "doctor proves each assumption on a healthy tenant, and changes nothing",

@@ -1,18 +1,25 @@
 import { Readable } from "node:stream";
 import { run } from "../../src/cli/run";
 import type { Environment } from "../../src/core/session";
-import type { Stack } from "./stack";
+import { FAST, type Stack } from "./stack";
 
 /** Runs a command line in process. `outcome` fills while it runs, and `stop` closes its output. */
-export function startPcdk(args: string[], { env = {}, input = "" as string | Buffer, environment = {} as Partial<Environment> } = {}) {
+export function startPcdk(
+  args: string[],
+  { env = {}, input = "" as string | Buffer, environment = {} as Partial<Environment> } = {},
+) {
   const [outcome, reader] = [{ code: 0, stdout: "", stderr: "" }, new AbortController()];
-  const done = run(args, {
-    env,
-    stdin: Readable.from([Buffer.from(input)]),
-    stdout: { write: (text) => (outcome.stdout += text) },
-    stderr: { write: (text) => (outcome.stderr += text) },
-    signal: reader.signal,
-  }, environment).then((code) => ({ ...outcome, code }));
+  const done = run(
+    args,
+    {
+      env,
+      stdin: Readable.from([Buffer.from(input)]),
+      stdout: { write: (text) => (outcome.stdout += text) },
+      stderr: { write: (text) => (outcome.stderr += text) },
+      signal: reader.signal,
+    },
+    environment,
+  ).then((code) => ({ ...outcome, code }));
   return { outcome, done, stop: () => (reader.abort(), done) };
 }
 
@@ -48,12 +55,24 @@ export async function driftOf(stack: Stack, showSecrets = true): Promise<string[
   );
 }
 
-/** What the output of `pcdk import` declares: each cluster's inputs and options, by name. */
-export function declaredBy(typescript: string): Record<string, { inputs: any; options: any }> {
+/** What the output of `pcdk import` declares: each resource's kind, inputs and options, by name. */
+export function declaredBy(typescript: string): Record<string, { kind: string; inputs: any; options: any }> {
   const declared: ReturnType<typeof declaredBy> = {};
-  function Cluster(name: string, inputs: unknown, options: unknown) {
-    declared[name] = { inputs, options };
-  }
-  new Function("pcd", typescript.replace(/^import .*/, ""))({ Cluster });
+  const [firstLine, alias] = /^import \* as (\w+) .*/.exec(typescript)!;
+  const classOf = (type: string) =>
+    function (name: string, inputs: unknown, options: unknown) {
+      return Object.assign((declared[name] = { kind: `${alias}:${type}`, inputs, options }), { name });
+    };
+  const classes = Object.fromEntries(["Cluster", "HostedCluster", "NodePool"].map((type) => [type, classOf(type)]));
+  new Function(alias!, typescript.slice(firstLine.length))(classes);
   return declared;
+}
+
+/** Runs `pcdk doctor --json`, and names the checks of each status. */
+export async function diagnose(env: Record<string, string>, ...args: string[]) {
+  const timing = { ...FAST, preflight: 120_000 };
+  const { code, stdout } = await pcdk(["doctor", "--json", ...args], { env, environment: { timing } });
+  const { checks } = JSON.parse(stdout);
+  const named = (status: string) => checks.flatMap((check: any) => (check.status === status ? check.name : []));
+  return { code, stdout, checks, passed: named("pass"), failed: named("fail"), unknown: named("unknown") };
 }

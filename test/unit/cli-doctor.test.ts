@@ -2,17 +2,10 @@ import { startSimulator } from "../../src/simulator";
 import { network, workerNode } from "../contract/api";
 import { freePorts } from "../rig/processes";
 import { HOST, type Installation, openInstallation, openrcFor, PASSWORD } from "../support/installation";
-import { pcdk } from "../support/pcdk";
+import { diagnose as doctor, pcdk } from "../support/pcdk";
 import { dev } from "../support/scenario";
 import { FAST, Stack } from "../support/stack";
 import { always } from "../support/wiretap";
-
-async function doctor(env: Record<string, string>, ...args: string[]) {
-  const { code, stdout } = await pcdk(["doctor", "--json", ...args], { env, environment: { timing: FAST } });
-  const { checks } = JSON.parse(stdout);
-  const blocking = checks.filter(({ status, optional }: any) => status === "fail" && !optional);
-  return { code, stdout, checks, failed: blocking.map(({ name }: any) => name) };
-}
 
 describe("the way to an installation", () => {
   let site: Installation;

@@ -1,9 +1,11 @@
 import fc from "fast-check";
-import { adoptable } from "../../src/cli/import/adoptable";
+import { looksSecret } from "../../src/core/import/draft";
+import { declare, importer } from "../../src/pcd/import";
 import { programOf } from "../../src/cli/import/typescript";
 import { v1beta1 } from "../../src/capi/api/v1beta1";
 import { created, parsed } from "../support/wire";
 import { bounds, deploymentUnit, manifest, named, network, workerNode } from "../contract/api";
+import { importInto } from "../support/import";
 import { declaredBy, pcdk } from "../support/pcdk";
 import { dev, type Scenario, scenario } from "../support/scenario";
 import { clusterInputs, expectDeclared } from "../support/specs";
@@ -11,19 +13,11 @@ import { clusterInputs, expectDeclared } from "../support/specs";
 const overriding = (values: object) => ({ variables: { overrides: named(values) } });
 
 /** Imports "dev", proves that adopting it changes nothing, and returns what was printed. */
-async function adopted({ api, env, stack, tap }: Scenario) {
+async function adopted({ api, stack, tap }: Scenario) {
   const before = (await api.get()).spec;
-  const seen = tap.requests.length;
-  const { code, stdout, stderr } = await pcdk(["import", "dev"], { env });
-  expect({ code, stderr }).toMatchObject({ code: 0 });
-  expect(tap.requests.slice(seen).filter(({ method }) => method !== "GET")).toEqual([]);
-  const { inputs } = declaredBy(stdout).dev!;
-  const program = { imported: { inputs: { ...inputs, name: "dev" } } };
-  expect((await stack.up(program)).lines).not.toContainEqual(expect.stringMatching(/machine|control plane/));
-  await stack.refresh();
-  expect((await stack.preview(program)).steps).toEqual({ imported: "same" });
+  const imported = await importInto(stack, tap, "dev");
   expect((await api.get()).spec).toEqual(before);
-  return { inputs, stdout, stderr };
+  return { ...imported, inputs: imported.inputs.dev };
 }
 
 scenario("prints only what the user set", async (world) => {
@@ -64,30 +58,56 @@ scenario("prints only what the user set", async (world) => {
 });
 
 scenario("says what it leaves out, and prints nothing that looks secret", async (world) => {
+  const annotations = { "cluster.x-k8s.io/paused": "", "cluster.x-k8s.io/remediate-machine": "" };
   const pools = [
-    { name: "a", replicas: 1, nodeDrainTimeout: "5m0s", metadata: { labels: { tier: "a" } } },
+    { name: "a", replicas: 1, strategy: { remediation: { maxInFlight: 2 } }, metadata: { annotations } },
+    { name: "b", replicas: 0, ...overriding({ workerNode: { ...workerNode, adminPassword: "marker" } }) },
     { name: "unsized" },
   ];
   const variables = {
     extraToken: "marker",
     extraSettings: { depth: 2 },
-    schedulerFlags: ["--v=2", "--proxy=https://user:marker@example.com"],
+    schedulerFlags: ["--v=2", "--proxy=https://user:marker@example.com", "--client-secret marker"],
   };
   await world.api.create(manifest({ pools, variables, metadata: { annotations: { "db-password": "marker" } } }));
-  const { inputs, stdout, stderr } = await adopted(world);
+  const { inputs, notes, stdout, stderr } = await adopted(world);
   expect(stdout + stderr).not.toContain("marker");
   expect(inputs).toMatchObject({ variables: { extraSettings: { depth: 2 } }, schedulerFlags: ["--v=2"] });
-  const notes = stdout.match(/(?<=^\/\/ Left out: ).*/gm)!;
+  expect(inputs.pools).toEqual({ a: { replicas: 1 }, b: { replicas: 0 } });
   expect(notes).toEqual([
-    "pools.a.nodeDrainTimeout: there is no input for it",
-    "pools.a.labels: there is no input for it",
+    "pools.a.strategy.remediation.maxInFlight: there is no input for it",
+    "pools.a.annotations.cluster.x-k8s.io/paused: a pause is not imported",
+    "pools.b.workerNode.adminPassword: it may hold a secret",
     "--proxy in schedulerFlags: it may hold a secret",
+    "--client-secret in schedulerFlags: it may hold a secret",
     "variables.extraToken: it may hold a secret",
     "annotations.db-password: it may hold a secret",
+    expect.stringMatching(/^pools.a.annotations\["cluster.x-k8s.io.remediate-machine"\]: it would have a health check/),
     "pools.unsized: pools.unsized.replicas or autoscale is required",
   ]);
-  for (const note of notes) expect(stderr).toContain(note);
 });
+
+test.each([
+  ["env", [{ name: "DB_PASSWORD", value: "x" }], true],
+  ["args", ["--oidc-client-secret=x"], true],
+  ["cloudInit", "users:\n- passwd: x", true],
+  ["config", '{"apiKey":"x"}', true],
+  ["cache", "redis://:x@cache", true],
+  ["bearer", "eyJhbGciOiJub25lIn0.eyJzdWIiOiJ4In0.", true],
+  ["useToken", "true", false],
+  ["tokenTTL", 30, false],
+  ["key", "arn:aws:secretsmanager:eu-west-1:123456789012", false],
+  ["mirror", "https://registry.example.com:5000/a@b", false],
+])("whether %s of %j looks secret: %s", (name, value, expected) => {
+  expect(looksSecret(name, value)).toBe(expected);
+});
+
+for (const empty of [[], {}]) {
+  scenario(`a variable that is ${JSON.stringify(empty)} is kept`, async (world) => {
+    await world.api.create(manifest({ variables: { extraSettings: empty } }));
+    expect((await adopted(world)).inputs.variables).toEqual({ extraSettings: empty });
+  });
+}
 
 scenario("a default that some pool lacks is declared by the pools that have it", async (world) => {
   const variables = {
@@ -145,18 +165,17 @@ scenario("a named connection is used, and written down", async ({ api, env }) =>
 test("a cluster's text stays text in the program", () => {
   const text = '"`${a}\\ */ \n\u2028\u202e\x9b // ';
   const inputs = { variables: JSON.parse(`{"__proto__":{"a":1}}`), [text]: [text.repeat(9), { [text]: null }, [], {}] };
-  const program = programOf([[text, { inputs, leftOut: [`a\nthrow 1\u2028throw 2`] }]]);
+  const program = programOf(importer, [{ type: "Cluster", name: text, inputs, leftOut: [`a\nthrow 1\u2028throw 2`] }]);
   expect(JSON.stringify(declaredBy(program)[text]!.inputs)).toBe(JSON.stringify(inputs));
   expect(program).not.toMatch(/[\u2028\u202e\x9b]/);
 });
 
 test("any cluster that a program can make is imported whole", () => {
-  const owner = { project: "infra", stack: "test", name: "dev", claim: "c" };
   const property = fc.property(clusterInputs(3), (declared: any) => {
-    // These say nothing, and are not printed.
-    fc.pre(declared.enableSSH !== false && JSON.stringify(declared.variables?.extraSettings) !== "{}");
+    // This says nothing, and is not printed.
+    fc.pre(declared.enableSSH !== false);
     const cluster = created(v1beta1, { ...declared, name: "dev" });
-    const { inputs, leftOut } = adoptable({ cluster: parsed(v1beta1, cluster), deployments: [] });
+    const { inputs, leftOut } = declare({ cluster: parsed(v1beta1, cluster), deployments: [] });
     expect(leftOut).toEqual([]);
     expectDeclared(cluster, { pools: {}, ...inputs });
   });

@@ -156,20 +156,27 @@ export const clusterSchema = (api: ApiAdapter): z.ZodType<Cluster> =>
       };
     });
 
+/** The dotted paths of what `wire` has and `known` lacks. */
+const extras = (wire: unknown, known: unknown, path: string[]): string[] =>
+  keysOf(wire).flatMap((key) => {
+    const [value, ours] = [own(wire as Fields, key), own(known as Fields, key)];
+    if (isEmpty(value) || value === "RollingUpdate") return [];
+    if (keysOf(value).length > 0) return extras(value, ours, [...path, key]);
+    return ours === undefined ? [[...path, key].join(".")] : [];
+  });
+
+/** The fields of a live topology, beside its pools, that the model does not carry. */
+export function unreadSettings(api: ApiAdapter, cluster: Cluster): string[] {
+  const known = encode(api.settings, cluster.topology, {
+    topology: { variables: [], workers: { machineDeployments: [] } },
+  });
+  return extras(wireOf(cluster).spec.topology, known.topology, []);
+}
+
 /** The fields of a live pool that the model does not carry, so that no input can say them. */
 export function unreadFields(api: ApiAdapter, cluster: Cluster, pool: LivePool): string[] {
-  const extras = (wire: unknown, known: unknown, path: string[]): string[] =>
-    keysOf(wire).flatMap((key) => {
-      const [value, ours] = [own(wire as Fields, key), own(known as Fields, key)];
-      if (isEmpty(value) || key === "variables" || value === "RollingUpdate") return [];
-      return keysOf(value).length > 0
-        ? extras(value, ours, [...path, key])
-        : ours === undefined
-          ? [[...path, key].join(".")]
-          : [];
-    });
   const wire = wirePools(wireOf(cluster)).find(({ name }) => name === pool.name);
-  return extras(wire, encodePool(api, { ...pool, onDelete: undefined }), []).concat(
+  return extras({ ...wire, variables: undefined }, encodePool(api, { ...pool, onDelete: undefined }), []).concat(
     pool.onDelete && pool.rollingUpdate ? [`${api.strategy}.type`] : [],
   );
 }

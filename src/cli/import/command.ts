@@ -1,60 +1,86 @@
 import { messageOf } from "../../core/errors";
-import { describeOwner } from "../../core/lifecycle/ownership";
+import { byName } from "../../core/import/draft";
+import type { Candidate, Declaration, Importer } from "../../core/import/importer";
+import { describeOwner } from "../../core/owner";
+import { redact } from "../../core/secrets";
 import { copy } from "../../core/values";
-import { ownerOf } from "../../kube/owner";
-import type { Live } from "../../capi/model/cluster";
-import type { Connection } from "../../capi/client/connection";
-import { listLive, readLive } from "../../capi/client/reads";
 import { type Command, type Invocation, UsageError } from "../command";
-import { openConnection } from "../../pcd/reads";
-import { CONNECTION_HELP, targetOf, targetOptions } from "../connection";
+import { type BackendName, CONNECTION_HELP, TARGET_USAGE, targetOf, targetOptions } from "../connection";
 import { plainLine } from "../text";
-import { adoptable } from "./adoptable";
-import type { Draft } from "./inputs";
 import { programOf } from "./typescript";
 
-async function named(site: Connection, names: string[]): Promise<Live[]> {
-  const found = await Promise.all(names.map((name) => readLive(site, name, "shared")));
-  const missing = names.filter((_name, index) => !found[index]).map((name) => `"${name}"`);
-  if (missing.length > 0) throw new Error(`there is no cluster ${missing.join(" or ")} at ${site.place}`);
-  return found as Live[];
+const IMPORTERS: Record<BackendName, () => Promise<{ importer: Importer }>> = {
+  pcd: () => import("../../pcd/import.js"),
+  capi: () => import("../../capi/plain/import.js"),
+  magnum: () => import("../../magnum/import.js"),
+  hypershift: () => import("../../hypershift/import.js"),
+  nvke: () => import("../../nvke/import.js"),
+};
+
+/** Magnum allows one name twice, so a uid may stand in for a name. */
+function named(clusters: Candidate[], names: string[], place: string): Candidate[] {
+  const matching = (typed: string): Candidate[] => clusters.filter(({ name, uid }) => name === typed || uid === typed);
+  const missing = names.filter((name) => matching(name).length === 0).map((name) => `"${name}"`);
+  if (missing.length > 0) throw new Error(`there is no cluster ${missing.join(" or ")} at ${place}`);
+  for (const name of names) {
+    const uids = matching(name).map(({ uid }) => uid);
+    if (uids.length > 1)
+      throw new Error(`several clusters are named "${name}". Give one of ${uids.join(", ")} instead.`);
+  }
+  return [...new Set(names.flatMap(matching))];
+}
+
+async function declare({ owner, deleting, ...cluster }: Candidate, all: boolean): Promise<Declaration> {
+  if (deleting) throw new Error("it is being deleted");
+  if (owner && all) throw new Error(`it belongs to ${describeOwner(owner)}. To take it from there, name it`);
+  return cluster.declare();
 }
 
 async function importClusters(invocation: Invocation): Promise<number> {
-  const { operands, switches, terminal } = invocation;
+  const { operands, switches, terminal, session } = invocation;
   const all = switches.has("all");
   if (all === operands.length > 0) throw new UsageError("name the clusters to import, or give --all, but not both.");
-  const target = targetOf(invocation, ["pcd"]);
-  const site = await openConnection(invocation.session, target);
-  const clusters: [string, Draft][] = [];
-  const found = all ? await listLive(site) : await named(site, [...new Set(operands)]);
-  for (const live of found) {
-    const [{ name, uid }, owner] = [live.cluster.metadata, ownerOf(live.cluster)];
-    const say = (text: string): unknown => terminal.stderr.write(`${plainLine(`cluster "${name}" ${text}`)}\n`);
-    try {
-      if (owner && all) throw new Error(`it belongs to ${describeOwner(owner)}. To take it from there, name it`);
-      const { inputs, leftOut } = adoptable(live);
-      clusters.push([name, { inputs: copy({ adopt: uid, connection: target.connection, ...inputs }), leftOut }]);
-      if (owner) say(`belongs to ${describeOwner(owner)}. Adopting takes it from there.`);
-      for (const note of leftOut) say(`is imported without ${note}`);
-    } catch (error) {
-      say(`is left out: ${messageOf(error)}.`);
-    }
-  }
-  if (!all && clusters.length < found.length) throw new Error("nothing was imported.");
-  if (clusters.length === 0) throw new Error(`there is no cluster to import at ${site.place}`);
-  terminal.stdout.write(programOf(clusters));
+  const { backend, ...target } = targetOf(invocation);
+  const { importer } = await IMPORTERS[backend]();
+  const names = [...new Set(operands)];
+  const { place, clusters } = await importer.list(session, target, all ? undefined : names);
+  const chosen = all ? clusters.toSorted(byName) : named(clusters, names, place);
+  const results = await Promise.allSettled(chosen.map((cluster) => declare(cluster, all)));
+
+  const declarations = chosen.flatMap(({ name, uid, owner }, index): Declaration[] => {
+    const result = results[index]!;
+    const say = (text: string): unknown =>
+      terminal.stderr.write(`${plainLine(redact(`cluster "${name}" ${text}`, session.credentials))}\n`);
+    if (result.status === "rejected") return (say(`is left out: ${messageOf(result.reason).replace(/\.$/, "")}.`), []);
+    const { inputs, leftOut, pools = [] } = result.value;
+    const advice = importer.rewritesOwner
+      ? "Adopting takes it from there."
+      : "That stack can still change and delete it: run `pulumi state delete` there.";
+    if (owner) say(`belongs to ${describeOwner(owner)}. ${advice}`);
+    for (const note of leftOut) say(`is imported without ${note}`);
+    for (const pool of pools)
+      for (const note of pool.leftOut) say(`has its pool "${pool.name}" imported without ${note}`);
+    // Two resources of a program cannot share a name.
+    const shared = chosen.some((other) => other.name === name && other.uid !== uid);
+    const common = { adopt: uid, name: shared ? name : undefined, connection: target.connection };
+    return [
+      { ...result.value, name: shared ? `${name}-${uid.slice(0, 8)}` : name, inputs: copy({ ...common, ...inputs }) },
+    ];
+  });
+  if (!all && declarations.length < chosen.length) throw new Error("nothing was imported.");
+  if (declarations.length === 0) throw new Error(`there is no cluster to import at ${place}`);
+  terminal.stdout.write(programOf(importer, declarations));
   return 0;
 }
 
 export const command: Command = {
-  usage: "(NAME... | --all) [--connection NAME]",
-  about: `Prints TypeScript that adopts existing PCD-K clusters as they are, and says what it left
-out. It only reads. The \`pulumi up\` that follows writes owner marks, and changes no machine.
+  usage: `(NAME... | --all) ${TARGET_USAGE}`,
+  about: `Prints TypeScript that adopts existing clusters as they are, and says what it left out.
+It only reads. The \`pulumi up\` that follows records the owner, and changes no machine.
 
   pcdk import --all > index.ts
 
 ${CONNECTION_HELP}`,
-  options: { all: { help: "Every cluster of the tenant and region that no stack owns" }, ...targetOptions(["pcd"]) },
+  options: { all: { help: "Every cluster that no stack owns" }, ...targetOptions() },
   run: importClusters,
 };

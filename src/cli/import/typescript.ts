@@ -1,10 +1,19 @@
+import type { Declaration, Importer } from "../../core/import/importer";
 import { isFields } from "../../core/values";
 import { jsonOf, plainLine } from "../text";
-import type { Draft } from "./inputs";
+
+type Module = Pick<Importer, "alias" | "module">;
+
+/** A constant of the program. */
+class Constant {
+  constructor(readonly name: string) {}
+}
 
 const WIDTH = 120;
+/** Each of their entries gets a line of its own. */
+const POOL_MAPS = ["pools: ", "nodeGroups: ", "nodePools: "];
 
-const HEADER = `import * as pcd from "pulumi-pcdk";
+const header = ({ alias, module }: Module): string => `import * as ${alias} from "${module}";
 
 // Left out of every cluster: the server's defaults, its system flags, and the labels, annotations and variables
 // that the platform sets. Whatever is left out stays on the cluster, and Pulumi does not manage it.
@@ -18,13 +27,14 @@ function keyOf(key: string): string {
 
 /** The items of a list or a map, each with what stands before it. */
 function itemsOf(value: unknown): [string, unknown][] | undefined {
+  if (value instanceof Constant) return undefined;
   if (Array.isArray(value)) return value.map((item) => ["", item]);
   return isFields(value) ? Object.entries(value).map(([key, item]) => [`${keyOf(key)}: `, item]) : undefined;
 }
 
 function oneLine(value: unknown): string {
   const items = itemsOf(value)?.map(([key, item]) => key + oneLine(item));
-  if (!items) return jsonOf(value);
+  if (!items) return value instanceof Constant ? value.name : jsonOf(value);
   return Array.isArray(value) ? `[${items.join(", ")}]` : items.length > 0 ? `{ ${items.join(", ")} }` : "{}";
 }
 
@@ -34,15 +44,15 @@ function lines(indent: string, key: string, value: unknown, spread = false): str
   if (!items?.length || (!spread && line.length <= WIDTH)) return line;
   const [open, close] = Array.isArray(value) ? "[]" : "{}";
   const inner = items.map(([name, item]) =>
-    lines(`${indent}  `, name, item, spread && key === "" && name === "pools: "),
+    lines(`${indent}  `, name, item, spread && key === "" && POOL_MAPS.includes(name)),
   );
   return [`${indent}${key}${open}`, ...inner, `${indent}${close},`].join("\n");
 }
 
-function declaration([name, { inputs, leftOut }]: [string, Draft]): string {
+function statement(alias: string, { type, name, inputs, leftOut }: Declaration, constant?: Constant): string {
   return [
     ...leftOut.map((note) => `// Left out: ${plainLine(note)}`),
-    "new pcd.Cluster(",
+    `${constant ? `const ${constant.name} = ` : ""}new ${alias}.${type}(`,
     lines("  ", "", name),
     lines("  ", "", inputs, true),
     lines("  ", "", { protect: true }),
@@ -50,5 +60,15 @@ function declaration([name, { inputs, leftOut }]: [string, Draft]): string {
   ].join("\n");
 }
 
-export const programOf = (clusters: [name: string, draft: Draft][]): string =>
-  [HEADER, ...clusters.map(declaration)].join("\n");
+export function programOf(module: Module, clusters: Declaration[]): string {
+  const statements = clusters.flatMap((declaration) => {
+    const { name, pools = [] } = declaration;
+    // The name is a DNS label, so this is distinct, and no keyword.
+    const cluster = pools.length > 0 ? new Constant(`cluster_${name.replace(/\W/g, "_")}`) : undefined;
+    return [
+      statement(module.alias, declaration, cluster),
+      ...pools.map((pool) => statement(module.alias, { ...pool, inputs: { cluster, ...pool.inputs } })),
+    ];
+  });
+  return [header(module), ...statements].join("\n");
+}

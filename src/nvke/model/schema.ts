@@ -48,7 +48,7 @@ const taint = z.object({
   effect: is.oneOf("NoSchedule", "PreferNoSchedule", "NoExecute"),
 });
 
-const pool = z.object({
+export const poolSchema = z.object({
   ...machines,
   adopt: flag,
   nodeNamePrefix: is.dnsLabel(),
@@ -112,5 +112,5 @@ export const clusterSchema = z.object({
     })
     .optional(),
   controlPlaneConfig,
-  nodePools: z.record(is.keyLike(poolName), pool).optional(),
+  nodePools: z.record(is.keyLike(poolName), poolSchema).optional(),
 });
