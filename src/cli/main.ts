@@ -4,7 +4,7 @@ import { run } from "./run";
 
 const unread = new AbortController();
 
-// A reader that has seen enough, such as `head`, closes the pipe. That changes no verdict.
+// A reader that has seen enough, such as `head`, closes the pipe. That does not change the exit code.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on("error", (error: NodeJS.ErrnoException) => {
     if (error.code === "EPIPE") return stream === process.stdout ? unread.abort() : undefined;

@@ -22,7 +22,7 @@ function keyProblem(key: string, reserved: RegExp | undefined): string | undefin
   if (parts.length > 0 || !NAME.test(name) || (domain !== undefined && !DOMAIN.test(domain))) {
     return `is not a valid key: use ${NAME_RULE}, optionally after a lower-case domain and "/"`;
   }
-  if (domain?.split(".").at(-1) === OUR_DOMAIN) return "is reserved for the marks of ownership";
+  if (domain?.split(".").at(-1) === OUR_DOMAIN) return "is reserved for the annotations that record ownership";
   return reserved?.test(key) ? "is set by the platform or by another input" : undefined;
 }
 

@@ -16,9 +16,9 @@ export const readAnnotation = <T>(object: KubeObject, key: string, schema: z.Zod
 export function writeAnnotation(
   object: { metadata: { annotations?: Record<string, string> } },
   key: string,
-  mark: unknown,
+  value: unknown,
 ): void {
-  if (mark !== undefined) (object.metadata.annotations ??= {})[key] = JSON.stringify(mark);
+  if (value !== undefined) (object.metadata.annotations ??= {})[key] = JSON.stringify(value);
   else delete object.metadata.annotations?.[key];
 }
 

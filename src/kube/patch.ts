@@ -6,14 +6,14 @@ export interface PatchRules {
   /** The fields that are lists keyed by `name`. Any other list is one value. */
   keyedLists?: string[];
   /** The annotations that prove the object ours. Those that exist are tested. */
-  marks?: string[];
+  ownerAnnotations?: string[];
 }
 
 type Entry = { name: string };
 
 /** The least JSON Patch from `before` to `after`, which fails whole if what it relies on has moved meanwhile. */
 export function guardedPatch<T extends KubeObject>(before: T, after: T, rules: PatchRules = {}): Operation[] {
-  const { keyedLists = [], marks = [] } = rules;
+  const { keyedLists = [], ownerAnnotations = [] } = rules;
   const guarded = new Set<string>();
   const edits: Operation[] = [];
 
@@ -48,7 +48,7 @@ export function guardedPatch<T extends KubeObject>(before: T, after: T, rules: P
 
   patchValue(before, after, "", "");
   if (edits.length === 0) return [];
-  const proofs = marks
+  const proofs = ownerAnnotations
     .filter((key) => own(before.metadata.annotations, key) !== undefined)
     .map((key) => `/metadata/annotations/${escapePathComponent(key)}`);
   const tests = ["/metadata/uid", ...proofs, ...guarded].map((path): Operation => ({

@@ -52,8 +52,8 @@ async function reread({ deployments }: Connection, live: Live, pools: string[]):
 /** A pause stops the controllers, so a wait that it holds up would never end. */
 function stoppedByPause(cluster: Cluster, goal: Goal, status: Readiness | Unconfirmed): Readiness | undefined {
   const pause = [undefined, ...goal.pools].map((pool) => pauseOf(cluster, pool)).find(Boolean);
-  const owed = status.state === "waiting" || (status.state !== "failed" && !!(goal.roll ?? goal.movement));
-  if (!pause || !owed) return undefined;
+  const pending = status.state === "waiting" || (status.state !== "failed" && !!(goal.roll ?? goal.movement));
+  if (!pause || !pending) return undefined;
   return {
     state: "failed",
     reason: `${pause}, so nothing moves${status.state === "waiting" ? `: ${describeWait(status)}` : ""}`,

@@ -55,7 +55,7 @@ export async function reconcile(
 
   async function write(stage: Stage, before: Cluster, awaited: string[] = []): Promise<Write> {
     const roll = newRoll(stage.changes, before);
-    // Where only the cluster's totals can show the roll, a rerun must know that one is owed, and since when.
+    // Where only the cluster's totals can show the roll, record that it began, so that a rerun waits for it.
     const recordsRoll = roll && informers && waitFor === "workers" && deploymentsOf(stateOf(before)).size === 0;
     // Two writes would roll a pool twice, or create machines that are replaced at once.
     const rollsAll = stage.changes.some(({ edit, effect }) => effect === "rolls" && !edit?.op.endsWith("pool"));

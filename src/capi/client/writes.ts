@@ -111,7 +111,10 @@ function sendPatch(
   wire: WireCluster,
   dryRun = false,
 ): Promise<Cluster> {
-  const body = guardedPatch(wireOf(current), wire, { keyedLists: KEYED_LISTS, marks: [annotation, OWNS_ANNOTATION] });
+  const body = guardedPatch(wireOf(current), wire, {
+    keyedLists: KEYED_LISTS,
+    ownerAnnotations: [annotation, OWNS_ANNOTATION],
+  });
   const request = { body, headers: JSON_PATCH, query: dryRun ? DRY_RUN : undefined };
   return connection.clusters.write(current.metadata.name, request, current.apiVersion);
 }

@@ -34,7 +34,7 @@ export function planNodePool(
 
 export function identifyNodePool({ cluster, clusterId, name }: LiveNodePool, { requester, hints }: Context): Identity {
   const { by, owner } = poolOwners(cluster)(name);
-  // The Cluster of this same program has stopped declaring the pool, and left it standing for us.
+  // The Cluster of this same program has stopped declaring the pool, and left it running for us.
   const handedOver = by === "cluster" && hints.released === true && isSameStack(owner, requester);
   const held = by === "cluster" ? owner && { ...owner, pending: false } : owner;
   return {

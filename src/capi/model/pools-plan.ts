@@ -82,12 +82,12 @@ export function planPools(
       return [unknownPools(ref.path, own(outputs.poolStatus, pool)?.desired ?? asNumber(before.replicas), pool)];
     }
     if (!after) {
-      const heir = attachedPools(context).includes(pool)
+      const newOwner = attachedPools(context).includes(pool)
         ? "a NodePool"
         : holder && holder.by !== "cluster" && describeOwner(holder.owner);
       return [
-        heir
-          ? change({ action: "handOver", effect: "in place", pool, note: `to ${heir}` })
+        newOwner
+          ? change({ action: "handOver", effect: "in place", pool, note: `to ${newOwner}` })
           : change({ action: "delete", effect: "deletes", pool, edit: { op: "remove pool", pool } }),
       ];
     }

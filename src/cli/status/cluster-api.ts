@@ -15,20 +15,20 @@ import {
   type PoolReport,
   type Reader,
   stackName,
-  type Standing,
-  standingOf,
+  type Health,
+  healthFrom,
 } from "./report";
 
 /** The image that a pool's variables name. Only a flavor that knows its classes can say. */
 type ImageIn = (variables: Fields) => string | undefined;
 
-function standingFor(live: Live, pools: string[]): Standing {
+function healthOf(live: Live, pools: string[]): Health {
   const readiness = statusOf(live, pools);
-  const standing = standingOf(readiness, live.cluster.metadata.deletionTimestamp !== undefined);
+  const health = healthFrom(readiness, live.cluster.metadata.deletionTimestamp !== undefined);
   const hidden = !live.cluster.status.totals && deploymentsOf(live).size === 0 && pools.length > 0;
-  return standing.state === "ready" && hidden
+  return health.state === "ready" && hidden
     ? { state: "unchecked", reason: "the server does not show the workers" }
-    : standing;
+    : health;
 }
 
 function reportOf(live: Live, imageIn?: ImageIn): ClusterReport {
@@ -41,7 +41,7 @@ function reportOf(live: Live, imageIn?: ImageIn): ClusterReport {
     autoscale: pool.autoscale,
     version: deployments.get(pool.name)?.version,
     image: imageIn?.({ ...topology.variables, ...pool.variables }),
-    ...standingFor(live, [pool.name]),
+    ...healthOf(live, [pool.name]),
     paused: isPaused(pool) || undefined,
   }));
   const leaving = leavingDeployments(live).map(({ pool, counts: { available }, version, trouble }): PoolReport => ({
@@ -61,7 +61,7 @@ function reportOf(live: Live, imageIn?: ImageIn): ClusterReport {
     version: topology.version,
     endpoint: cluster.server && `https://${cluster.server}`,
     stack: stackName(ownerOf(cluster)),
-    ...standingFor(live, [...counts.keys()].sort()),
+    ...healthOf(live, [...counts.keys()].sort()),
     paused: pauseOf(cluster) ? true : undefined,
     controlPlane: controlPlane && {
       desired: controlPlane.desired,

@@ -5,7 +5,7 @@ import { type BackendName, CONNECTION_HELP, TARGET_USAGE, targetOf, targetOption
 import { readInput } from "../input";
 import { exportStack, readDeployment } from "../stack";
 import { jsonOf, jsonText, plainLine } from "../text";
-import type { ClusterReport, OpenReader, Standing } from "./report";
+import type { ClusterReport, OpenReader, Health } from "./report";
 import { textOf } from "./table";
 import { changes } from "./watch";
 import { inOrder, type Waves, wavesIn } from "./waves";
@@ -36,7 +36,7 @@ async function wavesOf({ values, terminal }: Invocation): Promise<Waves | undefi
 /** A server may quote a token in any reason. */
 function masked(cluster: ClusterReport, credentials: Set<string>): ClusterReport {
   const mask = (text: string): string => redact(text, credentials);
-  const withReason = <T extends Standing>(item: T): T => ({ ...item, reason: item.reason && mask(item.reason) });
+  const withReason = <T extends Health>(item: T): T => ({ ...item, reason: item.reason && mask(item.reason) });
   return {
     ...withReason(cluster),
     pools: cluster.pools.map(withReason),

@@ -15,17 +15,17 @@ import { listHostedClusters } from "../../hypershift/server/lookups";
 import type { Readiness } from "../../core/wait";
 import { connectToManagementCluster } from "../../kube/connect";
 import { ownerOf } from "../../kube/owner";
-import { type ClusterReport, type OpenReader, type PoolReport, stackName, type Standing, standingOf } from "./report";
+import { type ClusterReport, type OpenReader, type PoolReport, stackName, type Health, healthFrom } from "./report";
 
 /** The operator leaves the conditions of a paused object as they were. */
-const standingFor = (object: WireObject, readiness: Readiness): Standing =>
+const healthOf = (object: WireObject, readiness: Readiness): Health =>
   isStopped(object) && !object.metadata.deletionTimestamp
     ? { state: "unchecked", paused: true }
-    : standingOf(readiness, object.metadata.deletionTimestamp !== undefined);
+    : healthFrom(readiness, object.metadata.deletionTimestamp !== undefined);
 
 function poolReport(cluster: WireCluster, pool: WirePool): PoolReport {
   const { metadata, spec, status } = pool;
-  const [ready, standing] = [status?.replicas ?? 0, standingFor(pool, poolReadiness(pool, {}))];
+  const [ready, health] = [status?.replicas ?? 0, healthOf(pool, poolReadiness(pool, {}))];
   const silent = rollable([pool]).length > 0 && rollsSilently(cluster, pool);
   return {
     name: metadata.name,
@@ -36,9 +36,9 @@ function poolReport(cluster: WireCluster, pool: WirePool): PoolReport {
     autoscale: spec.autoScaling && { min: spec.autoScaling.min, max: spec.autoScaling.max },
     version: versionIn(spec.release.image) ?? status?.version,
     image: spec.release.image,
-    ...(silent && standing.state === "ready"
+    ...(silent && health.state === "ready"
       ? { state: "waiting", reason: "its machines are not all up to date" }
-      : standing),
+      : health),
   };
 }
 
@@ -46,9 +46,9 @@ function reportOf(live: Live<WireCluster>): ClusterReport {
   const { object } = live;
   const pools = (live.pools ?? []).map((pool) => poolReport(object, pool));
   const [latest] = object.status?.version?.history ?? [];
-  const own = standingFor(object, clusterReadiness(live, {}));
+  const own = healthOf(object, clusterReadiness(live, {}));
   const behind = pools.find(({ state }) => state === "failed") ?? pools.find(({ state }) => state === "waiting");
-  const ofPools: Standing | undefined = live.pools
+  const ofPools: Health | undefined = live.pools
     ? behind && { state: behind.state, reason: `pool "${behind.name}": ${behind.reason}` }
     : { state: "unchecked", reason: "the server does not show the NodePools" };
   return {

@@ -7,12 +7,12 @@ import type { Live, WireGroup } from "../../magnum/model/wire";
 import { connect } from "../../magnum/server/connection";
 import { listClusters, withGroups } from "../../magnum/server/reads";
 import { MASTERS } from "../../magnum/spec";
-import { type ClusterReport, type OpenReader, type PoolReport, stackName, type Standing, standingOf } from "./report";
+import { type ClusterReport, type OpenReader, type PoolReport, stackName, type Health, healthFrom } from "./report";
 
 /** A reader that owns nothing may speak of every group. */
 const NOBODY = { requester: { project: "", stack: "", name: "" } };
 
-function groupStanding(group: WireGroup): Standing {
+function groupHealth(group: WireGroup): Health {
   if (isDeleting(group)) return { state: "deleting" };
   if (!hasFailed(group) && !isBusy(group)) return { state: "ready" };
   const reason = [group.status, group.status_reason].filter(Boolean).join(": ");
@@ -29,7 +29,7 @@ function poolReport(group: WireGroup, live: Live): PoolReport {
     version: laggingAt(group, live)?.replace(/^v/, ""),
     // The Helm driver builds every group from the template's image, and stores another.
     image: (scaling.driver === "helm" ? live.template?.image_id : (group.image_id as string | null)) ?? undefined,
-    ...groupStanding(group),
+    ...groupHealth(group),
   };
 }
 
@@ -41,7 +41,7 @@ function reportOf(live: Live): ClusterReport {
     clusterTemplate: "",
     nodeGroups: Object.fromEntries(groups.map(({ name }) => [name, {}])),
   };
-  const standing = standingOf(readiness(live, everything), isDeleting(cluster));
+  const health = healthFrom(readiness(live, everything), isDeleting(cluster));
   return {
     name,
     uid,
@@ -49,9 +49,9 @@ function reportOf(live: Live): ClusterReport {
     version: liveVersion,
     endpoint,
     stack: stackName(ownerOf(cluster.labels)),
-    ...(groupsError && standing.state === "ready"
+    ...(groupsError && health.state === "ready"
       ? { state: "unchecked", reason: `its node groups could not be read: ${groupsError.message}` }
-      : standing),
+      : health),
     pools: groups.map((group) => poolReport(group, live)),
   };
 }

@@ -13,15 +13,15 @@ import {
   type OpenReader,
   type PoolReport,
   stackName,
-  type Standing,
-  standingOf,
+  type Health,
+  healthFrom,
 } from "./report";
 
 const countsOf = ({ desired, ready, upToDate }: PoolStatus): PoolStatus => ({ desired, ready, upToDate });
 
 /** `updateFailed` stays set after a failure, so it counts only while something is missing. */
-const standingFor = (live: Live, pools: string[]): Standing =>
-  standingOf(
+const healthOf = (live: Live, pools: string[]): Health =>
+  healthFrom(
     clusterReadiness(live, { waitFor: "workers", pools, earlierFailure: live.cluster.conditions.updateFailed }),
     isDeleting(live.cluster),
   );
@@ -55,7 +55,7 @@ function reportOf(live: Live): ClusterReport {
       ...countsOf(poolCounts(live, pool)),
       version: pool.kubernetesVersion,
       image: typeof release === "string" ? release : undefined,
-      ...(isDeleting(pool) ? { state: "deleting" } : standingFor(live, [pool.name])),
+      ...(isDeleting(pool) ? { state: "deleting" } : healthOf(live, [pool.name])),
     };
   });
   const phases = {
@@ -70,7 +70,7 @@ function reportOf(live: Live): ClusterReport {
     version: runningVersion(live),
     endpoint: endpointOf(live) || undefined,
     stack: stackName(ownerIn(cluster.controlPlaneConfig)),
-    ...(unread ? { state: "unchecked", reason: unread } : standingFor(live, names)),
+    ...(unread ? { state: "unchecked", reason: unread } : healthOf(live, names)),
     controlPlane: unread ? undefined : countsOf(controlPlaneCounts(live)),
     pools,
     machines: unread ? undefined : live.nodes.map((node) => machineReport(node, live)),

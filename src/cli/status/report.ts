@@ -6,7 +6,7 @@ import type { Target } from "../connection";
 
 // `pcdk status --json` prints these, so their fields are a promise.
 
-export interface Standing {
+export interface Health {
   /** "unchecked": nothing shows as missing, but the server does not show everything. */
   state: "ready" | "waiting" | "failed" | "deleting" | "unchecked";
   reason?: string;
@@ -14,7 +14,7 @@ export interface Standing {
   paused?: true;
 }
 
-export interface PoolReport extends PoolStatus, Standing {
+export interface PoolReport extends PoolStatus, Health {
   name: string;
   autoscale?: { min?: number; max?: number };
   /** What a new machine of the pool gets. */
@@ -36,7 +36,7 @@ export interface MachineReport {
   cause?: string;
 }
 
-export interface ClusterReport extends Standing {
+export interface ClusterReport extends Health {
   name: string;
   uid: string;
   /** In the backend's own words. */
@@ -64,7 +64,7 @@ export interface Reader {
 
 export type OpenReader = (session: Session, target: Target) => Promise<Reader>;
 
-export function standingOf(readiness: Readiness, deleting = false): Standing {
+export function healthFrom(readiness: Readiness, deleting = false): Health {
   if (deleting) return { state: "deleting" };
   if (readiness.state === "failed") return { state: "failed", reason: readiness.reason };
   if (readiness.state === "waiting") return { state: "waiting", reason: describeWait(readiness) };

@@ -2,7 +2,7 @@ import type { PoolStatus } from "../../core/common";
 import { formatDuration } from "../../core/time";
 import { sum } from "../../core/values";
 import { aligned, plainLine } from "../text";
-import type { ClusterReport, PoolReport, Standing } from "./report";
+import type { ClusterReport, PoolReport, Health } from "./report";
 
 type Row = Record<string, string | undefined>;
 
@@ -24,7 +24,7 @@ function counts(pools: PoolStatus[]): Row {
   return { READY: `${total("ready")}/${total("desired")}`, "UP-TO-DATE": total("upToDate") };
 }
 
-const stateOf = ({ state, reason, paused }: Standing): string =>
+const stateOf = ({ state, reason, paused }: Health): string =>
   `${state}${paused ? " (paused)" : ""}${reason ? `: ${reason}` : ""}`;
 
 function clusterRows(cluster: ClusterReport): Row[] {

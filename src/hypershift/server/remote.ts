@@ -85,7 +85,7 @@ export function remoteFor<Spec extends AnySpec, T extends WireObject>(
         assertClaim(draft, ...claims);
         edit(draft);
       },
-      { marks: [OWNER_ANNOTATION], query },
+      { ownerAnnotations: [OWNER_ANNOTATION], query },
     ).catch((error: unknown) => {
       throw explainRefusal(error);
     });
