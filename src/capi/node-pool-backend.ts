@@ -16,7 +16,7 @@ import { type Cluster, type Live, poolOf } from "./model/cluster";
 import { deploymentsOf, poolCounts } from "./model/counts";
 import { applyEdits, type CapiChange, ownsPool, setPoolOwner } from "./model/edits";
 import { refuseWhilePaused } from "./model/forecast";
-import { identifyNodePool, type LiveNodePool, planNodePool } from "./model/node-pool";
+import { afterClusterUpdate, identifyNodePool, type LiveNodePool, planNodePool } from "./model/node-pool";
 import { poolAnnotation, poolOwners } from "./model/ownership";
 import { declaredPool, withEarlierTaints } from "./model/pool";
 import { poolRules } from "./model/pool-fields";
@@ -144,7 +144,8 @@ export function nodePoolBackend<Spec extends NodePoolSpec, E extends Endpoint>(
   const { rules, nodePool } = flavor;
 
   function plan(olds: Spec, news: Spec, context: PlanContext<LiveNodePool>): CapiChange[] {
-    const { live, outputs } = context;
+    const { outputs, clusterChanges = [] } = context;
+    const live = context.live && afterClusterUpdate(context.live, clusterChanges as CapiChange[], rules);
     const [from, given] = [nodePool.toPool(olds), nodePool.toPool(news)];
     const to = (live && nodePool.withDefaults?.(live.cluster, given, from)) ?? given;
     const count =
@@ -174,7 +175,7 @@ export function nodePoolBackend<Spec extends NodePoolSpec, E extends Endpoint>(
           unchecked: uncheckedIf(isUnknown(news[input]), "unknownInput"),
         }),
       );
-    return [...replacements, ...planNodePool(olds.name, from, to, context, rules)];
+    return [...replacements, ...planNodePool(olds.name, from, to, { ...context, live }, rules)];
   }
 
   return {

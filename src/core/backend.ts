@@ -76,6 +76,8 @@ export interface PlanContext<Live> extends Context {
   outputs: Outputs;
   /** Absent at first, and whenever the server cannot be asked. It may sharpen a change, never add drift. */
   live?: Live;
+  /** For a pool: the plan of its cluster in this run, which is carried out first. */
+  clusterChanges?: Change[];
 }
 
 export interface Operation<Spec, Live> extends Context {

@@ -24,7 +24,7 @@ export const PAUSED = "cluster.x-k8s.io/paused";
 export const REMEDIATE = "cluster.x-k8s.io/remediate-machine";
 export const SKIPS_DRAIN = "machine.cluster.x-k8s.io/exclude-node-draining";
 export const DELETION_HOOK = /^pre-(drain|terminate)\.delete\.hook\.machine\.cluster\.x-k8s\.io\//;
-const DEFER_UPGRADE = "topology.cluster.x-k8s.io/defer-upgrade";
+export const DEFER_UPGRADE = "topology.cluster.x-k8s.io/defer-upgrade";
 const HOLD_UPGRADES = "topology.cluster.x-k8s.io/hold-upgrade-sequence";
 
 export const reachesNodes = (label: string): boolean =>

@@ -67,10 +67,12 @@ function templateChangeBy(edit: Edit, { live, editor, edits }: ClusterView): Tem
 }
 
 function outcomeOf({ edit, effect, fields }: CapiChange, view: ClusterView): Outcome | undefined {
-  const { live, editor } = view;
+  const { live, offline, editor } = view;
   const known = fields.every(isKnown);
   if (edit?.op === "set variable") {
-    if (editor.rules.machineVariables.includes(edit.variable)) return undefined;
+    // Our own pools have lines of their own. State does not know the others, which may inherit the default.
+    if (editor.rules.machineVariables.includes(edit.variable))
+      return offline ? { effect: "rolls", note: "(in other pools that inherit it)" } : undefined;
     if (!live.class) return mayRollAll(view, known);
   }
   if (edit && isPatchInput(edit)) {
@@ -87,6 +89,7 @@ function outcomeOf({ edit, effect, fields }: CapiChange, view: ClusterView): Out
     if (hasUnknown(version)) return controlPlaneRoll(view, ["unknownInput"]);
     const note = upgradeRefusal(view, version);
     if (note) return { effect: "refused", note };
+    if (offline) return { effect: "rolls", note: "(the control plane, and any other pools)" };
     return controlPlaneRoll(view, version === live.cluster.topology.version ? ["underWay"] : []);
   }
   if (!("controlPlane" in edit.to)) return mayRollAll(view, known);

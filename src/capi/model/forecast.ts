@@ -33,6 +33,21 @@ function doubtAbout({ cluster }: Live, deployment: Deployment | undefined): Unch
   return existing !== desired || upToDate !== existing || pendingRoll(cluster) ? "hidden" : undefined;
 }
 
+function isUpgrading({ topology, status }: Cluster, deployment: Deployment | undefined): boolean {
+  const { version = topology.version, counts } = deployment ?? {};
+  const rolling = !!counts && counts.upToDate < counts.existing;
+  return version !== topology.version || (rolling && status.topologyReconciled?.reason === "ClusterUpgrading");
+}
+
+/** Another owner's pool is in the middle of a roll, which our unfinished update may have begun. */
+function inheritedRoll({ deployment, held, after }: PoolView): CapiChange[] {
+  if (!deployment || held || deployment.strategy?.onDelete || pauseOf(after.cluster, deployment.pool)) return [];
+  const { pool, counts } = deployment;
+  if (counts.upToDate >= counts.existing) return [];
+  const machines = { count: Math.max(counts.existing, counts.desired) };
+  return [change({ action: "resume", effect: "rolls", pool, machines, unchecked: ["underWay"] })];
+}
+
 function removal(removed: CapiChange, { live, offline }: ForecastContext, size: number | undefined): CapiChange {
   const [deployment, pool] = [deploymentsOf(live).get(removed.pool!), poolOf(live.cluster, removed.pool!)];
   const existing = deployment?.counts.existing ?? (pool ? size : 0);
@@ -107,7 +122,9 @@ export function forecast(changes: CapiChange[], context: ForecastContext, editor
     const ours = context.pools.includes(pool.name);
     if (!next || (editor.by === "node pool" && !ours)) return [];
     const unpaused = !!pauseOf(before, pool.name) && !pauseOf(after, pool.name);
-    const resuming = !offline && (unpaused || (ours && rerun) || edits.some((line) => line.group && written(line)));
+    // An upgrade is the cluster's to finish, whoever owns the pool.
+    const owed = rerun && (ours || isUpgrading(before, deployment));
+    const resuming = !offline && (unpaused || owed || edits.some((line) => line.group && written(line)));
     const doubt = doubtAbout(live, deployment);
     const view: PoolView = {
       before: { cluster: before, pool },
@@ -120,7 +137,8 @@ export function forecast(changes: CapiChange[], context: ForecastContext, editor
       resuming,
       doubt: resuming || (doubt === "hidden" && !offline && edits.some(({ group }) => group)) ? doubt : undefined,
     };
-    return forecastPool(view, edits, editor.rules);
+    const lines = forecastPool(view, edits, editor.rules);
+    return rerun && !ours && lines.length === 0 ? inheritedRoll(view) : lines;
   });
 
   const removed = changes.filter(({ edit }) => edit?.op === "remove pool");

@@ -38,8 +38,11 @@ export interface Write {
 /** The pools that a write bears on. A change that may move any machine of the cluster bears on all of ours. */
 export function touchedPools({ changes, ours }: Write): string[] {
   const all = changes.some(({ pool, effect }) => pool === undefined && effect === "rolls");
+  // Another owner's roll that may not be our doing must not hold us up: its fix may be waiting for us.
+  const causesRoll = (change: CapiChange): boolean =>
+    change.effect === "rolls" && !(change.action === "resume" && isUncertain(change));
   const touched = changes.filter(
-    ({ pool, effect }) => pool !== undefined && (ours.includes(pool) || effect === "rolls"),
+    (change) => change.pool !== undefined && (ours.includes(change.pool) || causesRoll(change)),
   );
   return [...new Set([...(all ? ours : []), ...touched.map(({ pool }) => pool!)])];
 }

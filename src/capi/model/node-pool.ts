@@ -1,7 +1,7 @@
 import type { Context, Identity, PlanContext } from "../../core/backend";
 import { isSameStack } from "../../core/owner";
-import { type Live, type Pool, poolOf } from "./cluster";
-import { type CapiChange, newCluster, setPoolOwner } from "./edits";
+import { type Deployment, type Live, type Pool, poolOf } from "./cluster";
+import { type CapiChange, edited, editsOf, newCluster, setPoolOwner } from "./edits";
 import { forecast } from "./forecast";
 import { poolOwners } from "./ownership";
 import { poolChanges } from "./pool-plan";
@@ -11,6 +11,27 @@ import type { FlavorRules } from "./rules";
 export interface LiveNodePool extends Live {
   clusterId: string;
   name: string;
+}
+
+/** The pool as its own update will find it: with the cluster's new variables, and rolled if the cluster rolls it. */
+export function afterClusterUpdate(live: LiveNodePool, changes: CapiChange[], rules: FlavorRules): LiveNodePool {
+  const edits = editsOf(changes, rules).filter(({ op }) => op === "set variable");
+  const cluster = edited(live.cluster, edits, { by: "cluster", rules });
+  const { name: pool, readAt = 0 } = live;
+  if (!changes.some((line) => line.pool === pool && line.effect === "rolls" && line.unchecked.length === 0))
+    return { ...live, cluster };
+  const renewed = (deployment: Deployment): Deployment => {
+    const { desired } = deployment.counts;
+    const counts = { desired, existing: desired, upToDate: desired, available: desired };
+    return { ...deployment, counts, version: cluster.topology.version };
+  };
+  const metadata = { name: "", uid: "", creationTimestamp: new Date(readAt).toISOString() };
+  return {
+    ...live,
+    cluster,
+    deployments: live.deployments.map((deployment) => (deployment.pool === pool ? renewed(deployment) : deployment)),
+    machineSets: [{ metadata, pool }],
+  };
 }
 
 export function planNodePool(

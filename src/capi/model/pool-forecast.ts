@@ -2,6 +2,7 @@ import { describeOwner } from "../../core/owner";
 import { change, fieldChanges, type Outcome, type Unchecked, uncheckedIf } from "../../core/plan/change";
 import { hasUnknown, same } from "../../core/values";
 import { paceOf } from "../../kube/rollout";
+import { DEFER_UPGRADE } from "./annotations";
 import type { Deployment, Live, LivePool, Strategy } from "./cluster";
 import type { CapiChange, Demand } from "./edits";
 import type { PoolOwner } from "./ownership";
@@ -85,12 +86,13 @@ function causeOf(view: PoolView, changes: CapiChange[], roll: Roll | undefined):
 
 /** The pool's changes with their effects, and a line for whatever else moves its machines. */
 export function forecastPool(view: PoolView, changes: CapiChange[], rules: FlavorRules): CapiChange[] {
-  const { before, after, live, deployment, doubt } = view;
+  const { before, after, live, deployment } = view;
   const pool = after.pool.name;
   const running = deployment?.version ?? before.cluster.topology.version;
+  const { version } = after.cluster.topology;
   const upgrading = running !== before.cluster.topology.version;
   if (view.held) {
-    const deferred = upgrading ? [] : fieldChanges(running, after.cluster.topology.version, ["version"]);
+    const deferred = upgrading ? [] : fieldChanges(running, version, ["version"]);
     const lines = [
       ...changes,
       ...(deferred.length > 0 ? [change({ effect: "in place", pool, fields: deferred })] : []),
@@ -109,24 +111,30 @@ export function forecastPool(view: PoolView, changes: CapiChange[], rules: Flavo
   const [existing, target] = [deployment?.counts.existing ?? view.size, targetSize(view)];
   const staying = existing === undefined ? undefined : Math.min(existing, target ?? existing);
   const outdated = deployment && !strategy?.onDelete ? Math.max(0, existing! - deployment.counts.upToDate) : 0;
+  // Unless every machine is replaced anyway, a change in the middle of a roll may as well undo that roll.
+  const mayUndo = outdated > 0 && !!roll && (roll.unchecked.length > 0 || !!roll.sameTemplates);
+  const doubt = view.doubt ?? (mayUndo ? "underWay" : undefined);
   const rolling = (count: number | undefined, unchecked: Unchecked[]): Outcome => {
     if (count === 0) return { effect: "in place" };
     return { effect: "rolls", machines: { count, ...(strategy && paceOf(strategy, target, count)) }, unchecked };
   };
 
   const sizeChange = changes.find(({ group }) => group === "size");
-  const resized = resize(view, existing, target);
+  const resized = resize({ ...view, doubt }, existing, target);
   const resumed = (outcome: Outcome): CapiChange[] =>
     outcome.effect === "in place" ? [] : [change({ action: "resume", pool, ...outcome })];
   const lines = changes.filter(({ group }) => group === undefined);
   const cause = causeOf(view, changes, roll);
-  const surely = roll?.unchecked.length === 0 && !strategy?.onDelete;
+  const surely = roll?.unchecked.length === 0 && !mayUndo && !strategy?.onDelete;
   if (!roll) lines.push(...(cause.edit ? [cause] : []));
   else if (strategy?.onDelete) {
     const warnings = [
       `pool "${pool}" has the strategy OnDelete: a machine gets this change only when someone deletes it.`,
     ];
-    lines.push({ ...cause, note: "(OnDelete)", warnings });
+    // Cluster API upgrades one pool at a time, and counts one as done when its last old machine is gone.
+    const stallsUpgrade = staying !== 0 && !hasUnknown(version) && version !== before.cluster.topology.version;
+    const note = `would stall the upgrade, as its strategy is OnDelete. Give it a rollingUpdate, or the annotation ${DEFER_UPGRADE}.`;
+    lines.push(stallsUpgrade ? { ...cause, effect: "refused", note } : { ...cause, note: "(OnDelete)", warnings });
   } else {
     const unchecked = [
       ...roll.unchecked,
@@ -138,7 +146,7 @@ export function forecastPool(view: PoolView, changes: CapiChange[], rules: Flavo
       ...rolling(staying, [
         ...unchecked,
         ...uncheckedIf(existing === undefined, "hidden"),
-        ...(doubt === "hidden" ? [doubt] : []),
+        ...(doubt === "hidden" || mayUndo ? [doubt!] : []),
       ]),
       note,
     });

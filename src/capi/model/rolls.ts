@@ -18,6 +18,8 @@ export interface Roll {
   /** The cluster's inputs that cause it. */
   fields?: FieldChange[];
   note?: string;
+  /** It makes no new template, so machines from before an unfinished roll may turn out to be up to date again. */
+  sameTemplates?: boolean;
 }
 
 /** What a template's patches see: the variables with their defaults, and the built-in ones that a change can alter. */
@@ -83,7 +85,7 @@ function classRoll(before: Side, after: Side, { class: clusterClass }: Live): Ro
     before.pool.failureDomain ?? was?.failureDomain,
     after.pool.failureDomain ?? now?.failureDomain,
   );
-  if (domains || before.pool.class === after.pool.class) return domains;
+  if (domains || before.pool.class === after.pool.class) return domains && { ...domains, sameTemplates: true };
   // Two classes with templates of their own may still render the same.
   return { unchecked: [isUnknown(after.pool.class) ? "unknownInput" : "unpublished"] };
 }
@@ -112,6 +114,7 @@ export function rollOf(before: Side, after: Side, running: string, live: Live, r
   ].filter((roll) => roll !== undefined);
   if (rolls.length === 0) return undefined;
   const fields = rolls.flatMap((roll) => roll.fields ?? []);
-  if (rolls.some(({ unchecked }) => unchecked.length === 0)) return { unchecked: [], fields };
+  const certain = rolls.filter(({ unchecked }) => unchecked.length === 0);
+  if (certain.length > 0) return { unchecked: [], fields, sameTemplates: certain.every((roll) => roll.sameTemplates) };
   return { unchecked: rolls.flatMap(({ unchecked }) => unchecked), fields, note: rolls.find(({ note }) => note)?.note };
 }

@@ -2,7 +2,7 @@ import type { dynamic } from "@pulumi/pulumi";
 import type { Remote } from "../backend";
 import type { CommonSpec, Named } from "../common";
 import { Refusal } from "../errors";
-import { change, type Change, fieldChanges, isReplacement, refuseImpossible, uncheckedIf } from "../plan/change";
+import { change, type Change, fieldChanges, isReplacement, refuseImpossible } from "../plan/change";
 import type { ProviderCall } from "./call";
 import { consult, dryRun, preflight } from "./consult";
 import { awaitTurn, joinWave } from "./fleet";
@@ -77,7 +77,9 @@ export async function diff<Spec extends Named<CommonSpec>, Live>(
   };
   const answer = changed ? await consult(there, ask) : undefined;
   const live = answer?.live;
-  if (live) plan = planFrom(call, state, live);
+  // In `up` the cluster's changes have been made by now, and `live` shows them.
+  const clusterChanges = checked.preview ? run.planOf((spec as { cluster?: unknown }).cluster) : undefined;
+  if (live) plan = planFrom(call, state, live, clusterChanges);
 
   const causes = plan.changes.filter(isReplacement);
   if (causes.length > 0) {
@@ -92,14 +94,17 @@ export async function diff<Spec extends Named<CommonSpec>, Live>(
   for (const warning of backend.warnings?.(spec, plan.context) ?? []) await call.warn(warning);
   if (!changed) return { changes: false };
 
-  run.notePools(id, changes);
+  run.notePlan(id, changes);
   const { pool } = call;
   const planned = live ? changes : offlineChanges(call, state, plan);
-  const resume = change({ action: "resume", effect: "in place", pool, unchecked: uncheckedIf(!live, "offline") });
+  // Only the server knows which machines an earlier operation has left to move.
+  const resume = live
+    ? change({ action: "resume", effect: "in place", pool })
+    : change({ action: "resume", effect: "rolls", pool, unchecked: ["offline"] });
   const lines = [
     ...planned,
     ...(settings.length > 0 ? [change({ effect: "in place", fields: settings })] : []),
-    ...(state.unfinished && planned.length === 0 ? [resume] : []),
+    ...(state.unfinished && (planned.length === 0 || !live) ? [resume] : []),
   ];
   await call.announce(lines.length > 0 ? lines : [change({ effect: "in place", note: "already as declared" })]);
   if (checked.preview && live && changes.length > 0) {

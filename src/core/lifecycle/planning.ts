@@ -22,6 +22,7 @@ export function planFrom<Spec extends Named<CommonSpec>, Live>(
   call: ProviderCall<Spec, Live>,
   state: StoredState<Spec>,
   live?: Live,
+  clusterChanges?: Change[],
 ): Plan<Spec, Live> {
   const observed = live && call.backend.observe(live, everDeclared(state), false, !!state.attempted, state.spec);
   // After a failure only the server knows which writes arrived. Otherwise drift waits for a refresh.
@@ -31,6 +32,7 @@ export function planFrom<Spec extends Named<CommonSpec>, Live>(
     outputs: observed ? observed.outputs : state.outputs,
     live,
     unfinished: state.unfinished,
+    clusterChanges,
   };
   return { olds, context, changes: call.backend.plan(olds, call.spec, context) };
 }

@@ -36,7 +36,7 @@ export class Run {
   readonly waves: Waves;
   private readonly checked = new Map<string, Checked>();
   private readonly replacements = new Map<string, Replaced>();
-  private readonly leavingPools = new Map<string, "handedOver" | "deleted">();
+  private readonly plans = new Map<string, Change[]>();
   private readonly preflighted = new Set<string>();
   private readonly claims = new Set<string>();
 
@@ -70,16 +70,19 @@ export class Run {
     return this.replacements.get(urn);
   }
 
-  /** Remembers the pools that leave a cluster, for the `NodePool`s that are checked after it. */
-  notePools(clusterId: string, changes: Change[]): void {
-    for (const { action, effect, pool } of changes) {
-      const fate = action === "handOver" ? "handedOver" : action === "delete" && effect === "deletes" && "deleted";
-      if (fate) this.leavingPools.set(`${clusterId}#${pool}`, fate);
-    }
+  /** Remembers a cluster's plan, for the `NodePool`s that are checked after it. */
+  notePlan(clusterId: string, changes: Change[]): void {
+    this.plans.set(clusterId, changes);
+  }
+
+  planOf(clusterId: unknown): Change[] | undefined {
+    return this.plans.get(String(clusterId));
   }
 
   fateOfPool(clusterId: string, pool: string): "handedOver" | "deleted" | undefined {
-    return this.leavingPools.get(`${clusterId}#${pool}`);
+    const changes = this.planOf(clusterId)?.filter((change) => change.pool === pool) ?? [];
+    if (changes.some(({ action }) => action === "handOver")) return "handedOver";
+    return changes.some(({ action, effect }) => action === "delete" && effect === "deletes") ? "deleted" : undefined;
   }
 
   /** The cloud was asked about this create before its delete-first replacement began. */

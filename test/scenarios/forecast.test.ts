@@ -1,0 +1,38 @@
+import { workerNode } from "../contract/api";
+import { dev, scenario } from "../support/scenario";
+import { type Result, Stack } from "../support/stack";
+import { timeOutAt } from "../support/time-out";
+
+const effectsOf = ({ changes }: Result, resource: string) =>
+  changes.filter((change) => change.resource === resource).map(({ effect, unchecked }) => [effect, ...unchecked]);
+
+const withGpu = (defaults: object, inputs: object) => ({
+  ...dev(defaults),
+  gpu: { kind: "pcd:NodePool", inputs: ({ dev }: any) => ({ cluster: dev, replicas: 1, ...inputs }) },
+});
+
+scenario("a NodePool is previewed against the defaults that its cluster gets in the same run", async ({ stack }) => {
+  const pinned = { workerNode: { flavor: workerNode.flavor } };
+  await stack.up(withGpu({}, pinned));
+  expect(effectsOf(await stack.preview(withGpu({}, {})), "gpu")).not.toContainEqual(["rolls"]);
+  const larger = { workerNode: { ...workerNode, flavor: "m1.xlarge" } };
+  expect(effectsOf(await stack.preview(withGpu(larger, {})), "gpu")).toEqual([["rolls"]]);
+});
+
+scenario("offline, a new default may roll pools that state does not know", async ({ stack, env }) => {
+  await stack.up(dev());
+  const offline = Object.assign(new Stack({ env: { ...env, PCD_TOKEN: undefined } }), { state: stack.state });
+  const changed = dev({ rootVolume: { sizeGiB: 40 } });
+  expect(effectsOf(await stack.preview(changed), "dev")).toEqual([["in place"]]);
+  expect(effectsOf(await offline.preview(changed), "dev")).toEqual([["rolls", "offline"]]);
+});
+
+scenario("offline, an unfinished roll may still replace machines", async ({ stack, env, platform }) => {
+  const program = (failureDomain?: string) => dev({ pools: { a: { replicas: 1, failureDomain } } });
+  await stack.up(program());
+  await platform.holdMachines(true);
+  await timeOutAt(stack, program("az1"), /pool "a" is not ready/);
+  await stack.refresh();
+  const offline = Object.assign(new Stack({ env: { ...env, PCD_TOKEN: undefined } }), { state: stack.state });
+  expect(effectsOf(await offline.preview(program("az1")), "dev")).toContainEqual(["rolls", "offline"]);
+});

@@ -1,0 +1,90 @@
+import type { Deployment, Live, LivePool, MachineCounts, Topology } from "../../src/capi/model/cluster";
+import { newCluster } from "../../src/capi/model/edits";
+import { planTopology } from "../../src/capi/model/plan";
+import { plainFlavor } from "../../src/capi/plain/flavor";
+import { outcomeOf } from "../../src/core/plan/render";
+
+const { rules } = plainFlavor;
+const requester = { project: "infra", stack: "test", name: "dev" };
+
+const topology = (web: object = {}, version = "1.33.0"): Topology => ({
+  name: "dev",
+  version,
+  variables: {},
+  pools: { web: { class: "worker", replicas: 2, ...web } },
+});
+
+interface Server {
+  counts?: Partial<MachineCounts>;
+  pool?: Partial<LivePool>;
+  unfinished?: boolean;
+  /** The version that the machines have. */
+  running?: string;
+  /** The pool is in no program of ours. */
+  foreign?: boolean;
+}
+
+/** What the plan says of the pool "web", on a server that has `olds` and two machines unless told otherwise. */
+function forecastOf(olds: Topology, news: Topology, server: Server = {}): string[] {
+  const { counts, pool, unfinished, running = olds.version, foreign } = server;
+  const cluster = newCluster(olds, rules, { ...requester, claim: "c" });
+  Object.assign(cluster.topology.pools[0]!, pool);
+  const deployment: Deployment = {
+    metadata: { name: "dev-web", uid: "1" },
+    pool: "web",
+    counts: { desired: 2, existing: 2, upToDate: 2, available: 2, ...counts },
+    observed: true,
+    version: running,
+  };
+  const live: Live = { cluster, deployments: [deployment] };
+  const context = { requester, hints: {}, outputs: { name: "dev", poolStatus: {} }, live, unfinished };
+  const declared = (side: Topology) => (foreign ? { ...side, pools: {} } : side);
+  return planTopology(declared(olds), declared(news), context, rules)
+    .filter((change) => change.pool === "web")
+    .map((change) => outcomeOf(change, { pace: "" }));
+}
+
+const midRoll = { counts: { existing: 3, upToDate: 1 }, unfinished: true };
+const MAY_ROLL = "may replace 2 machines (machines are changing already)";
+
+test.each<[string, Parameters<typeof forecastOf>, string[]]>([
+  ["a new failure domain", [topology(), topology({ failureDomain: "b" })], ["replaces 2 machines"]],
+  [
+    "a new failure domain in the middle of a roll, which may make the old machines current again",
+    [topology({ failureDomain: "b" }), topology(), midRoll],
+    [MAY_ROLL, MAY_ROLL],
+  ],
+  [
+    "a new failure domain under OnDelete",
+    [topology(), topology({ failureDomain: "b" }), { pool: { onDelete: true } }],
+    ["in place"],
+  ],
+  [
+    "an upgrade that OnDelete would stall",
+    [topology(), topology({}, "1.34.0"), { pool: { onDelete: true } }],
+    ["refused"],
+  ],
+  [
+    "an upgrade that also ends OnDelete",
+    [topology(), topology({ rollingUpdate: { maxSurge: 1 } }, "1.34.0"), { pool: { onDelete: true } }],
+    ["in place", "replaces 2 machines"],
+  ],
+  [
+    "a resumed upgrade, for another owner's pool that still awaits it",
+    [topology(), topology(), { unfinished: true, running: "1.32.0", foreign: true }],
+    ["replaces 2 machines"],
+  ],
+  [
+    "a resumed update, for another owner's pool in the middle of a roll",
+    [topology(), topology(), { ...midRoll, foreign: true }],
+    ["may replace 3 machines (machines are changing already)"],
+  ],
+])("the forecast of %s", (_name, given, outcomes) => {
+  expect(forecastOf(...given)).toEqual(outcomes);
+});
+
+test("offline, an upgrade may replace machines that state does not know", () => {
+  const context = { requester, hints: {}, outputs: { name: "dev", poolStatus: {} } };
+  const ofCluster = planTopology(topology(), topology({}, "1.34.0"), context, rules).filter(({ pool }) => !pool);
+  expect(ofCluster.map(({ effect, machines }) => [effect, machines])).toEqual([["rolls", undefined]]);
+});
