@@ -51,12 +51,13 @@ const CLASSES: Record<string, Class> = {
 };
 
 /** Mostly a step that Cluster API allows. It refuses any while the last upgrade is under way. */
-const upgrade: Edit = ({ cluster, random, past }) => {
+const upgrade: Edit = ({ cluster, random, past, earlier }) => {
   const [minor, patch] = cluster.version.split(".").slice(1).map(Number);
   const isAllowed = random.chance(0.9);
+  const isSecond = past.unfinished || cluster.version !== earlier.at(-1)!.cluster.version;
   const allowed = [`1.${minor}.${patch + 1}`, `1.${minor + 1}.0`];
   cluster.version = random.pick(isAllowed ? allowed : [`1.${minor - 1}.0`, `1.${minor + 2}.0`]);
-  return { what: `version = ${cluster.version}`, mayBeRefused: !isAllowed || past.unfinished };
+  return { what: `version = ${cluster.version}`, mayBeRefused: !isAllowed || isSecond || past.onDelete };
 };
 
 function product(name: string, location: object): Product {
@@ -107,8 +108,8 @@ export const openCapi: OpenSubject = async (random, report) => {
     {
       platform,
       tap,
-      stack: new Stack({ env: { KUBECONFIG: kubeconfig } }),
-      offlineEnv: { KUBECONFIG: `${kubeconfig}.absent` },
+      stack: new Stack({ env: { CAPI_KUBECONFIG: kubeconfig } }),
+      offlineEnv: { CAPI_KUBECONFIG: `${kubeconfig}.absent` },
       server: realServer(client, namespace, "v1beta2"),
       product: product(random.pick(Object.keys(CLASSES)), { namespace, classNamespace }),
       otherEdits: [],

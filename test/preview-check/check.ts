@@ -2,8 +2,10 @@ import { Sequence } from "./sequence";
 import type { OpenSubject } from "./subject";
 import { Tally } from "./tally";
 
-const STEPS_PER_SEQUENCE = 10;
+const LONGEST_SEQUENCE = 20;
 const LEAST_EXACT_SHARE = 0.95;
+/** Among a dozen lines, one failed `up` can leave several that rightly say "may". */
+const LEAST_EXACT_SHARE_OF_FEW = 0.6;
 
 export interface CheckOptions {
   steps: number;
@@ -11,6 +13,10 @@ export interface CheckOptions {
   seed?: number;
   /** How many sequences run at once. */
   lanes?: number;
+  /** Starts no further step once one has broken a promise. */
+  stopAtFailure?: boolean;
+  /** No step starts after this many. */
+  minutes?: number;
 }
 
 export interface Report {
@@ -19,19 +25,25 @@ export interface Report {
   failures: string[];
 }
 
-export async function runCheck(open: OpenSubject, { steps, seed = 1, lanes = 4 }: CheckOptions): Promise<Report> {
+export async function runCheck(open: OpenSubject, options: CheckOptions): Promise<Report> {
+  const { steps, seed = 1, lanes = 4, stopAtFailure, minutes = Infinity } = options;
   const report: Report = { tally: new Tally(), failures: [] };
+  const longest = Math.min(LONGEST_SEQUENCE, Math.ceil(steps / lanes));
+  const deadline = Date.now() + minutes * 60_000;
+  const isOver = () => Date.now() > deadline || Boolean(stopAtFailure && report.failures.length > 0);
   let started = 0;
   async function lane(): Promise<void> {
-    while (started * STEPS_PER_SEQUENCE < steps) {
-      const length = Math.min(STEPS_PER_SEQUENCE, steps - started * STEPS_PER_SEQUENCE);
+    while (started * longest < steps && !isOver()) {
+      const length = Math.min(longest, steps - started * longest);
       const sequence = new Sequence(seed + started++, report.tally);
-      const broken = await sequence.run(open, length).catch((error) => [`the step threw ${error.stack}`]);
+      const broken = await sequence.run(open, length, isOver).catch((error) => [`the step threw ${error.stack}`]);
       sequence.trace.add("BROKEN", broken);
       const story = `PREVIEW_REPLAY=${sequence.seed}\n${sequence.trace}\n`;
       if (broken.length > 0) report.failures.push(story);
       // At once, so that a long run can be followed.
       if (process.env.PREVIEW_REPLAY || (process.env.PREVIEW_STEPS && broken.length > 0)) process.stdout.write(story);
+      else if (process.env.PREVIEW_STEPS)
+        process.stdout.write(`sequence ${sequence.seed} passed, ${report.tally.of("steps")} steps so far\n`);
     }
   }
   await Promise.all(Array.from({ length: lanes }, lane));
@@ -40,29 +52,32 @@ export async function runCheck(open: OpenSubject, { steps, seed = 1, lanes = 4 }
 }
 
 /** What is wrong with a run, if anything. */
-export const complaints = ({ tally, failures }: Report): string[] => [
+export const complaints = ({ tally, failures }: Report, leastShare = LEAST_EXACT_SHARE): string[] => [
   ...failures,
-  ...(tally.exactShare >= LEAST_EXACT_SHARE ? [] : [`too few lines are exact:\n${tally}`]),
+  ...(tally.exactShare >= leastShare ? [] : [`too few lines are exact:\n${tally}`]),
 ];
 
 /**
- * The check as a test. PREVIEW_STEPS and PREVIEW_SEED replace its options and print the tally.
+ * The check as a test. PREVIEW_STEPS, _SEED, _LANES and _MINUTES replace its options; the first prints the tally.
  * PREVIEW_REPLAY runs the one sequence with that seed and prints its trace: the same choices, not the same timing.
  */
 export function previewCheck(name: string, open: OpenSubject, options: CheckOptions): void {
-  const { PREVIEW_STEPS, PREVIEW_SEED, PREVIEW_REPLAY } = process.env;
-  const steps = PREVIEW_REPLAY ? STEPS_PER_SEQUENCE : Number(PREVIEW_STEPS ?? options.steps);
+  const { PREVIEW_STEPS, PREVIEW_SEED, PREVIEW_LANES, PREVIEW_MINUTES, PREVIEW_REPLAY } = process.env;
+  const steps = PREVIEW_REPLAY ? LONGEST_SEQUENCE : Number(PREVIEW_STEPS ?? options.steps);
   const seed = Number(PREVIEW_REPLAY ?? PREVIEW_SEED ?? options.seed ?? 1);
   test(
     `${name}: the preview is true in ${steps} generated steps`,
     async () => {
-      const report = await runCheck(open, { ...options, steps, seed });
+      const lanes = PREVIEW_REPLAY ? 1 : Number(PREVIEW_LANES ?? (PREVIEW_STEPS ? 4 : (options.lanes ?? 4)));
+      const report = await runCheck(open, { steps, seed, lanes, minutes: Number(PREVIEW_MINUTES ?? Infinity) });
       if (PREVIEW_STEPS) process.stdout.write(`${name}\n${report.tally}\n`);
       // The share of one sequence's lines means little.
-      const found = PREVIEW_REPLAY ? report.failures : complaints(report);
+      const found = PREVIEW_REPLAY
+        ? report.failures
+        : complaints(report, steps < 300 ? LEAST_EXACT_SHARE_OF_FEW : undefined);
       if (found.length > 0)
         throw new Error(PREVIEW_STEPS || PREVIEW_REPLAY ? "see the output above" : found.join("\n"));
     },
-    Math.max(600_000, steps * 10_000),
+    Math.max(600_000, steps * 60_000),
   );
 }

@@ -22,12 +22,13 @@ function atWrite({ subject, start }: Stage, nth: number, rule: Rule) {
   return start().done;
 }
 
-async function whenBlocked({ start, hold, booting }: Stage, act: (up: RunningUp) => unknown) {
+async function whenBlocked({ subject, start, hold, booting }: Stage, act: (up: RunningUp) => unknown) {
+  const isHeldUp = async () => booting().length > 0 || Boolean(await subject.isUpgrading?.());
   await hold(true);
   const up = start();
-  if (await up.blocked(() => booting().length > 0)) await act(up);
+  if (await up.blocked(isHeldUp)) await act(up);
   // It was waiting for something else after all, or has passed without a machine.
-  if (booting().length === 0) await hold(false);
+  if (!(await isHeldUp())) await hold(false);
   return up.done;
 }
 

@@ -93,8 +93,12 @@ function* falseReadiness(evidence: Evidence, where: string, pools: string[], lin
   const missing = sum(pools.map((pool) => allowedMissing(linesOf(pool))));
   const removals = [...new Set(pools.flatMap(linesOf))].filter(({ effect }) => effect === "deletes");
   const leaving = total(removals, "deleted")[1] + within(history, evidence.dropped)[0]!.length;
-  const size = evidence.finished ? history.at(-1)!.length : readyIn(history[0]!) - leaving;
-  const floor = Math.min(readyIn(history[0]!), size - missing);
+  // In the middle of a roll, a scale-down may take the old machines, which are the ready ones.
+  const isSteady = readyIn(history[0]!) === history[0]!.length;
+  const staying = readyIn(history[0]!) - leaving;
+  const size = !evidence.finished ? staying : Math.min(history.at(-1)!.length, isSteady ? Infinity : staying);
+  // One pool's roll does not wait for another pool to grow.
+  const floor = Math.min(readyIn(history[0]!) - (pools.length > 1 ? missing : 0), size - missing);
   const fewest = Math.min(...history.map(readyIn));
   if (fewest < floor) yield `${where}: only ${fewest} machines were ready, but the stated pace keeps ${floor}`;
 }

@@ -37,13 +37,13 @@ export class Sequence {
   ) {}
 
   /** Stops at the first step that breaks a promise, and returns how. */
-  async run(open: OpenSubject, steps: number): Promise<string[]> {
+  async run(open: OpenSubject, steps: number, isOver: () => boolean): Promise<string[]> {
     this.subject = await open(new Random(`${this.seed}`), (machines) => {
       this.history.push(machines);
       this.lastMovement = Date.now();
     });
     try {
-      for (let step = 1; step <= steps; step++) {
+      for (let step = 1; step <= steps && !isOver(); step++) {
         this.random = new Random(`${this.seed}.${step}`);
         this.trace.heading(`step ${step}`);
         this.tally.add("steps");

@@ -63,6 +63,8 @@ export interface Subject {
 
   /** While held, no new machine becomes ready. Default: every machine boots. */
   holdMachines?(held: boolean): Promise<void>;
+  /** An upgrade is under way. A hold stops that too, perhaps before any worker is booting. */
+  isUpgrading?(): Promise<boolean>;
   /** Acts as another writer before a preview. It may find nothing to do. */
   interfere?(random: Random): Promise<Event | undefined>;
   /** The same during `up`: just before its first write, or while it waits for machines of the pools in `awaited`. */

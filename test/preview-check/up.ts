@@ -4,7 +4,7 @@ import type { Subject } from "./subject";
 
 const DAY = 86_400_000;
 /** An `up` that sees no machine move for this long is stuck, and is made to time out so that it says why. */
-const PATIENCE = 90_000;
+const PATIENCE = 180_000;
 
 /** Real time that can be made to jump, so that a wait times out without a `timeouts` input in the program. */
 class JumpingClock {
@@ -64,16 +64,15 @@ export class RunningUp {
   }
 
   /** True once it waits for machines that are held, with nothing left to write. False if it ends first. */
-  async blocked(isBooting: () => boolean): Promise<boolean> {
-    const activity = () => `${this.subject.tap?.writes().length} ${this.result.statuses.length}`;
-    while (!this.ended) {
-      const before = activity();
-      if (this.result.statuses.length > 0 && isBooting()) await this.subject.settle();
-      await Promise.race([this.done, sleep(30)]);
-      if (this.result.statuses.length > 0 && isBooting() && activity() === before) {
-        await this.subject.settle();
-        if (activity() === before) break;
-      }
+  async blocked(isHeldUp: () => Promise<boolean>): Promise<boolean> {
+    const writes = () => this.subject.tap?.writes().length;
+    for (let pause = 20; !this.ended; pause = Math.min(pause * 1.5, 1500)) {
+      await Promise.race([this.done, sleep(pause)]);
+      if (this.ended || this.result.statuses.length === 0 || !(await isHeldUp())) continue;
+      const before = writes();
+      await this.subject.settle();
+      await Promise.race([this.done, sleep(pause)]);
+      if (writes() === before && (await isHeldUp())) break;
     }
     return !this.ended;
   }

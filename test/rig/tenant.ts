@@ -38,6 +38,7 @@ export async function openRigTenant(
     // MachineSets too, since they are what marks a machine as out of date.
     for (const resource of ["machinesets", "machinedeployments"] as const) {
       for (const { metadata } of await client.list(path(resource), selector)) {
+        if (paused === pausedAnnotation in (metadata.annotations ?? {})) continue;
         await client.call("PATCH", path(resource, metadata.name), changes, [404]);
       }
     }

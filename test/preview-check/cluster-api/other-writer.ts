@@ -53,7 +53,7 @@ export const remove = withPool(async ({ pool, removePool }) => {
   return ofPool(pool, "is deleted");
 });
 
-const onDelete = withPool(async ({ server, pool, editPool }) => {
+export const setOnDelete = withPool(async ({ server, pool, editPool }) => {
   const strategy = { type: "OnDelete" };
   await editPool((live) => ({
     ...live,
@@ -99,7 +99,7 @@ export const BETWEEN_RUNS: Weighted<Edit> = [
   [8, scale],
   [2, move],
   [3, remove],
-  [4, onDelete],
+  [4, setOnDelete],
   [3, addTheirs],
   [3, pauseCluster],
   [1, pausePool],

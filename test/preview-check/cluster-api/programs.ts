@@ -15,7 +15,8 @@ export interface Model {
 /** What an edit works with. */
 export interface Editor extends Model {
   random: Random;
-  past: Past;
+  /** `onDelete`: another writer has given a pool the strategy OnDelete. */
+  past: Past & { onDelete?: boolean };
   /** The programs so far. */
   earlier: Model[];
   /** The name of one of the pools. */
@@ -40,7 +41,7 @@ export interface Product {
   mayBeUnknown(pool: string): string[];
 }
 
-export const SIZES = [0, 1, 1, 1, 2, 2, 3];
+export const SIZES = [0, 0, 1, 1, 1, 1, 2, 2, 3];
 
 function place(model: Model, path: string): [parent: any, key: string] {
   const keys = path.split(".");
@@ -67,14 +68,16 @@ export class Programs {
     return [this.model, ...this.earlier].some((model) => model?.separate.length);
   }
 
-  next(random: Random, past: Past): Draft {
+  next(random: Random, past: Editor["past"]): Draft {
     // A move between resources is refused if the pool changes too, so it is repeated until it has passed.
     if (past.unfinished && this.latest?.alone) return { ...this.latest, edits: [] };
     if (this.model) this.earlier.push(structuredClone(this.model));
     const { what, ...more } = this.model ? this.edit(random, past) : this.begin(random);
     this.model = tidy(this.model!);
     const withUnknowns = !more.alone && random.chance(0.07) ? this.withUnknown(random, what) : undefined;
-    return (this.latest = { ...this.draft(), edits: what, withUnknowns, ...more });
+    // What may be refused is still in the program if a fault came before the refusal.
+    const mayBeRefused = more.mayBeRefused || (past.unfinished && this.latest?.mayBeRefused);
+    return (this.latest = { ...this.draft(), edits: what, withUnknowns, ...more, mayBeRefused });
   }
 
   revert(): Draft {

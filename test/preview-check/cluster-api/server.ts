@@ -93,11 +93,16 @@ function busyDeployment(deployment: any, sets: any[], machines: any[], held: boo
   return type === "OnDelete" || upToDateReplicas === spec.replicas ? undefined : "has old machines";
 }
 
+const topologyOf = ({ status }: any) =>
+  (status?.v1beta2 ?? status)?.conditions?.find(({ type }: any) => type === "TopologyReconciled");
+
+export const isUpgrading = (cluster: any) => topologyOf(cluster)?.reason === "ClusterUpgrading";
+
 function busyCluster(cluster: any, deployments: any[], held: boolean): string | undefined {
-  const { metadata, status } = cluster;
+  const { metadata } = cluster;
   if (isDeleting(cluster)) return "is deleting";
   if (isPaused(cluster)) return undefined;
-  const topology = (status?.v1beta2 ?? status)?.conditions?.find(({ type }: any) => type === "TopologyReconciled");
+  const topology = topologyOf(cluster);
   // An upgrade stays under way for as long as its machines are held.
   if (topology?.observedGeneration !== metadata.generation || (topology.status !== "True" && !held))
     return `has not reconciled its topology: ${topology?.message}`;
@@ -126,14 +131,14 @@ export class Observer {
 
   async settle(): Promise<void> {
     let previous = "";
-    for (let since = Date.now(), pause = 10; ; await sleep((pause = Math.min(pause * 2, 400)))) {
+    for (let since = Date.now(), pause = 10; ; await sleep((pause = Math.min(pause * 1.6, 1500)))) {
       const { busy, versions } = await this.look();
       // A stuck roll has no end state to look for, so it must also be seen standing still.
       if (!busy && (!this.held || versions === previous)) return;
       if (versions !== previous) [previous, since] = [versions, Date.now()];
       // Cluster API gives a pool no new machine while it waits for its turn in an upgrade.
       if (this.held && Date.now() - since > 15_000) return;
-      if (Date.now() - since > 120_000) throw new Error(`the server does not settle: ${busy}`);
+      if (Date.now() - since > 180_000) throw new Error(`the server does not settle: ${busy}`);
     }
   }
 

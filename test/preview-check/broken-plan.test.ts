@@ -1,0 +1,55 @@
+import type { Change } from "../../src/core/plan/change";
+import { backend as cluster } from "../../src/pcd/cluster-backend";
+import { complaints, runCheck } from "./check";
+import { openPcd } from "./pcd";
+
+afterEach(() => jest.restoreAllMocks());
+
+/** Passes each change of the cluster's plan through `mistake`. The same plan drives the preview and `up`. */
+const misplan = (mistake: (change: Change) => Partial<Change> | false) => () => {
+  const { plan } = cluster;
+  jest
+    .spyOn(cluster, "plan")
+    .mockImplementation((...args) => plan(...args).map((change) => ({ ...change, ...mistake(change) }) as any));
+};
+
+const MISTAKES: [name: string, make: () => void, finding: RegExp][] = [
+  [
+    "calls a new failure domain a change in place",
+    misplan(({ fields }) => fields.some(({ path }) => path.at(-1) === "failureDomain") && { effect: "in place" }),
+    /\d deleted, but the preview said 0/,
+  ],
+  [
+    "counts one machine too few in a scale-down",
+    misplan(({ effect, machines }) => effect === "deletes" && { machines: { count: machines!.count! - 1 } }),
+    /(\d) deleted, but the preview said (?!\1)/,
+  ],
+  [
+    "states the default pace whatever the pool's strategy",
+    misplan(
+      ({ effect, machines }) =>
+        effect === "rolls" && { machines: { ...machines, atATime: 1, surge: 1, unavailable: 0 } },
+    ),
+    /but the stated pace keeps|extra machines ran|replaced at a time/,
+  ],
+  [
+    "shrinks a pool before the other has grown",
+    () =>
+      jest
+        .spyOn(jest.requireActual<any>("../../src/capi/model/stages"), "stages")
+        .mockImplementation((changes) => [{ changes }]),
+    /pools .*: only \d machines were ready/,
+  ],
+];
+
+test.each(MISTAKES)("the check catches a plan that %s", async (_name, make, finding) => {
+  make();
+  const { failures } = await runCheck(openPcd, { steps: 400, stopAtFailure: true });
+  expect(failures.join()).toMatch(new RegExp(`BROKEN .*(?:${finding.source})`));
+});
+
+test('the check fails a plan that says "may" of every roll, though no line is false', async () => {
+  misplan(({ effect }) => effect === "rolls" && { unchecked: ["unpublished"] })();
+  const report = await runCheck(openPcd, { steps: 20 });
+  expect(complaints(report)).toEqual([expect.stringMatching(/^too few lines are exact/)]);
+});
