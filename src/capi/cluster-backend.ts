@@ -2,7 +2,7 @@ import type { Backend, Observation, Owner, PlanContext, Remote } from "../core/b
 import type { CommonSpec, Named } from "../core/common";
 import { Refusal } from "../core/errors";
 import { describeOwner } from "../core/owner";
-import { change, fieldChanges, uncheckedIf } from "../core/plan/change";
+import { change, fieldChanges, isReplacement, uncheckedIf } from "../core/plan/change";
 import { copy, entriesOf, isUnknown, keysOf, mapValues, sum } from "../core/values";
 import { assertClaim, OWNER_ANNOTATION, ownerOf, writeAnnotation } from "../kube/owner";
 import { deleteAndWait } from "../kube/tracker";
@@ -139,9 +139,12 @@ export function clusterBackend<Spec extends Named<CommonSpec>, E extends Endpoin
     const inState = sum(Object.values(outputs.poolStatus).map(({ desired = NaN }) => desired));
     const count = live ? totalMachines(live) : Number.isNaN(inState) ? undefined : inState;
     const warnings = live && othersPools(live.cluster);
+    const pause = live && pauseOf(live.cluster);
+    const note = `needs a new cluster, and the old one cannot be deleted because ${pause}. End the pause first.`;
     return [renamed, ...own.replacements(olds, news, live)]
       .filter(({ fields }) => fields.length > 0)
-      .map((cause) => change({ ...cause, effect: "replaces", machines: { count }, warnings }));
+      .map((cause) => change({ ...cause, effect: "replaces", machines: { count }, warnings }))
+      .map((line) => (pause && isReplacement(line) ? { ...line, effect: "refused", note } : line));
   }
 
   function plan(olds: Spec, news: Spec, context: PlanContext<Live>): CapiChange[] {

@@ -1,6 +1,6 @@
 import { workerNode } from "../contract/api";
 import { dev, scenario } from "../support/scenario";
-import { type Result, Stack } from "../support/stack";
+import { failure, type Result, Stack } from "../support/stack";
 import { timeOutAt } from "../support/time-out";
 
 const effectsOf = ({ changes }: Result, resource: string) =>
@@ -35,4 +35,15 @@ scenario("offline, an unfinished roll may still replace machines", async ({ stac
   await stack.refresh();
   const offline = Object.assign(new Stack({ env: { ...env, PCD_TOKEN: undefined } }), { state: stack.state });
   expect(effectsOf(await offline.preview(program("az1")), "dev")).toContainEqual(["rolls", "offline"]);
+});
+
+scenario("a paused cluster is not replaced, since it could not be deleted", async ({ stack, api }) => {
+  await stack.up(dev());
+  const pause = [{ op: "add", path: "/spec/paused", value: true }];
+  await api.send("PATCH", "clusters/dev", pause, "application/json-patch+json");
+  for (const command of ["preview", "up"] as const) {
+    expect(await failure(stack[command](dev({ name: "next" })))).toMatch(/cannot be deleted because .* paused/);
+  }
+  expect((await api.get("clusters")).items).toHaveLength(1);
+  await api.send("PATCH", "clusters/dev", [{ op: "remove", path: "/spec/paused" }], "application/json-patch+json");
 });
