@@ -1,5 +1,6 @@
 import type { Deployment, Live, LivePool, MachineCounts, Topology } from "../../src/capi/model/cluster";
 import { newCluster } from "../../src/capi/model/edits";
+import { touchedPools } from "../../src/capi/model/goals";
 import { planTopology } from "../../src/capi/model/plan";
 import { plainFlavor } from "../../src/capi/plain/flavor";
 import { outcomeOf } from "../../src/core/plan/render";
@@ -44,6 +45,7 @@ function forecastOf(olds: Topology, news: Topology, server: Server = {}): string
     .map((change) => outcomeOf(change, { pace: "" }));
 }
 
+const swapped: Topology = { ...topology({}, "1.34.0"), pools: { next: { class: "worker", replicas: 2 } } };
 const midRoll = { counts: { existing: 3, upToDate: 1 }, unfinished: true };
 const MAY_ROLL = "may replace 2 machines (machines are changing already)";
 
@@ -63,6 +65,11 @@ test.each<[string, Parameters<typeof forecastOf>, string[]]>([
     "an upgrade that OnDelete would stall",
     [topology(), topology({}, "1.34.0"), { pool: { onDelete: true } }],
     ["refused"],
+  ],
+  [
+    "an upgrade that an OnDelete pool would stall while it waits to be removed",
+    [topology(), swapped, { pool: { onDelete: true } }],
+    ["deletes 2 machines", "refused"],
   ],
   [
     "an upgrade that also ends OnDelete",
@@ -87,4 +94,12 @@ test("offline, an upgrade may replace machines that state does not know", () => 
   const context = { requester, hints: {}, outputs: { name: "dev", poolStatus: {} } };
   const ofCluster = planTopology(topology(), topology({}, "1.34.0"), context, rules).filter(({ pool }) => !pool);
   expect(ofCluster.map(({ effect, machines }) => [effect, machines])).toEqual([["rolls", undefined]]);
+});
+
+test("a pool that rolls until it is removed is not waited for afterwards", () => {
+  const context = { requester, hints: {}, outputs: { name: "dev", poolStatus: {} } };
+  const changes = planTopology(topology(), swapped, context, rules);
+  expect(changes).toContainEqual(expect.objectContaining({ pool: "web", effect: "rolls" }));
+  const [before, after] = [newCluster(topology(), rules), newCluster(swapped, rules)];
+  expect(touchedPools({ changes, before, after, ours: ["next"] })).toEqual(["next"]);
 });

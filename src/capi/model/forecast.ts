@@ -1,7 +1,7 @@
 import type { PlanContext } from "../../core/backend";
 import { describeOwner } from "../../core/owner";
 import { change, type Unchecked, uncheckedIf } from "../../core/plan/change";
-import { own, same } from "../../core/values";
+import { hasUnknown, own, same } from "../../core/values";
 import { pauseOf } from "./annotations";
 import { type Cluster, type Deployment, type Live, poolOf } from "./cluster";
 import { forecastCluster } from "./cluster-forecast";
@@ -166,10 +166,14 @@ export function forecast(changes: CapiChange[], context: ForecastContext, editor
         live,
         editor.rules,
       );
+    if (!rolls || sizeOf(name!) === 0) return [];
+    if (pool.onDelete) {
+      const upgrades = !hasUnknown(after.topology.version) && after.topology.version !== before.topology.version;
+      const note = "would stall the upgrade before it shrinks, as its strategy is OnDelete. Shrink it first.";
+      if (upgrades && !held.has(pool.name)) return [change({ effect: "refused", pool: name, note })];
+    }
     const note = "rolls with the cluster until it shrinks";
-    return rolls && sizeOf(name!) !== 0
-      ? [change({ effect: "rolls", pool: name, note, machines: { count: sizeOf(name!) }, unchecked: ["underWay"] })]
-      : [];
+    return [change({ effect: "rolls", pool: name, note, machines: { count: sizeOf(name!) }, unchecked: ["underWay"] })];
   });
 
   const ofCluster = forecastCluster(

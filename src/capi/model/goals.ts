@@ -44,7 +44,10 @@ export function touchedPools({ changes, ours }: Write): string[] {
   const touched = changes.filter(
     (change) => change.pool !== undefined && (ours.includes(change.pool) || causesRoll(change)),
   );
-  return [...new Set([...(all ? ours : []), ...touched.map(({ pool }) => pool!)])];
+  // A pool may roll with the cluster while it waits to be removed.
+  const removed = poolsIn(changes, "remove pool");
+  const pools = new Set([...(all ? ours : []), ...touched.map(({ pool }) => pool!)]);
+  return [...pools].filter((pool) => !removed.includes(pool));
 }
 
 export function goalOf(write: Write, pools: string[]): Goal {
