@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Machine, Platform } from "../support/platform";
-import { rigAddress, rigOptions } from "./address";
+import { type RigAddress, rigAddress, rigOptions } from "./address";
 import { KubeClient } from "./client";
 import { blockDrains } from "./drain";
 import { groups, holds, labels, pathOf, pausedAnnotation, type Resource, plainPrefix } from "./names";
@@ -14,9 +14,9 @@ import { type ApiVersion, RELEASES } from "./releases";
  */
 export async function openRigTenant(
   { release, served } = rigOptions,
-  { plain = false } = {},
+  { plain = false, address = undefined as RigAddress | undefined } = {},
 ): Promise<Platform & { kubeconfig: string }> {
-  const { api, proxy } = await rigAddress(release);
+  const { api, proxy } = address ?? (await rigAddress(release));
   const { versions } = RELEASES[release];
   const client = new KubeClient(api);
   const namespace = `${plain ? plainPrefix : "pcd-default-"}t${randomBytes(5).toString("hex")}`;

@@ -32,7 +32,7 @@ export function pack(): string {
 }
 
 /** Unpacks the tarball beside links to the checkout's dependencies: an install without the wait. */
-function installPacked(folder: string, sdk?: string) {
+export function installPacked(folder: string, sdk?: string) {
   const modules = join(folder, "node_modules");
   mkdirSync(join(modules, "pulumi-pcdk"), { recursive: true });
   execFileSync("tar", ["-xzf", pack(), "--strip-components=1", "-C", join(modules, "pulumi-pcdk")]);
