@@ -38,7 +38,7 @@ export default {
       { release: "1.14" },
       {
         always: ["contract/pools", "contract/versions", "capi/changes", "capi/commands", "capi/example", "capi/import"],
-        some: ["behaviour"],
+        some: ["behaviour", "pool-fields"],
       },
     ),
     onRig(

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { connect, eventually, pools as POOLS } from "../contract/api";
 import { rigOptions } from "../rig/address";
+import { FULL } from "../support/full";
 import { realServers } from "../support/platform";
 import { dev, isPatch, type Scenario, scenario } from "../support/scenario";
 import { failure, type Program } from "../support/stack";
@@ -149,7 +150,12 @@ const SERVERS = [
 const machineNames = async ({ platform }: Scenario) => (await platform.machines("dev")).map(({ name }) => name);
 const stepsOf = async (command: Promise<{ steps: object }>) => [...new Set(Object.values((await command).steps))];
 
-for (const { release, version } of SERVERS.filter(({ release }) => !realServers || release === rigOptions.release)) {
+// The real controllers meet every combination only with FULL=1.
+const brief = realServers && !FULL;
+const servers = realServers ? SERVERS.filter(({ release }) => release === rigOptions.release) : SERVERS;
+const holders = Object.entries(HOLDERS).slice(0, brief ? 1 : undefined);
+
+for (const { release, version } of brief ? servers.slice(-1) : servers) {
   const on = (name: string, run: (s: Scenario) => Promise<void>) =>
     scenario(`${release}, ${version}: ${name}`, async (s) => {
       await s.platform.serve(release === "1.10" ? ["v1beta1"] : ["v1beta1", "v1beta2"]);
@@ -171,7 +177,7 @@ for (const { release, version } of SERVERS.filter(({ release }) => !realServers 
       await api.patch(some.map(({ path, other }) => ({ op: "add", path: `${POOLS}/0/${path}`, value: other }))),
     ).toMatchObject({ status: 200 });
 
-  for (const [holder, program] of Object.entries(HOLDERS)) {
+  for (const [holder, program] of holders) {
     on(`each field in ${holder} is set in place, drifts, and is removed again`, async (s) => {
       await s.stack.up(program(bare));
       const [plain, machines] = [await poolIn(s), await machineNames(s)];
@@ -196,6 +202,7 @@ for (const { release, version } of SERVERS.filter(({ release }) => !realServers 
       });
 
       await overwrite(s);
+      await connect(s.platform).settled(1);
       await s.stack.refresh();
       await inPlace(whole);
       expect(valuesIn(await poolIn(s))).toEqual(column("value"));
@@ -275,7 +282,10 @@ for (const { release, version } of SERVERS.filter(({ release }) => !realServers 
     // Creation times are in whole seconds.
     await sleep(1100);
     const now = new Date().toISOString();
-    expect((await s.stack.up(program(now))).lines).toEqual([expect.stringMatching(/replaces? 1 machine/)]);
+    expect(await s.stack.up(program(now))).toMatchObject({
+      lines: [expect.stringMatching(/replaces? 1 machine/)],
+      warnings: [],
+    });
     const ready = (await s.platform.machines("dev")).filter(({ ready }) => ready).map(({ name }) => name);
     expect([ready.length, ready.includes(old!)]).toEqual([1, false]);
     expect([await stepsOf(s.stack.refresh()), await stepsOf(s.stack.preview(program(now)))]).toEqual([
@@ -285,7 +295,7 @@ for (const { release, version } of SERVERS.filter(({ release }) => !realServers 
   });
 
   if (version === "v1beta1") continue;
-  for (const [holder, program] of Object.entries(HOLDERS)) {
+  for (const [holder, program] of holders) {
     on(`a taint in ${holder} that a failed update did not remove goes with the next`, async (s) => {
       const tainted = (key: string) => program({ replicas: 0, taints: [taint(key)] });
       await s.stack.up(tainted("a"));

@@ -1,5 +1,6 @@
 import { connect, conversionData, eventually, manifest, variablesOf, workerNode } from "../contract/api";
 import { rigOptions } from "../rig/address";
+import { pcdk } from "../support/pcdk";
 import { realServers } from "../support/platform";
 import { dev, inFlight, isPatch, isPost, isWatch, type Scenario, scenario } from "../support/scenario";
 import { failure, type Program } from "../support/stack";
@@ -137,6 +138,9 @@ onBoth("the copy that conversion adds is never sent, stored or printed", async (
   const stored = await connect(s.platform, "v1beta1").get();
   expect(stored.metadata.annotations[conversionData]).toContain("marker-theirs");
   const seen: unknown[] = [];
+  const imported = await pcdk(["import", "dev"], { env: s.env });
+  expect(imported.stdout).toContain("extraSettings");
+  expect(imported.stdout + imported.stderr).not.toContain("conversion-data");
   for (const command of [
     () => s.stack.up(dev({ adopt: true })),
     () => s.stack.up(dev({ annotations: { a: "b" }, enableSSH: true, pools: { a: { replicas: 0 } } })),
