@@ -7,12 +7,7 @@ const cluster = new magnum.Cluster("dev", {
   // `openstack coe cluster template list` shows what your cloud offers. Another template upgrades the cluster.
   clusterTemplate: config.get("template") ?? "k8s-1.33",
   nodeCount: config.getNumber("nodeCount") ?? 2,
-  labels: { auto_scaling_enabled: true },
-  mergeLabels: true,
-  nodeGroups: {
-    // Without a nodeCount, its size is the autoscaler's.
-    burst: { flavorId: "m1.large", minNodeCount: 1, maxNodeCount: 5 },
-  },
+  nodeGroups: { large: { flavorId: "m1.large", nodeCount: 1 } },
 });
 
 export const { endpoint, status, liveVersion, poolStatus } = cluster;

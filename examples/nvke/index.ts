@@ -28,4 +28,4 @@ const cluster = new nvke.Cluster("training", {
   },
 });
 
-export const { uid, liveVersion, controlPlaneStatus, poolStatus } = cluster;
+export const { uid, endpoint, liveVersion, controlPlaneStatus, poolStatus } = cluster;

@@ -1,6 +1,6 @@
 import type { CommonSpec } from "../core/common";
 
-/** `T`, and any other field of the API, which is passed through and judged by the server. */
+/** `T`, and any other field of the API, which is passed through and validated by the server. */
 export type Open<T> = T & { [field: string]: unknown };
 
 export const PLATFORMS = [

@@ -1,7 +1,7 @@
 import type { Backend, Remote } from "../core/backend";
 import { refuseImpossible } from "../core/plan/change";
 import type { NvkeChange } from "./model/change";
-import { ownerIn } from "./model/marks";
+import { ownerIn } from "./model/ownership";
 import { observeCluster } from "./model/observe";
 import { clusterCreation, clusterWarnings, planCluster } from "./model/cluster-plan";
 import { newCluster } from "./model/requests";

@@ -64,7 +64,7 @@ export interface ControlPlaneConfig extends Metadata {
 }
 
 export interface Pool extends Metadata {
-  /** Takes over a matching pool that someone else added. Keep it: NVKE cannot mark an existing pool. Default: false. */
+  /** Takes over a matching pool that someone else added. Keep it: NVKE cannot change a pool's annotations. Default: false. */
   adopt?: boolean;
   /** Nodes are named `<cluster>-<nodeNamePrefix>-NNNN`. Fixed. */
   nodeNamePrefix: string;

@@ -3,7 +3,7 @@ import { type Clause, expectUnchanged } from "./subject";
 
 export function ownership(clause: Clause) {
   clause("adopts only when asked, and only what matches", async (subject, stack) => {
-    await new Stack({ env: subject.env }, "other").up(subject.program(2));
+    await new Stack(stack.environment, "other").up(subject.program(2));
     const uids = await subject.clusters();
     expect(await failure(stack.preview(subject.program(2)))).toMatch(/exists already.*adopt/);
     expect(await failure(stack.up(subject.program(2)))).toMatch(/exists already.*adopt/);
@@ -15,8 +15,8 @@ export function ownership(clause: Clause) {
     expect(await subject.clusters()).toEqual([]);
   });
 
-  clause("does not take the cluster of a stack of the same name in another organization", async (subject) => {
-    const [acme, beta] = ["acme", "beta"].map((organization) => new Stack({ env: subject.env }, "prod", organization));
+  clause("does not take the cluster of a stack of the same name in another organization", async (subject, stack) => {
+    const [acme, beta] = ["acme", "beta"].map((organization) => new Stack(stack.environment, "prod", organization));
     await acme!.up(subject.program(1));
     expect(await failure(beta!.up(subject.program(1)))).toMatch(/exists already.*acme.*adopt/);
     await beta!.destroy();
@@ -28,7 +28,7 @@ export function ownership(clause: Clause) {
     async (subject, stack) => {
       await stack.up(subject.program(1));
       await subject.deleteOutside();
-      await new Stack({ env: subject.env }, "other").up(subject.program(1));
+      await new Stack(stack.environment, "other").up(subject.program(1));
       await stack.destroy();
       expect([(await subject.clusters()).length, await subject.machines()]).toEqual([1, 1]);
     },
@@ -39,7 +39,7 @@ export function ownership(clause: Clause) {
     "after an adoption, the former owner deletes the cluster only if no owner can be rewritten",
     async (subject, stack) => {
       await stack.up(subject.program(1));
-      await new Stack({ env: subject.env }, "other").up(subject.program(1, { adopt: true }));
+      await new Stack(stack.environment, "other").up(subject.program(1, { adopt: true }));
       await stack.destroy();
       expect(await subject.clusters()).toHaveLength(subject.rewritesOwner ? 1 : 0);
     },

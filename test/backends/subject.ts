@@ -1,3 +1,4 @@
+import type { Environment } from "../../src/core/session";
 import type { Program, Stack } from "../support/stack";
 import type { Tapped, Wiretap } from "../support/wiretap";
 
@@ -6,6 +7,8 @@ export interface Subject {
   /** Settings that lead through `tap`. */
   env: Record<string, string>;
   tap: Wiretap;
+  /** For a server that cannot take the usual rate of polls. */
+  timing?: Environment["timing"];
   /** A token or password that those settings use. */
   credential: string;
   /** The API lets an owner be rewritten, so that an adoption shuts the former owner out. */

@@ -10,7 +10,7 @@ import type { Clause, Subject } from "./subject";
 interface Row {
   /** The folder under test/ whose `behaviour.test.ts` runs it, which decides the servers that it gets. */
   suite: "unit" | "scenarios" | "conformance";
-  /** Each test costs seconds of CPU, so the clauses marked "full" need FULL=1. */
+  /** Each test costs seconds of CPU, so the clauses declared "full" need FULL=1. */
   slow?: boolean;
   open(): Promise<Subject>;
 }
@@ -19,6 +19,7 @@ interface Row {
 export const BACKENDS: Record<string, Row> = {
   "PCD-K": { suite: "scenarios", open: async () => (await import("./pcd")).open() },
   HyperShift: { suite: "conformance", slow: true, open: async () => (await import("./hypershift")).open() },
+  Magnum: { suite: "conformance", slow: true, open: async () => (await import("./magnum")).open() },
   NVKE: { suite: "unit", open: async () => (await import("./nvke")).open() },
 };
 
@@ -29,7 +30,7 @@ export function runContract(suite: Row["suite"]) {
       const clause: Clause = (name, run, when) =>
         (when && slow && !FULL ? test.skip : test.concurrent)(`${backend}, ${part}: ${name}`, async () => {
           const subject = await open();
-          await run(subject, new Stack({ env: subject.env })).finally(() => subject.close());
+          await run(subject, new Stack({ env: subject.env, timing: subject.timing })).finally(() => subject.close());
         });
       clauses(clause);
     }

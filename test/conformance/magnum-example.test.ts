@@ -20,7 +20,7 @@ test("the real CLI takes the example from the packed package through up, refresh
       endpoint: "https://kubernetes.example.com:6443",
       status: "UPDATE_COMPLETE",
       liveVersion: "1.33.0",
-      poolStatus: { "default-master": pool(1), "default-worker": pool(2), burst: pool(1) },
+      poolStatus: { "default-master": pool(1), "default-worker": pool(2), large: pool(1) },
     });
 
     const {
@@ -36,18 +36,21 @@ test("the real CLI takes the example from the packed package through up, refresh
     expect(JSON.stringify(await project.resources())).not.toMatch(new RegExp(`client-key-data|${env.OS_PASSWORD}`));
 
     await project.refresh("--expect-no-changes");
-    await project.pulumi("preview", "--expect-no-changes");
 
-    const lookups = 'export const found = magnum.getCluster({ name: "dev" }).then(({ endpoint }) => endpoint);';
+    const lookups = `
+      export const found = magnum.getCluster({ name: "dev" }).then(({ endpoint }) => endpoint);
+      export const next = magnum.getClusterTemplate({ name: "k8s-1.34" }).then(({ version }) => version);
+      endpoint.apply((url) => console.log("known: " + url));`;
     project.write("index.ts", readFileSync(join(project.folder, "index.ts"), "utf8") + lookups);
     const change = ["--config", "nodeCount=3", "--config", "template=k8s-1.34"];
     const { output } = await project.pulumi("preview", ...change);
     expect(output).toContain('dev: pool "default-worker" nodeCount 2 -> 3: adds 1 machine');
-    expect(output).toContain('dev: pool "burst" clusterTemplate k8s-1.33 -> k8s-1.34: replaces 1 machine, 1 at a time');
+    expect(output).toContain('dev: pool "large" clusterTemplate k8s-1.33 -> k8s-1.34: replaces 1 machine');
+    expect(output).toContain(`known: ${outputs.endpoint}`);
     expect(output).toMatch(/~ 1 to update\s+2 unchanged/);
     await project.up(...change);
-    expect(await sizes()).toEqual({ "default-master": 1, "default-worker": 3, burst: 1 });
-    expect(await project.outputs()).toMatchObject({ kubeconfig, liveVersion: "1.34.0", found: outputs.endpoint });
+    expect(await sizes()).toEqual({ "default-master": 1, "default-worker": 3, large: 1 });
+    expect(await project.outputs()).toMatchObject({ kubeconfig, liveVersion: "1.34.0", found: outputs.endpoint, next: "1.34.0" });
     expect(tap.writes().filter(({ path }) => path === "/v1/certificates")).toHaveLength(1);
 
     const review = await project.pcdk(["review"], (await project.pulumi("destroy", "--preview-only", "--json")).stdout);

@@ -72,7 +72,7 @@ describe.each<Driver>(["vexxhost", ...HELM])("on the driver %s", (driver) => {
     expect((await stack.refresh()).steps).toEqual(NO_CHANGE);
   });
 
-  scenario("a downgrade is judged by the version that runs", async ({ stack, addTemplate }) => {
+  scenario("a template older than the running version is refused", async ({ stack, addTemplate }) => {
     await Promise.all([addTemplate("1.31"), addTemplate("1.32"), addTemplate("1.35", { labels: {} })]);
     await stack.up(dev({ clusterTemplate: "k8s-1.31" }));
     expect((await stack.up(dev())).warnings).toContainEqual(expect.stringMatching(/skips a minor version/));

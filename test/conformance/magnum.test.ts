@@ -5,36 +5,17 @@ import { clusterInfo, clusterInfos, templateInfo } from "../../src/magnum/server
 import { logIn } from "../magnum-rig/client";
 import { useMagnum } from "../magnum-rig/suite";
 import { dev, isCreate } from "../magnum-rig/tenant";
-import { behavesLikeABackend } from "../support/behaviour";
 import { failure, Stack } from "../support/stack";
 import { always, first, type Tapped } from "../support/wiretap";
 
 const { open, scenario } = useMagnum();
-
-behavesLikeABackend(async () => {
-  const { env, tap, api, clusters, sizes, settled, hold, close } = await open();
-  return {
-    env,
-    tap,
-    hold,
-    close,
-    isCreate,
-    program: (nodeCount, common) => dev({ nodeCount, ...common }),
-    clusters: async () => (await clusters()).map(({ uuid }) => uuid),
-    machines: async () => Number((await sizes())["default-worker"]),
-    async scaleOutside(node_count) {
-      await api("POST", "/clusters/dev/actions/resize", { node_count });
-      await settled("default-worker", node_count);
-    },
-  };
-});
 
 const isClusterRead = ({ method, path }: Tapped) => method === "GET" && /^\/v1\/clusters\/[\da-f-]{36}$/.test(path);
 const magnumError = (status: number, detail: string) => ({ status, body: { errors: [{ status, detail }] } });
 
 describe("identity", () => {
   scenario(
-    "a killed create is taken up, and a forced replacement is announced",
+    "a killed create is adopted, and a forced replacement is announced",
     async ({ stack, hold, until, sizes, clusters }) => {
       const inputs = { nodeGroups: { gpu: {} } };
       await hold(true);
@@ -43,7 +24,7 @@ describe("identity", () => {
       stack.kill();
       expect([await killed, stack.state]).toEqual(["killed", {}]);
       await hold(false);
-      expect((await stack.preview(dev(inputs))).lines).toContain("dev: exists already, and is taken up: in place");
+      expect((await stack.preview(dev(inputs))).changes).toContainEqual(expect.objectContaining({ action: "adopt" }));
       await stack.up(dev(inputs));
       expect((await clusters()).map(({ uuid }) => uuid)).toEqual([stack.state.dev!.id]);
       expect(await sizes()).toEqual({ "default-master": 1, "default-worker": 1, gpu: 1 });

@@ -60,6 +60,7 @@ beforeAll(async () => {
       kubeconfigs: await valueOf(kubeconfigs),
       secret: await Promise.all(kubeconfigs.map(pulumi.isSecret)),
       found: [await pcd.getCluster({ name: "x" }), await magnum.getCluster({ name: "y" })],
+      template: await magnum.getClusterTemplate({ name: "k8s" }),
       listed: [await pcd.getClusters(), await magnum.getClusters()],
       nameless: await pcd.getCluster({}).catch((error) => error.message),
       version: registered.shop.version,
@@ -82,6 +83,7 @@ beforeAll(async () => {
 
 test("resources and components are registered with their inputs", () => {
   expect(seen).toMatchObject({ ids: ["dev_id", "gpu_id", "shop_id", "m_id"], version: "1.33.2" });
+  expect(seen.template).toMatchObject({ id: "k8s_id", labels: {} });
   expect(seen.examples).toEqual(["training_id", expect.stringContaining("no-cluster.invalid")]);
 });
 

@@ -12,7 +12,7 @@ import eventlet.patcher
 from magnum.common import exception, short_id
 from magnum.drivers.common import driver
 
-# The conductor marks a cluster busy before it calls the driver, and a sync in between must not end that.
+# The conductor sets a cluster to busy before it calls the driver, and a sync in between must not end that.
 begun = set()
 # By cluster, the version that was last asked for.
 versions = {}

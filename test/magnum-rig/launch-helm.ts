@@ -6,7 +6,7 @@ import { addImage } from "../openstack-rig/seed";
 import { freePorts, listen, loopback, startDaemon } from "../rig/processes";
 import { toolPath } from "../support/tools";
 import { writeConfig } from "./config";
-import type { MagnumRig } from "./launch";
+import { type MagnumRig, START_LIMIT } from "./launch";
 import { managementCluster } from "./management-cluster";
 
 const kubeconfig = (server: string) => ({
@@ -52,7 +52,7 @@ export async function startHelmMagnum(cloud: OpenStackRig): Promise<{ address: M
     rmSync(folder, { recursive: true, force: true });
   }
   await magnum
-    .ready(() => fetch(rig.magnum))
+    .ready(() => fetch(rig.magnum), START_LIMIT)
     .catch(async (error) => {
       await stop();
       throw error;

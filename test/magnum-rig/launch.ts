@@ -7,6 +7,9 @@ import { writeConfig } from "./config";
 import { managementCluster } from "./management-cluster";
 import { otherServices } from "./other-services";
 
+/** On a busy machine, Python takes minutes to load these services. */
+export const START_LIMIT = 10 * 60_000;
+
 export interface MagnumRig {
   keystone: string;
   magnum: string;
@@ -68,9 +71,9 @@ trustee_domain_admin_password = trustees`,
     rmSync(folder, { recursive: true, force: true });
   }
   try {
-    await keystone.ready(() => fetch(rig.keystone));
+    await keystone.ready(() => fetch(rig.keystone), START_LIMIT);
     await populate(rig, `http://${loopback}:${others}`);
-    await magnum.ready(() => fetch(rig.magnum));
+    await magnum.ready(() => fetch(rig.magnum), START_LIMIT);
   } catch (error) {
     await stop();
     throw error;

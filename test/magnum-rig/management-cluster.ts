@@ -24,7 +24,8 @@ function control(project: Project, method: string, [what, name]: string[], body:
   if (what !== "releases") return [200, {}];
   if (method !== "GET") project.apply(name!, method === "PUT" ? body : undefined);
   const release = project.releases.get(name!);
-  return [200, { ...settings, sizes: release?.sizes, version: release?.values && versionOf(release) }];
+  const hold = settings.hold || (settings.holdMachines && release?.machines.some(({ ready }) => !ready));
+  return [200, { ...settings, hold, sizes: release?.sizes, version: release?.values && versionOf(release) }];
 }
 
 /** The objects that the Helm driver's chart would create, with the fields that the driver reads. */

@@ -32,6 +32,8 @@ export interface Settings {
   driver: "vexxhost" | "helm" | "heat";
   /** No new machine boots, and no operation ends. */
   hold: boolean;
+  /** No new machine boots, and only an operation that needs none ends. */
+  holdMachines: boolean;
   /** No new machine boots, and every operation ends in failure. */
   fail: boolean;
   /** The driver's writes are refused, so it throws. */
@@ -49,7 +51,7 @@ export interface Release {
 export const CONTROL_PLANE = "default-master";
 
 export class Project {
-  readonly settings: Settings = { driver: "vexxhost", hold: false, fail: false, refuse: false };
+  readonly settings: Settings = { driver: "vexxhost", hold: false, holdMachines: false, fail: false, refuse: false };
   readonly releases = new Map<string, Release>();
   /** All the project's machines, after each change to one. */
   readonly history: Machine[][] = [[]];
@@ -83,6 +85,7 @@ export class Project {
   private roll(release: Release, group: GroupValues) {
     const { kubernetesVersion: version, machineImageId: image, deleteFirst = [] } = { ...release.values!, ...group };
     const size = release.sizes[group.name]!;
+    const { hold, holdMachines, fail } = this.settings;
     const isOld = (machine: Machine) => machine.version !== version || machine.image !== image;
     for (;;) {
       const machines = release.machines.filter(({ pool }) => pool === group.name);
@@ -92,7 +95,7 @@ export class Project {
       const spare = old.find(({ ready }) => !ready) ?? (machines.filter(({ ready }) => ready).length > size && old[0]);
       if (spare) this.remove(release, spare);
       else if (current.length > size) this.remove(release, chosen ?? booting ?? current[0]!);
-      else if (booting && !this.settings.hold && !this.settings.fail) this.record(() => (booting.ready = true));
+      else if (booting && !hold && !holdMachines && !fail) this.record(() => (booting.ready = true));
       else if (current.length < size && machines.length <= size) {
         const machine = { name: `machine-${++this.born}`, pool: group.name, ready: false, version, image };
         this.record(() => (release.machines = [...release.machines, machine]));

@@ -87,6 +87,8 @@ export async function openTenant(rig: MagnumRig, driver: Settings["driver"] = "v
     clusters: () => list("/clusters", "clusters"),
     /** While on, no operation ends. */
     hold: turn("hold"),
+    /** While on, no new machine boots. */
+    holdMachines: turn("holdMachines"),
     /** While on, every operation ends in failure. */
     fail: turn("fail"),
     /** While on, the driver throws. */

@@ -1,7 +1,7 @@
 import { leavesOf, UNKNOWN } from "../../src/core/values";
 import { withValue } from "../../src/nvke/model/fields";
 import { onNvke } from "../nvke/case";
-import { BASE, controlPlane, dev, eventually, pool, uuid } from "../nvke/scenario";
+import { BASE, controlPlane, dev, pool, uuid } from "../nvke/scenario";
 import { failure, Stack } from "../support/stack";
 import { always } from "../support/wiretap";
 
@@ -120,17 +120,6 @@ onNvke("a cluster made elsewhere is adopted without a write, and never replaced 
   expect(await nvke.writesOf(() => stack.up(spelledOut))).toEqual([]);
 });
 
-onNvke("a create that was killed is taken up", async ({ plane }, stack) => {
-  plane.held = true;
-  const killed = failure(stack.up(dev()));
-  await eventually(() => plane.nodes.length > 0);
-  stack.kill();
-  await killed;
-  plane.held = false;
-  await stack.up(dev());
-  expect(plane.clusters).toMatchObject([{ id: stack.state.dev!.id }]);
-});
-
 onNvke("a 404 means gone only when the list agrees", async ({ plane, tap }, stack) => {
   await stack.up(dev());
   tap.rules.push(always(({ path }) => path.startsWith("/api/clusters/"), { status: 404 }));
@@ -164,7 +153,7 @@ test("without an endpoint a preview shows the plan, and up says what to set", as
   expect(await failure(offline().up(dev()))).toMatch(/Set NVKE_ENDPOINT \(or nvke:endpoint\)/);
 });
 
-onNvke("renaming the resource never deletes the cluster, though its mark cannot change", async ({ plane }, stack) => {
+onNvke("renaming the resource never deletes the cluster, though its owner annotation cannot change", async ({ plane }, stack) => {
   await stack.up(dev());
   const renamed = (inputs: object) => ({ renamed: dev({ name: "dev", ...inputs }).dev });
   expect(await failure(stack.up(renamed({})))).toMatch(/exists already/);

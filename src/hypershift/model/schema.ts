@@ -23,7 +23,7 @@ const optional = (shape: Shape): Shape =>
 
 const closed = (required: Shape, others: Shape = {}): z.ZodObject => z.object({ ...required, ...optional(others) });
 
-/** Fields that are not named here pass through, for the server to judge. */
+/** Fields that are not named here pass through, for the server to validate. */
 const open = (required: Shape, others?: Shape): z.ZodObject => closed(required, others).catchall(anything);
 
 const reference = closed({ name: text });

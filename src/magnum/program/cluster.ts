@@ -1,5 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { Inputs } from "../../core/program/input";
+import { keepKnown } from "../../core/program/known";
 import { ManagedResource } from "../../core/program/resource";
 import type { Cluster as Spec } from "../spec";
 
@@ -24,7 +25,10 @@ const OUTPUTS = [
 export class Cluster extends ManagedResource {
   /** The UUID, as is `id`. Both stay known while an update is previewed. */
   declare readonly uid: pulumi.Output<string>;
-  /** The URL of the cluster's Kubernetes API. With `waitFor: "none"` it is absent until a refresh, as is `liveVersion`. */
+  /**
+   * The URL of the cluster's Kubernetes API. It stays known while an update is previewed. With `waitFor: "none"` it is
+   * absent until a refresh, as is `liveVersion`.
+   */
   declare readonly endpoint: pulumi.Output<string | undefined>;
   /** Such as "CREATE_COMPLETE". */
   declare readonly status: pulumi.Output<string>;
@@ -50,5 +54,8 @@ export class Cluster extends ManagedResource {
     super({ kind: "magnum:Cluster", outputs: OUTPUTS }, name, args, opts);
     this.declared = { name, connection: args?.connection };
     Object.assign(this, { uid: this.id });
+    keepKnown<string | undefined>(this, "endpoint", args?.connection, async (id, connection, session) =>
+      (await import("../server/cluster-info.js")).readEndpoint(session, connection, id),
+    );
   }
 }

@@ -1,5 +1,5 @@
 import { lookUp } from "../../core/program/lookup";
-import { isMocked, mockedCluster, mockedClusters } from "../../core/program/mocks";
+import { askMocks, isMocked, mockedCluster, mockedClusters } from "../../core/program/mocks";
 import type { ClusterInfo, ClusterTemplateInfo } from "../spec";
 
 /** Loaded on demand, so that a program without lookups starts without a validator and an HTTP client. */
@@ -39,5 +39,8 @@ export function getClusterTemplate({
   name: string;
   connection?: string;
 }): Promise<ClusterTemplateInfo> {
+  if (isMocked()) {
+    return askMocks("magnum:index:getClusterTemplate", { name, connection }, { id: `${name}_id`, name, labels: {} });
+  }
   return lookUp("getClusterTemplate", async (session) => (await reads()).templateInfo(session, connection, name));
 }

@@ -1,3 +1,4 @@
+import { ClusterGone } from "../../core/errors";
 import type { Session } from "../../core/session";
 import { copy } from "../../core/values";
 import { userLabels } from "../model/labels";
@@ -5,7 +6,7 @@ import { factsOf } from "../model/observe";
 import { nameOrId } from "../model/schema";
 import { wireName } from "../model/wire";
 import type { ClusterInfo, ClusterTemplateInfo } from "../spec";
-import { declaredTemplate, listClusters } from "./reads";
+import { declaredTemplate, listClusters, readCluster } from "./reads";
 import { connect } from "./connection";
 
 export async function clusterInfos(session: Session, connection: string | undefined): Promise<ClusterInfo[]> {
@@ -25,6 +26,12 @@ export async function clusterInfo(
   if (found.length > 1) throw new Error(`several have this name. Use one of ${found.map(({ id }) => id).join(", ")}.`);
   if (!found[0]) throw new Error("the project has none of this name or UUID.");
   return found[0];
+}
+
+export async function readEndpoint(session: Session, connection: string | undefined, id: string): Promise<string> {
+  const cluster = await readCluster(await connect(session, connection), id);
+  if (!cluster) throw new ClusterGone();
+  return cluster.api_address ?? "";
 }
 
 const TEMPLATE_FIELDS = [

@@ -196,7 +196,7 @@ export function clusterCreation({ nodePools, controlPlaneConfig, [VERSION]: vers
   ];
 }
 
-/** What NVKE leaves to an operator stays in sight until it is done. */
+/** Each preview repeats what NVKE leaves to an operator, until it is done. */
 export function clusterWarnings(news: ClusterSpec, context: Context): string[] {
   const { controlPlaneStatus: plane, poolStatus, liveVersion } = outputsIn(context);
   const waiting = !news.enableCPNodeRecycling && plane.upToDate < plane.running;

@@ -5,7 +5,7 @@ import { describeWait } from "../../core/wait";
 import type { ClusterSpec, NodeCounts, Pool } from "../spec";
 import { controlPlaneCounts, nodesOf, poolCounts, runningVersion } from "./counts";
 import { CLUSTER_DEFAULTS, observeFields, POOL_DEFAULTS } from "./fields";
-import { isDeclaredPool, ownerIn } from "./marks";
+import { isDeclaredPool, ownerIn } from "./ownership";
 import { clusterReadiness } from "./readiness";
 import { isDeleting, type Live, poolNamed } from "./wire";
 

@@ -6,7 +6,7 @@ import type { ClusterSpec, NodeCounts, Pool } from "../spec";
 import { changesIn, forNewNodes, IN_PLACE, inPlace, leaving, type NvkeChange, refused } from "./change";
 import { poolCounts } from "./counts";
 import { compare, type Comparison, POOL_DEFAULTS } from "./fields";
-import { isDeclaredPool, ownerIn } from "./marks";
+import { isDeclaredPool, ownerIn } from "./ownership";
 import { outputsIn, poolFields } from "./observe";
 import { isOlder, minorsBetween } from "./versions";
 import { isDeleting, type Live, poolNamed, type WirePool } from "./wire";

@@ -2,13 +2,13 @@ import type { Owner } from "../../core/backend";
 import { entriesOf, type Fields } from "../../core/values";
 import type { ClusterSpec, Pool } from "../spec";
 import { type Edit, type Defaults, isWritten, withValue } from "./fields";
-import { marked } from "./marks";
+import { withOwner } from "./ownership";
 import { clusterFields } from "./observe";
 
 /** A create takes no `maxSurge` and no `kubernetesVersion`. */
 export function newPool(name: string, pool: Pool, { pending: _pending, ...owner }: Owner): Fields {
   const { adopt, maxSurge, kubernetesVersion, ...fields } = pool;
-  return { name, ...marked(fields, owner) };
+  return { name, ...withOwner(fields, owner) };
 }
 
 /** A create takes no `enableCPNodeRecycling`. */
@@ -16,7 +16,7 @@ export function newCluster(spec: ClusterSpec, owner: Owner): Fields {
   return {
     ...clusterFields(spec),
     enableCPNodeRecycling: undefined,
-    controlPlaneConfig: marked(spec.controlPlaneConfig, owner),
+    controlPlaneConfig: withOwner(spec.controlPlaneConfig, owner),
     nodePools: entriesOf(spec.nodePools).map(([name, pool]) => newPool(name, pool, owner)),
   };
 }

@@ -4,7 +4,7 @@ import { entriesOf } from "../../core/values";
 import type { NvkeChange } from "../model/change";
 import { runningVersion } from "../model/counts";
 import type { Edit } from "../model/fields";
-import { isDeclaredPool, ownerIn } from "../model/marks";
+import { isDeclaredPool, ownerIn } from "../model/ownership";
 import { type Goal, clusterReadiness, deletionReadiness } from "../model/readiness";
 import { isDeleting, type Live, poolNamed, type WireCluster, type WirePool } from "../model/wire";
 import type { ClusterSpec } from "../spec";

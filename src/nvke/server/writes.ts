@@ -3,7 +3,7 @@ import { messageOf } from "../../core/errors";
 import { parseReply, urlPath } from "../../core/http/client";
 import { hasStatus, isTransient } from "../../core/http/error";
 import { CLUSTER_DEFAULTS, type Edit, POOL_DEFAULTS } from "../model/fields";
-import { ownerIn } from "../model/marks";
+import { ownerIn } from "../model/ownership";
 import { newPool, patchFor } from "../model/requests";
 import { type Live, poolNamed, wireCluster, wirePool } from "../model/wire";
 import type { ClusterSpec, Pool } from "../spec";

@@ -5,7 +5,7 @@ import { OWNER_ANNOTATION } from "../../kube/owner";
 import type { Pool } from "../spec";
 import type { WireCluster, WirePool } from "./wire";
 
-// `machineAnnotations` is the only room that NVKE has for a mark, and it is fixed at creation.
+// `machineAnnotations` is the only place in NVKE that can record an owner, and it is fixed at creation.
 
 interface Annotated {
   machineAnnotations?: Record<string, string> | null;
@@ -14,7 +14,7 @@ interface Annotated {
 export const ownerIn = (machines: Annotated | undefined): Owner | undefined =>
   parseOwner(own(machines?.machineAnnotations ?? undefined, OWNER_ANNOTATION));
 
-export const marked = <T extends Annotated>(machines: T, owner: Owner): T => ({
+export const withOwner = <T extends Annotated>(machines: T, owner: Owner): T => ({
   ...machines,
   machineAnnotations: { ...machines.machineAnnotations, [OWNER_ANNOTATION]: JSON.stringify(owner) },
 });
