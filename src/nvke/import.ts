@@ -6,7 +6,7 @@ import { type Fields, isFields, mapValues, own, same } from "../core/values";
 import { isBookkeeping } from "../kube/fields";
 import { backend } from "./backend";
 import { CLUSTER_DEFAULTS, type Defaults, POOL_DEFAULTS } from "./model/fields";
-import { isDeclaredPool, ownerIn } from "./model/marks";
+import { isDeclaredPool, ownerIn } from "./model/ownership";
 import { clusterSchema, poolSchema } from "./model/schema";
 import { isDeleting, type Live, type WirePool } from "./model/wire";
 import { Api } from "./server/api";

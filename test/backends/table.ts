@@ -18,6 +18,7 @@ interface Row {
 /** Every backend, and how to reach a server for it. */
 export const BACKENDS: Record<string, Row> = {
   "PCD-K": { suite: "scenarios", open: async () => (await import("./pcd")).open() },
+  "Cluster API": { suite: "conformance", slow: true, open: async () => (await import("./capi")).open() },
   HyperShift: { suite: "conformance", slow: true, open: async () => (await import("./hypershift")).open() },
   Magnum: { suite: "conformance", slow: true, open: async () => (await import("./magnum")).open() },
   NVKE: { suite: "unit", open: async () => (await import("./nvke")).open() },

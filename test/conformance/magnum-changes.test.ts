@@ -1,6 +1,7 @@
 import { useMagnum } from "../magnum-rig/suite";
 import { dev, isCreate } from "../magnum-rig/tenant";
 import { failure } from "../support/stack";
+import { timeOutAt } from "../support/time-out";
 import { always, first, type Tapped } from "../support/wiretap";
 
 const { scenario } = useMagnum();
@@ -67,7 +68,7 @@ scenario("every create field arrives, and none is drift", async ({ stack, api, t
   expect([(await stack.preview(program)).steps, tap.requests]).toEqual([{ dev: "same" }, []]);
 });
 
-scenario(
+scenario.full(
   "sizes and bounds change in an order that Magnum accepts",
   async ({ stack, sizes, writesOf, api, settled }) => {
     const pool = (a: object) => dev({ nodeGroups: { a } });
@@ -124,7 +125,7 @@ scenario("a group goes only when its successor is ready, and others' groups stay
   expect(await sizes()).toEqual({ ...DEFAULTS, theirs: 1, green: 3 });
 });
 
-scenario(
+scenario.full(
   "a group that a killed run added is not orphaned, even while it is stuck",
   async ({ stack, hold, until, sizes }) => {
     await stack.up(dev());
@@ -144,16 +145,14 @@ scenario(
   },
 );
 
-scenario("a group grows and is ready before another shrinks", async ({ stack, hold, sizes, history }) => {
-  const pools = (a: number, b: number, more = {}) =>
-    dev({ nodeGroups: { a: { nodeCount: a }, b: { nodeCount: b } }, ...more });
+scenario.full("a group grows and is ready before another shrinks", async ({ stack, hold, sizes, history }) => {
+  const pools = (a: number, b: number) => dev({ nodeGroups: { a: { nodeCount: a }, b: { nodeCount: b } } });
   await stack.up(pools(3, 1));
   const before = (await history()).length;
   await hold(true);
-  const impatient = pools(1, 3, { timeouts: { update: "2s" } });
-  expect(await failure(stack.up(impatient))).toMatch(/pool "b" is not ready after 2s/);
+  await timeOutAt(stack, pools(1, 3), /pool "b" is not ready/);
   // Magnum now shows the new size, which is no reason for a rerun to go on.
-  await failure(stack.up(impatient));
+  await timeOutAt(stack, pools(1, 3), /pool "b" is not ready/);
   expect(await sizes()).toMatchObject({ a: 3 });
   await hold(false);
   await stack.up(pools(1, 3));
@@ -163,7 +162,7 @@ scenario("a group grows and is ready before another shrinks", async ({ stack, ho
   expect([Math.min(...ready.map(({ length }) => length)), await sizes()]).toMatchObject([4, { a: 1, b: 3 }]);
 });
 
-scenario("a successor that someone deletes during the wait fails the run", async (tenant) => {
+scenario.full("a successor that someone deletes during the wait fails the run", async (tenant) => {
   const { stack, hold, until, sizes, api } = tenant;
   await stack.up(dev({ nodeGroups: { old: { nodeCount: 3 } } }));
   await hold(true);
@@ -176,7 +175,7 @@ scenario("a successor that someone deletes during the wait fails the run", async
   expect(await sizes()).toEqual({ ...DEFAULTS, old: 3 });
 });
 
-scenario("a declared group that is gone is named, and keeps the others from shrinking", async (tenant) => {
+scenario.full("a declared group that is gone is named, and keeps the others from shrinking", async (tenant) => {
   const { stack, until, sizes, api } = tenant;
   await stack.up(dev({ nodeGroups: { a: {}, b: {} } }));
   await api("DELETE", "/clusters/dev/nodegroups/a");
@@ -186,28 +185,27 @@ scenario("a declared group that is gone is named, and keeps the others from shri
   expect(warnings).toEqual([expect.stringMatching(/pool "a" was deleted outside Pulumi/)]);
 });
 
-scenario("a rerun says which machines may still come or go", async ({ stack, hold }) => {
-  const impatient = (nodeCount: number) => dev({ nodeCount, timeouts: { update: "2s" } });
+scenario.full("a rerun says which machines may still come or go", async ({ stack, hold }) => {
   const outcomes = async (nodeCount: number) =>
-    (await stack.preview(impatient(nodeCount))).changes.map(({ effect, machines, unchecked }) => [
+    (await stack.preview(dev({ nodeCount }))).changes.map(({ effect, machines, unchecked }) => [
       effect,
       machines?.count,
       unchecked[0],
     ]);
   await stack.up(dev({ nodeCount: 3 }));
   await hold(true);
-  await failure(stack.up(impatient(1)));
+  await timeOutAt(stack, dev({ nodeCount: 1 }), /is not ready/);
   expect(await outcomes(1)).toEqual([["deletes", 2, "underWay"]]);
   await stack.refresh();
   expect(await outcomes(1)).toEqual([["deletes", 2, "underWay"]]);
 
-  await failure(stack.up(impatient(5)));
+  await timeOutAt(stack, dev({ nodeCount: 5 }), /is not ready/);
   expect(await outcomes(5)).toEqual([["scales", 5, "underWay"]]);
   stack.environment = { env: {} };
   expect(await outcomes(1)).toEqual([["deletes", 4, "underWay"]]);
 });
 
-scenario("a refresh and a delete need only the cluster itself", async ({ stack, tap, clusters }) => {
+scenario.full("a refresh and a delete need only the cluster itself", async ({ stack, tap, clusters }) => {
   const program = dev({ nodeCount: 2, nodeGroups: { a: {} } });
   await stack.up(program);
   tap.rules.push(always(({ path }) => /nodegroups|clustertemplates/.test(path), { status: 500 }));
@@ -223,7 +221,7 @@ scenario("a refresh and a delete need only the cluster itself", async ({ stack, 
   expect(await clusters()).toEqual([]);
 });
 
-scenario("a write that a proxy answers with a web page is sent again, or the page is named", async (tenant) => {
+scenario.full("a write that a proxy answers with a web page is sent again, or the page is named", async (tenant) => {
   const { stack, tap, clusters } = tenant;
   const [isDelete, page] = [({ method }: Tapped) => method === "DELETE", { status: 200, body: "<h1>Sign in</h1>" }];
   await stack.up(dev());
@@ -236,7 +234,7 @@ scenario("a write that a proxy answers with a web page is sent again, or the pag
   expect(await clusters()).toEqual([]);
 });
 
-scenario(
+scenario.full(
   "failures are told in Magnum's words, and repaired where it can",
   async ({ stack, fail, sizes, clusters, tap, api, until }) => {
     await fail(true);
@@ -264,37 +262,42 @@ scenario(
   },
 );
 
-scenario("a write that Magnum accepts and drops is no success", async ({ stack, tap }) => {
+scenario.full("a write that Magnum accepts and drops is no success", async ({ stack, tap }) => {
   await stack.up(dev());
   stack.environment.timing = { rollToShow: 500 };
   tap.rules.push(first(isTo("resize"), { status: 202, body: {} }));
   expect(await failure(stack.up(dev({ nodeCount: 2 })))).toMatch(/accepted the resize .* but did not carry it out/);
 });
 
-scenario("replacement is opt-in, and spelling out a default is none", async ({ stack, clusters, writesOf, tap }) => {
-  await stack.up(dev());
-  const spelt = dev({
-    flavorId: "m1.small",
-    masterCount: 1,
-    labels: { ingress_controller: "octavia" },
-    mergeLabels: true,
-  });
-  expect(await writesOf(() => stack.up(spelt))).toEqual([]);
-  expect(await writesOf(() => stack.up(dev()))).toEqual([]);
+scenario.full(
+  "replacement is opt-in, and spelling out a default is none",
+  async ({ stack, clusters, writesOf, tap }) => {
+    await stack.up(dev());
+    const spelt = dev({
+      flavorId: "m1.small",
+      masterCount: 1,
+      labels: { ingress_controller: "octavia" },
+      mergeLabels: true,
+    });
+    expect(await writesOf(() => stack.up(spelt))).toEqual([]);
+    expect(await writesOf(() => stack.up(dev()))).toEqual([]);
 
-  const replaceable = { deleteBeforeReplace: true };
-  const unbalanced = dev({ masterCount: 3, flavorId: "m1.large" }, replaceable);
-  expect(await failure(stack.preview(unbalanced))).toMatch(/needs masterLbEnabled/);
-  tap.rules.push(first(({ path }) => path.startsWith("/v1/clusters/"), { status: 403 }));
-  expect((await stack.up(dev({ flavorId: "m1.small" }, replaceable))).steps).toEqual({ dev: "update" });
-  await stack.up(dev());
+    const replaceable = { deleteBeforeReplace: true };
+    const unbalanced = dev({ masterCount: 3, flavorId: "m1.large" }, replaceable);
+    expect(await failure(stack.preview(unbalanced))).toMatch(/needs masterLbEnabled/);
+    tap.rules.push(first(({ path }) => path.startsWith("/v1/clusters/"), { status: 403 }));
+    expect((await stack.up(dev({ flavorId: "m1.small" }, replaceable))).steps).toEqual({ dev: "update" });
+    await stack.up(dev());
 
-  const larger = { flavorId: "m1.large" };
-  expect(await failure(stack.preview(dev(larger)))).toMatch(/flavorId \(none\) -> m1.large cannot be changed in place/);
-  const { warnings } = await stack.up(dev(larger, replaceable));
-  expect(warnings).toEqual([
-    expect.stringMatching(/replaces the cluster, and its workloads go with it \(2 machines\)/),
-  ]);
-  expect(await clusters()).toEqual([expect.objectContaining({ flavor_id: "m1.large", uuid: stack.state.dev!.id })]);
-  expect(tap.requests.filter(isCreate)).toHaveLength(1);
-});
+    const larger = { flavorId: "m1.large" };
+    expect(await failure(stack.preview(dev(larger)))).toMatch(
+      /flavorId \(none\) -> m1.large cannot be changed in place/,
+    );
+    const { warnings } = await stack.up(dev(larger, replaceable));
+    expect(warnings).toEqual([
+      expect.stringMatching(/replaces the cluster, and its workloads go with it \(2 machines\)/),
+    ]);
+    expect(await clusters()).toEqual([expect.objectContaining({ flavor_id: "m1.large", uuid: stack.state.dev!.id })]);
+    expect(tap.requests.filter(isCreate)).toHaveLength(1);
+  },
+);

@@ -7,7 +7,7 @@ const AUTOSCALED = { labels: { auto_scaling_enabled: true, min_node_count: 1 }, 
 const namesIn = async ({ machines }: Tenant, pool: string) =>
   (await machines()).filter((machine) => machine.pool === pool).map(({ name }) => name);
 
-describe.each<Driver>(["vexxhost", ...HELM])("on the driver %s", (driver) => {
+describe.each<Driver>(FULL ? ["vexxhost", ...HELM] : HELM)("on the driver %s", (driver) => {
   const { scenario } = useMagnum(driver);
 
   scenario("the bounds size an autoscaled group, and its count does not", async (tenant) => {
@@ -62,7 +62,7 @@ describe.each<Driver>(["vexxhost", ...HELM])("on the driver %s", (driver) => {
 });
 
 describe.each(HELM)("on the driver %s", (driver) => {
-  useMagnum(driver).scenario("an autoscaled group needs a minimum, as the preview says", async ({ stack }) => {
+  useMagnum(driver).scenario.full("an autoscaled group needs a minimum, as the preview says", async ({ stack }) => {
     const program = dev({ labels: { auto_scaling_enabled: true }, mergeLabels: true });
     expect((await stack.preview(program)).warnings).toContainEqual(
       expect.stringMatching(/needs the label min_node_count/),
@@ -84,6 +84,7 @@ scenario("the preview of a create warns of what one of the drivers gets wrong", 
     [{ labels: { a: "b" } }, /its kube_tag is lost.*mergeLabels/],
     [{ nodeGroups: { a: { minNodeCount: 1, maxNodeCount: 5 } } }, /no autoscaler runs without the label/],
     [{ ...AUTOSCALED, nodeGroups: { a: { maxNodeCount: 5 } } }, /needs minNodeCount to be 1 or more/],
+    [{ ...AUTOSCALED, labels: { ...AUTOSCALED.labels, min_node_count: 2 } }, /at least the label min_node_count, 2/],
     [{ nodeGroups: { GPU: {} } }, /fails the group "GPU"/],
     [{ nodeGroups: { a: { imageId: "node-image" } } }, /the Helm driver ignores imageId/],
     [{ masterCount: 2, masterLbEnabled: true }, /masterCount is even/],
@@ -97,7 +98,7 @@ scenario("the preview of a create warns of what one of the drivers gets wrong", 
 
 const masters = (masterCount: number) => dev({ masterCount, masterLbEnabled: true }, { deleteBeforeReplace: true });
 
-scenario(
+scenario.full(
   "a new masterCount replaces no cluster, and an older Magnum's refusal is reported",
   async ({ stack, clusters }) => {
     await stack.up(masters(1));

@@ -50,7 +50,12 @@ test("the real CLI takes the example from the packed package through up, refresh
     expect(output).toMatch(/~ 1 to update\s+2 unchanged/);
     await project.up(...change);
     expect(await sizes()).toEqual({ "default-master": 1, "default-worker": 3, large: 1 });
-    expect(await project.outputs()).toMatchObject({ kubeconfig, liveVersion: "1.34.0", found: outputs.endpoint, next: "1.34.0" });
+    expect(await project.outputs()).toMatchObject({
+      kubeconfig,
+      liveVersion: "1.34.0",
+      found: outputs.endpoint,
+      next: "1.34.0",
+    });
     expect(tap.writes().filter(({ path }) => path === "/v1/certificates")).toHaveLength(1);
 
     const review = await project.pcdk(["review"], (await project.pulumi("destroy", "--preview-only", "--json")).stdout);

@@ -3,6 +3,7 @@ import { type Driver, HELM, useMagnum } from "../magnum-rig/suite";
 import { dev } from "../magnum-rig/tenant";
 import { FULL } from "../support/full";
 import { failure } from "../support/stack";
+import { timeOutAt } from "../support/time-out";
 import { always, first, type Tapped } from "../support/wiretap";
 
 const NEXT = { clusterTemplate: "k8s-1.34" };
@@ -11,7 +12,7 @@ const isUpgrade = ({ path }: Tapped) => path.endsWith("/upgrade");
 const versionsOf = (machines: { version: string }[]) => [...new Set(machines.map(({ version }) => version))];
 const NO_CHANGE = { dev: "same" };
 
-describe.each<Driver>(["vexxhost", ...HELM])("on the driver %s", (driver) => {
+describe.each<Driver>(FULL ? ["vexxhost", ...HELM] : ["vexxhost"])("on the driver %s", (driver) => {
   const { scenario } = useMagnum(driver);
 
   scenario("an upgrade rolls every group, and the tags that it leaves stale are no drift", async (tenant) => {
@@ -72,7 +73,7 @@ describe.each<Driver>(["vexxhost", ...HELM])("on the driver %s", (driver) => {
     expect((await stack.refresh()).steps).toEqual(NO_CHANGE);
   });
 
-  scenario("a template older than the running version is refused", async ({ stack, addTemplate }) => {
+  scenario.full("a template older than the running version is refused", async ({ stack, addTemplate }) => {
     await Promise.all([addTemplate("1.31"), addTemplate("1.32"), addTemplate("1.35", { labels: {} })]);
     await stack.up(dev({ clusterTemplate: "k8s-1.31" }));
     expect((await stack.up(dev())).warnings).toContainEqual(expect.stringMatching(/skips a minor version/));
@@ -88,7 +89,7 @@ describe.each<Driver>(["vexxhost", ...HELM])("on the driver %s", (driver) => {
 describe("on the driver vexxhost", () => {
   const { scenario } = useMagnum("vexxhost");
 
-  scenario("a group's own image is lost with a warning, and blocks no later run", async ({ stack, machines }) => {
+  scenario.full("a group's own image is lost with a warning, and blocks no later run", async ({ stack, machines }) => {
     const nodeGroups = { gpu: { imageId: "node-image-gpu" } };
     await stack.up(dev({ nodeGroups }));
     const { warnings } = await stack.up(dev({ nodeGroups, ...NEXT }));
@@ -99,26 +100,26 @@ describe("on the driver vexxhost", () => {
     await stack.up(dev({ nodeGroups: { gpu: {} }, ...NEXT, nodeCount: 2 }));
   });
 
-  scenario("a rerun names the roll that a killed or timed-out run began, and sends nothing", async (tenant) => {
+  scenario.full("a rerun names the roll that a killed or timed-out run began, and sends nothing", async (tenant) => {
     const { stack, hold, tap, until, sizes } = tenant;
-    const impatient = dev({ ...NEXT, nodeCount: 2, timeouts: { update: "2s" } });
+    const next = dev({ ...NEXT, nodeCount: 2 });
     const underWay = `dev: pool "default-worker" ${CHANGE}: may replace 2 machines (machines are changing already)`;
     await stack.up(dev({ nodeCount: 2 }));
     await hold(true);
-    const killed = failure(stack.up(dev({ ...NEXT, nodeCount: 2 })));
+    const killed = failure(stack.up(next));
     await until(async () => (await sizes())["default-master"] === "UPDATE_IN_PROGRESS");
     stack.kill();
     await killed;
-    expect(await failure(stack.up(impatient))).toMatch(/pools "default-master", "default-worker" are not ready/);
+    await timeOutAt(stack, next, /pools "default-master", "default-worker" are not ready/);
     expect(stack.last.lines).toContain(underWay);
     await stack.refresh();
-    expect((await stack.preview(impatient)).lines).toContain(underWay);
+    expect((await stack.preview(next)).lines).toContain(underWay);
     await hold(false);
-    await stack.up(dev({ ...NEXT, nodeCount: 2 }));
+    await stack.up(next);
     expect(tap.requests.filter(isUpgrade)).toHaveLength(1);
   });
 
-  scenario("an upgrade that ends on another version is no success", async ({ stack, tap, addTemplate }) => {
+  scenario.full("an upgrade that ends on another version is no success", async ({ stack, tap, addTemplate }) => {
     await stack.up(dev());
     // The provider is shown a tag that the driver does not find.
     const body = { ...(await addTemplate("1.35")), labels: { kube_tag: "v1.36.0" } };
@@ -128,23 +129,26 @@ describe("on the driver vexxhost", () => {
     );
   });
 
-  scenario("a cluster whose template cannot be read is refreshed, changed, upgraded and deleted", async (tenant) => {
-    const { stack, tap, templates, clusters, machines } = tenant;
-    await stack.up(dev());
-    const hidden = ({ path }: Tapped) => [templates.old.uuid, "k8s-1.33"].includes(path.split("/").at(-1)!);
-    const notFound = ({ path }: Tapped) => ({
-      status: 404,
-      body: { errors: [{ detail: `ClusterTemplate ${path.split("/").at(-1)} could not be found.` }] },
-    });
-    tap.rules.push(always(hidden, notFound));
-    expect((await stack.refresh()).steps).toEqual(NO_CHANGE);
-    await stack.up(dev({ nodeCount: 2 }));
-    expect(await failure(stack.preview(dev({ clusterTemplate: "k8s-2" })))).toMatch(/"k8s-2" does not exist/);
-    await stack.up(dev({ nodeCount: 2, ...NEXT }));
-    expect(versionsOf(await machines())).toEqual(["1.34.0"]);
-    await stack.destroy();
-    expect(await clusters()).toEqual([]);
-  });
+  scenario.full(
+    "a cluster whose template cannot be read is refreshed, changed, upgraded and deleted",
+    async (tenant) => {
+      const { stack, tap, templates, clusters, machines } = tenant;
+      await stack.up(dev());
+      const hidden = ({ path }: Tapped) => [templates.old.uuid, "k8s-1.33"].includes(path.split("/").at(-1)!);
+      const notFound = ({ path }: Tapped) => ({
+        status: 404,
+        body: { errors: [{ detail: `ClusterTemplate ${path.split("/").at(-1)} could not be found.` }] },
+      });
+      tap.rules.push(always(hidden, notFound));
+      expect((await stack.refresh()).steps).toEqual(NO_CHANGE);
+      await stack.up(dev({ nodeCount: 2 }));
+      expect(await failure(stack.preview(dev({ clusterTemplate: "k8s-2" })))).toMatch(/"k8s-2" does not exist/);
+      await stack.up(dev({ nodeCount: 2, ...NEXT }));
+      expect(versionsOf(await machines())).toEqual(["1.34.0"]);
+      await stack.destroy();
+      expect(await clusters()).toEqual([]);
+    },
+  );
 });
 
 if (FULL) {
@@ -166,7 +170,7 @@ if (FULL) {
   });
 }
 
-useMagnum("heat").scenario("the Heat driver gets a call for each group, also across a failure", async (tenant) => {
+useMagnum("heat").scenario.full("the Heat driver gets a call for each group, also across a failure", async (tenant) => {
   const { stack, tap, templates, writesOf, machines } = tenant;
   const inputs = { maxBatchSize: 2, nodeGroups: { a: { nodeCount: 4 }, held: { labels: { kube_tag: "v1.33.0" } } } };
   await stack.up(dev(inputs));

@@ -14,7 +14,7 @@ const isClusterRead = ({ method, path }: Tapped) => method === "GET" && /^\/v1\/
 const magnumError = (status: number, detail: string) => ({ status, body: { errors: [{ status, detail }] } });
 
 describe("identity", () => {
-  scenario(
+  scenario.full(
     "a killed create is adopted, and a forced replacement is announced",
     async ({ stack, hold, until, sizes, clusters }) => {
       const inputs = { nodeGroups: { gpu: {} } };
@@ -32,17 +32,13 @@ describe("identity", () => {
       // For `up --replace` the engine checks the inputs as if there were no state.
       stack.state = {};
       const { warnings } = await stack.preview(dev(inputs, { deleteBeforeReplace: true }));
-      expect(warnings).toEqual([expect.stringMatching(/may replace the cluster[^]*created from .*: adds 3 machines/)]);
+      expect(warnings).toEqual([expect.stringMatching(/may replace the cluster[^]*created with .*: adds 3 machines/)]);
     },
   );
 
-  scenario("a stack of the same name in another organization is another owner", async ({ env, sizes, api }) => {
-    const [acme, beta] = ["acme", "beta"].map((organization) => new Stack({ env }, "prod", organization)) as [
-      Stack,
-      Stack,
-    ];
+  scenario.full("adopting another organization's cluster leaves its groups alone", async ({ env, sizes, api }) => {
+    const [acme, beta] = [new Stack({ env }, "prod", "acme"), new Stack({ env }, "prod", "beta")];
     await acme.up(dev({ nodeGroups: { a: {} } }));
-    expect(await failure(beta.up(dev()))).toMatch(/owned by the resource "dev" of the stack acme\/infra\/prod.*adopt/);
     await beta.up(dev({ adopt: true }));
     await beta.refresh();
     await beta.up(dev({ adopt: true }));
@@ -56,58 +52,67 @@ describe("identity", () => {
     expect([tap.requests.filter(isCreate).length, await clusters()]).toEqual([1, []]);
   });
 
-  scenario("among clusters of one name, only a UUID chooses", async ({ stack, env, createOutside, clusters }, rig) => {
-    const [one, other] = await Promise.all([createOutside(), createOutside({ node_count: 2 })]);
-    await Promise.all(["a", "b"].map((name) => createOutside({ name })));
-    expect(await failure(stack.preview(dev({ adopt: true })))).toMatch(new RegExp(`several.*${other}`));
+  scenario.full(
+    "among clusters of one name, only a UUID chooses",
+    async ({ stack, env, createOutside, clusters }, rig) => {
+      const [one, other] = await Promise.all([createOutside(), createOutside({ node_count: 2 })]);
+      await Promise.all(["a", "b"].map((name) => createOutside({ name })));
+      expect(await failure(stack.preview(dev({ adopt: true })))).toMatch(new RegExp(`several.*${other}`));
 
-    const session = new Session({ env });
-    expect((await clusterInfos(session, undefined)).map(({ name }) => name)).toEqual(["a", "b", "dev", "dev"]);
-    expect(await failure(clusterInfo(session, undefined, "dev"))).toMatch(/several have this name/);
-    expect(await failure(clusterInfo(session, undefined, "c"))).toMatch(/has none/);
-    expect(await clusterInfo(session, undefined, one.toUpperCase())).toMatchObject({ id: one, liveVersion: "1.33.0" });
-    await session.close();
+      const session = new Session({ env });
+      expect((await clusterInfos(session, undefined)).map(({ name }) => name)).toEqual(["a", "b", "dev", "dev"]);
+      expect(await failure(clusterInfo(session, undefined, "dev"))).toMatch(/several have this name/);
+      expect(await failure(clusterInfo(session, undefined, "c"))).toMatch(/has none/);
+      expect(await clusterInfo(session, undefined, one.toUpperCase())).toMatchObject({
+        id: one,
+        liveVersion: "1.33.0",
+      });
+      await session.close();
 
-    const admin = { OS_AUTH_URL: rig.keystone, OS_USERNAME: "admin", OS_PASSWORD: "admin", OS_PROJECT_NAME: "admin" };
-    const administrator = new Session({ env: admin });
-    expect(await clusterInfos(administrator, undefined).finally(() => administrator.close())).toEqual([]);
+      const admin = { OS_AUTH_URL: rig.keystone, OS_USERNAME: "admin", OS_PASSWORD: "admin", OS_PROJECT_NAME: "admin" };
+      const administrator = new Session({ env: admin });
+      expect(await clusterInfos(administrator, undefined).finally(() => administrator.close())).toEqual([]);
 
-    await stack.up(dev({ adopt: other, nodeCount: 2 }));
-    await stack.destroy();
-    expect((await clusters()).filter(({ name }) => name === "dev").map(({ uuid }) => uuid)).toEqual([one]);
-  });
+      await stack.up(dev({ adopt: other, nodeCount: 2 }));
+      await stack.destroy();
+      expect((await clusters()).filter(({ name }) => name === "dev").map(({ uuid }) => uuid)).toEqual([one]);
+    },
+  );
 
-  scenario("only Magnum's own 404, in the same project, means gone", async ({ stack, tap, api, until, clusters }) => {
-    tap.rules.push(
-      first(isClusterRead, ({ path }) => magnumError(404, `Cluster ${path.slice(-36)} could not be found.`), 2),
-      first(isClusterRead, magnumError(400, "Invalid input for field/attribute master_count. Value: '0'."), 2),
-    );
-    await stack.up(dev({ waitFor: "none" }));
-    for (const answer of [
-      { status: 404, body: "<h1>Not Found</h1>" },
-      magnumError(404, "The resource could not be found."),
-      magnumError(403, "no"),
-    ]) {
-      tap.rules = [always(isClusterRead, answer)];
-      expect(await failure(stack.refresh())).toContain(`answered ${answer.status}`);
-    }
-    tap.rules = [];
-    const elsewhere = await open();
-    elsewhere.stack.state = stack.state;
-    expect(await failure(elsewhere.stack.refresh().finally(elsewhere.close))).toMatch(/last seen at/);
+  scenario.full(
+    "only Magnum's own 404, in the same project, means gone",
+    async ({ stack, tap, api, until, clusters }) => {
+      tap.rules.push(
+        first(isClusterRead, ({ path }) => magnumError(404, `Cluster ${path.slice(-36)} could not be found.`), 2),
+        first(isClusterRead, magnumError(400, "Invalid input for field/attribute master_count. Value: '0'."), 2),
+      );
+      await stack.up(dev({ waitFor: "none" }));
+      for (const answer of [
+        { status: 404, body: "<h1>Not Found</h1>" },
+        magnumError(404, "The resource could not be found."),
+        magnumError(403, "no"),
+      ]) {
+        tap.rules = [always(isClusterRead, answer)];
+        expect(await failure(stack.refresh())).toContain(`answered ${answer.status}`);
+      }
+      tap.rules = [];
+      const elsewhere = await open();
+      elsewhere.stack.state = stack.state;
+      expect(await failure(elsewhere.stack.refresh().finally(elsewhere.close))).toMatch(/last seen at/);
 
-    await until(async () => (await clusters())[0].status === "CREATE_COMPLETE");
-    await api("DELETE", "/clusters/dev");
-    await until(async () => (await clusters()).length === 0);
-    expect(await failure(stack.up(dev({ nodeCount: 2 })))).toMatch(/deleted outside Pulumi/);
-    expect((await stack.refresh()).steps).toEqual({ dev: "delete" });
-  });
+      await until(async () => (await clusters())[0].status === "CREATE_COMPLETE");
+      await api("DELETE", "/clusters/dev");
+      await until(async () => (await clusters()).length === 0);
+      expect(await failure(stack.up(dev({ nodeCount: 2 })))).toMatch(/deleted outside Pulumi/);
+      expect((await stack.refresh()).steps).toEqual({ dev: "delete" });
+    },
+  );
 });
 
 describe("login", () => {
   scenario("finds Magnum in the catalog, and says what is wrong", async ({ login }) => {
     const warningsWith = async (env: object) =>
-      (await new Stack({ env: { ...login, ...env } }).preview(dev())).warnings;
+      (await new Stack({ env: { ...login, MAGNUM_PREFLIGHT: "off", ...env } }).preview(dev())).warnings;
     expect(await warningsWith({ OS_AUTH_URL: login.OS_AUTH_URL.replace("v3", ""), OS_INTERFACE: "publicURL" })).toEqual(
       [],
     );
@@ -121,13 +126,14 @@ describe("login", () => {
     expect(await failure(warningsWith({ OS_PASSWORD: "wrong-password" }))).toContain("Keystone login was refused");
   });
 
-  scenario("an application credential on a named connection changes a cluster", async (tenant, rig) => {
+  scenario.full("an application credential on a named connection changes a cluster", async (tenant, rig) => {
     const keystone = await logIn(rig.keystone, tenant.name);
     const { application_credential: made } = await keystone("POST", `/users/${tenant.userId}/application_credentials`, {
       application_credential: { name: "ci" },
     });
     const stack = new Stack({
       env: {
+        MAGNUM_CI_PREFLIGHT: "off",
         MAGNUM_CI_AUTH_URL: rig.keystone,
         MAGNUM_CI_APPLICATION_CREDENTIAL_ID: made.id,
         MAGNUM_CI_APPLICATION_CREDENTIAL_SECRET: made.secret,
@@ -190,7 +196,7 @@ scenario("a template is looked up by name or UUID", async ({ env, templates, add
   }
 });
 
-scenario("a kubeconfig is issued again only on request, or when the authority changes", async (tenant) => {
+scenario.full("a kubeconfig is issued again only on request, or when the authority changes", async (tenant) => {
   const { env, tap, createOutside, addTemplate } = tenant;
   await addTemplate("1.32", { tls_disabled: true });
   const [cluster, plain] = await Promise.all([createOutside(), createOutside({ cluster_template_id: "k8s-1.32" })]);

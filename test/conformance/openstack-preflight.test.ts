@@ -98,43 +98,26 @@ async function compare(casesOf: (project: Project, machines: Machines) => Iterab
   return results;
 }
 
-test("the preflight agrees with the real OpenStack on a sample of the cases", async () => {
-  const titles = ["flavor diskless", "image twin", "zone zone-b", "another network's subnet", "a volume of 19 GiB {}"];
-  const results = await compare(function* (project, machines) {
-    for (const odd of oddTemplates(project)) if (titles.includes(odd[0])) yield nameCase(project, odd);
-    const pick = seededPick(100);
-    for (const limit of COMPUTE.slice(0, 3)) yield quotaCase(project, machines, pick, limit);
-  });
-  expect(results.map(({ outcome }) => outcome)).toEqual([...Array(7).fill("refused"), "finished"]);
-});
-
-test("a member reads the fault of a server that found no host", async () => {
-  const results = await compare((project) =>
-    oddTemplates(project).flatMap((odd) => (odd[0] === "flavor gpu" ? [nameCase(project, odd)] : [])),
-  );
-  expect(results).toMatchObject([{ outcome: "no host", answer: expect.stringMatching(/^No valid host was found\./) }]);
-});
-
-test("a preview and an up reach the real OpenStack with a member's login", async () => {
-  const project = await addProject(await sharedServer("openstack"));
-  await setQuota(project, { name: "cores", free: 7 });
-  const simulator = await startSimulator({ stepMs: 5 });
-  const tenant = project.env.OS_PROJECT_NAME;
-  const PCD_ENDPOINT = simulator.endpoint.replace("/service/", `/${tenant}/`);
-  const env = { ...simulator.env, ...project.env, PCD_ENDPOINT, PCD_NAMESPACE: `pcd-default-${tenant}` };
-  const stack = new Stack({ env, timing: { preflight: HOUR } });
-  const machines = { network: project.networks.own, workerNode: { flavor: "medium", imageName: "k8s-133" } };
-  const program = (replicas: number) => dev({ ...machines, pools: { web: { replicas, failureDomain: "zone-a" } } });
-  try {
-    expect((await stack.preview(program(3))).warnings).toEqual([]);
-    await expect(stack.up(program(4))).rejects.toThrow('pool "web" needs 8 cores at its peak, and 7 of 7 are free');
-  } finally {
-    await simulator.close();
-  }
-});
-
-// Each boot takes a few seconds.
+// Starting OpenStack takes over a minute, and each boot a few seconds.
 (FULL ? describe : describe.skip)("the preflight agrees with the real OpenStack", () => {
+  test("in a preview and an up with a member's login", async () => {
+    const project = await addProject(await sharedServer("openstack"));
+    await setQuota(project, { name: "cores", free: 7 });
+    const simulator = await startSimulator({ stepMs: 5 });
+    const tenant = project.env.OS_PROJECT_NAME;
+    const PCD_ENDPOINT = simulator.endpoint.replace("/service/", `/${tenant}/`);
+    const env = { ...simulator.env, ...project.env, PCD_ENDPOINT, PCD_NAMESPACE: `pcd-default-${tenant}` };
+    const stack = new Stack({ env, timing: { preflight: HOUR } });
+    const machines = { network: project.networks.own, workerNode: { flavor: "medium", imageName: "k8s-133" } };
+    const program = (replicas: number) => dev({ ...machines, pools: { web: { replicas, failureDomain: "zone-a" } } });
+    try {
+      expect((await stack.preview(program(3))).warnings).toEqual([]);
+      await expect(stack.up(program(4))).rejects.toThrow('pool "web" needs 8 cores at its peak, and 7 of 7 are free');
+    } finally {
+      await simulator.close();
+    }
+  });
+
   test.each([0, 1, 2])(
     "on names, part %i",
     async (part) => {

@@ -5,7 +5,10 @@ import { Project } from "../support/project";
 
 test("the real CLI takes the NVKE example from the packed tarball through its lifecycle", async () => {
   const { env, plane, writesOf, close } = await openNvke("marker-token");
-  const project = await Project.open({ env: { ...env, NVKE_TOKEN: "marker-token", PULUMI_NODEJS_TRANSPILE_ONLY: "true" }, example: "nvke" });
+  const project = await Project.open({
+    env: { ...env, NVKE_TOKEN: "marker-token", PULUMI_NODEJS_TRANSPILE_ONLY: "true" },
+    example: "nvke",
+  });
   try {
     await project.up();
     expect(await project.outputs()).toEqual({
@@ -23,7 +26,9 @@ test("the real CLI takes the NVKE example from the packed tarball through its li
     expect(previewed.stdout).toContain("known: https://10.0.0.10:6443");
     const review = await project.pcdk(["review", "--fail-on", "rolls,deletes,replaces"], previewed.stdout);
     expect([review.code, review.stdout]).toEqual([0, expect.stringMatching(/Adds 1 machine.*desiredNodeCount 2 -> 3/)]);
-    expect(await writesOf(() => project.up("--config", "nodes=3"))).toEqual([["PATCH nodePools", { desiredNodeCount: 3 }]]);
+    expect(await writesOf(() => project.up("--config", "nodes=3"))).toEqual([
+      ["PATCH nodePools", { desiredNodeCount: 3 }],
+    ]);
 
     await project.destroy();
     expect([plane.clusters, await project.resources()]).toEqual([[], []]);

@@ -57,6 +57,8 @@ def autoscaler_bounds(kind, cluster, group):
         most = int(labels.get("max_node_count", most))
     if least < 1:
         raise exception.MagnumException("Min node count must be greater than or equal to 1 for all node groups.")
+    if least > group.node_count:
+        raise exception.MagnumException("Min node count must be less than or equal to current node count")
     return None if least == most else (least, most)
 
 
@@ -95,6 +97,7 @@ class FakeDriver(driver.Driver):
         random = short_id.generate_id().lower()
         names = {"heat": str(uuid.uuid4()), "vexxhost": f"kube-{random[:5]}", "helm": f"{helm_name(cluster.name)}-{random}"}
         cluster.stack_id = names[imitated(cluster)]
+        cluster.save()
         versions[cluster.uuid] = cluster.labels.get("kube_tag", "v1.25.3")
         apply(cluster)
 
@@ -138,11 +141,12 @@ class FakeDriver(driver.Driver):
     def update_cluster_status(self, context, cluster, use_admin_ctx=False):
         if cluster.uuid not in begun:
             return
+        # The sync may have loaded the cluster before the create gave it a stack_id.
+        cluster.refresh()
         release = call("GET", release_path(cluster))
         if release["hold"]:
             return
         begun.remove(cluster.uuid)
-        cluster.refresh()
         end, reason = ("FAILED", "No valid host was found") if release["fail"] else ("COMPLETE", None)
         for group in cluster.nodegroups:
             if group.status == "DELETE_IN_PROGRESS" and not reason:

@@ -43,7 +43,12 @@ export async function startHelmMagnum(cloud: OpenStackRig): Promise<{ address: M
   writeConfig(
     folder,
     cloud.keystone,
-    `[capi_helm]\nkubeconfig_file = ${folder}/kubeconfig\n[kubernetes]\nhealth_polling_interval = 5`,
+    `[capi_helm]
+kubeconfig_file = ${folder}/kubeconfig
+[cinder_client]
+region_name = RegionOne
+[kubernetes]
+health_polling_interval = 15`,
   );
   const magnum = startDaemon(join(__dirname, "serve_helm_magnum.py"), { folder, port }, folder);
   async function stop() {

@@ -24,5 +24,7 @@ export function useMagnum(driver: Driver = "vexxhost") {
       900_000,
     );
   }
+  /** The same, for a test that runs only with `FULL=1`. Each cluster costs Magnum seconds of CPU. */
+  scenario.full = (...args: Parameters<typeof scenario>) => (FULL ? scenario(...args) : test.skip(args[0], () => {}));
   return { open, scenario };
 }

@@ -80,7 +80,7 @@ function product(name: string, location: object): Product {
 }
 
 /** A kubeconfig that leads through a wiretap. */
-async function tappedKubeconfig({ url, caFile, token }: ApiAddress) {
+export async function tappedKubeconfig({ url, caFile, token }: ApiAddress) {
   const tap = await startWiretap(url, { trust: { ca: readFileSync(caFile) } });
   const folder = mkdtempSync(join(tmpdir(), "pcdk-test-"));
   const kubeconfig = join(folder, "kubeconfig");

@@ -8,6 +8,8 @@ const LEAST_EXACT_SHARE = 0.95;
 const LEAST_EXACT_SHARE_OF_FEW = 0.6;
 
 export interface CheckOptions {
+  /** For a backend whose API hides its machines. Default: 95%. */
+  leastExactShare?: number;
   steps: number;
   /** Of the first sequence. The others count up from it. */
   seed?: number;
@@ -74,7 +76,7 @@ export function previewCheck(name: string, open: OpenSubject, options: CheckOpti
       // The share of one sequence's lines means little.
       const found = PREVIEW_REPLAY
         ? report.failures
-        : complaints(report, steps < 300 ? LEAST_EXACT_SHARE_OF_FEW : undefined);
+        : complaints(report, options.leastExactShare ?? (steps < 300 ? LEAST_EXACT_SHARE_OF_FEW : undefined));
       if (found.length > 0)
         throw new Error(PREVIEW_STEPS || PREVIEW_REPLAY ? "see the output above" : found.join("\n"));
     },

@@ -153,12 +153,15 @@ test("without an endpoint a preview shows the plan, and up says what to set", as
   expect(await failure(offline().up(dev()))).toMatch(/Set NVKE_ENDPOINT \(or nvke:endpoint\)/);
 });
 
-onNvke("renaming the resource never deletes the cluster, though its owner annotation cannot change", async ({ plane }, stack) => {
-  await stack.up(dev());
-  const renamed = (inputs: object) => ({ renamed: dev({ name: "dev", ...inputs }).dev });
-  expect(await failure(stack.up(renamed({})))).toMatch(/exists already/);
-  expect((await stack.up(renamed({ adopt: true }))).warnings).toEqual([expect.stringContaining("not deleted")]);
-  expect(plane.clusters).toMatchObject([
-    { id: stack.state.renamed!.id, conditions: { deleting: { status: "False" } } },
-  ]);
-});
+onNvke(
+  "renaming the resource never deletes the cluster, though its owner annotation cannot change",
+  async ({ plane }, stack) => {
+    await stack.up(dev());
+    const renamed = (inputs: object) => ({ renamed: dev({ name: "dev", ...inputs }).dev });
+    expect(await failure(stack.up(renamed({})))).toMatch(/exists already/);
+    expect((await stack.up(renamed({ adopt: true }))).warnings).toEqual([expect.stringContaining("not deleted")]);
+    expect(plane.clusters).toMatchObject([
+      { id: stack.state.renamed!.id, conditions: { deleting: { status: "False" } } },
+    ]);
+  },
+);

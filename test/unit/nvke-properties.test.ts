@@ -35,7 +35,8 @@ const specs = fc
 function planOn(plane: Plane, olds: any, news: any) {
   const live = { cluster: plane.clusters[0], pools: plane.pools, nodes: [], requester };
   const { spec, outputs } = backend.observe(live, olds);
-  return backend.plan(spec, news, { requester, hints: {}, outputs, live });
+  // No node ever boots here, so each update would also wait for them.
+  return backend.plan(spec, news, { requester, hints: {}, outputs, live }).filter(({ action }) => action !== "resume");
 }
 
 test("for any two specs, the server takes the patches, and then nothing differs from the second", () => {

@@ -6,7 +6,7 @@ import { ourGroups } from "../../magnum/model/groups";
 import { GROUP_LABEL } from "../../magnum/model/labels";
 import type * as magnum from "../../magnum/model/wire";
 import type { ClusterSpec as MagnumSpec } from "../../magnum/spec";
-import { ownerIn } from "../../nvke/model/marks";
+import { ownerIn } from "../../nvke/model/ownership";
 import * as nvke from "../../nvke/model/wire";
 import type { ClusterSpec as NvkeSpec } from "../../nvke/spec";
 import { pcdFlavor } from "../../pcd/flavor";

@@ -2,7 +2,7 @@ import { messageOf } from "../../core/errors";
 import type { PoolStatus } from "../../core/common";
 import { valueAt } from "../../core/values";
 import { controlPlaneCounts, isReady, poolCounts, runningVersion } from "../../nvke/model/counts";
-import { ownerIn } from "../../nvke/model/marks";
+import { ownerIn } from "../../nvke/model/ownership";
 import { endpointOf } from "../../nvke/model/observe";
 import { clusterReadiness } from "../../nvke/model/readiness";
 import { isDeleting, isTrue, type Live, type WireCluster, type WireNode } from "../../nvke/model/wire";

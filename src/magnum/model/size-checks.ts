@@ -7,10 +7,13 @@ const AT_CREATION = "Labels can be set only when a cluster is created.";
 function helmMinimum(sizing: Sizing, scaling: Scaling): Limit[] {
   // Magnum creates the default workers with a minimum of 0, before we can set theirs.
   const stored = scaling.pool === WORKERS && scaling.driver === "unknown" ? { ...sizing, min: 0 } : sizing;
-  if (!hasAutoscaler(scaling.labels) || helmRange(stored, scaling).min >= 1) return [];
+  const { min } = helmRange(stored, scaling);
+  if (!hasAutoscaler(scaling.labels) || (min >= 1 && min <= sizing.count)) return [];
   const input = scaling.pool === WORKERS ? "the label min_node_count" : "minNodeCount";
-  const message = `With auto_scaling_enabled, the Helm driver needs ${input} to be 1 or more for "${scaling.pool}".`;
-  return [{ driver: "helm", message }];
+  const need = min < 1 ? `${input} to be 1 or more` : `minNodeCount to be at least the label min_node_count, ${min},`;
+  return [
+    { driver: "helm", message: `With auto_scaling_enabled, the Helm driver needs ${need} for "${scaling.pool}".` },
+  ];
 }
 
 /** Where a driver will not size a group of workers the way that `declared` reads. */

@@ -127,7 +127,7 @@ function aftermath(changes: NvkeChange[], comparison: Comparison, context: Conte
   const lacks = (...effects: string[]): boolean => !changes.some(({ effect }) => effects.includes(effect));
   // A second node makes room for a roll, and a third for rebalancing.
   const resize = changes.find(({ edit }) => edit?.some(({ path }) => path.at(-1) === "desiredCount"));
-  if (!resize && !context.unfinished) return [];
+  if ((!resize && !context.unfinished) || !lacks("replaces")) return [];
   const rolls = [rolling([], comparison, counts), rebalancing(comparison, context, counts)];
   const outcomes = [
     ...(lacks("scales", "deletes") ? [sizing(comparison, counts)] : []),
