@@ -14,7 +14,7 @@ const said = (stack: Stack, status: RegExp) =>
 const proxy = { configuration: { proxy: { httpsProxy: "http://proxy.example.com:3128" } } };
 
 for (const digests of [true, false]) {
-  scenario(`a blocked upgrade fails with its cause, with releases by ${digests ? "digest" : "tag"}`, async (space) => {
+  (digests ? scenario : scenario.full)(`a blocked upgrade fails with its cause, with releases by ${digests ? "digest" : "tag"}`, async (space) => {
     const { stack, program, faults } = space;
     Object.assign(faults, { digests, notUpgradeable: "an admin must acknowledge removed APIs" });
     await stack.up(program());
@@ -23,6 +23,8 @@ for (const digests of [true, false]) {
     expect(await failure(stack.up(program(next)))).toMatch(/Progressing is False: .*acknowledge removed APIs/);
     await stack.refresh();
     expect(await failure(stack.up(program(next)))).toMatch(/acknowledge removed APIs/);
+    // An annotation moves no generation, so the old condition counts as current until the operator has acted.
+    stack.environment = { ...stack.environment, timing: { changeToShow: 600_000 } };
     await stack.up(program({ ...next, ...annotated("force-upgrade-to", next.release.image) }));
     expect(stack.state.dev!.outputs.liveVersion).toBe("4.20.1");
   });
@@ -33,7 +35,7 @@ for (const [cause, cluster, pool] of [
   ["a pool's release", {}, { release: release("4.19.2") }],
   ["a cluster's SSH key", { sshKey: { name: "keys" } }, {}],
 ] as const) {
-  scenario(`an InPlace roll for ${cause} that degrades a node fails, also on a rerun`, async (space) => {
+  (cause === "a pool's config" ? scenario : scenario.full)(`an InPlace roll for ${cause} that degrades a node fails, also on a rerun`, async (space) => {
     const { stack, program, faults } = space;
     const inPlace = { management: { upgradeType: "InPlace" } };
     await stack.up(program({}, inPlace));
@@ -73,7 +75,7 @@ for (const [what, [cluster, pool], [clusterEdit, poolEdit], replaced] of [
   ["a pool's HAProxy image", [{}], [{}, annotated("haproxy-image", "example.com/haproxy")], 2],
   ["a pool's metadata tokens", [onAws(), awsPool], [{}, annotated("ec2-instance-metadata-http-tokens", "required")], 2],
 ] as [string, Inputs, Inputs, number][]) {
-  scenario(`${what} replaces ${replaced} machines, as previewed and before \`up\` returns`, async (space) => {
+  (what === "a release behind a proxy" ? scenario : scenario.full)(`${what} replaces ${replaced} machines, as previewed and before \`up\` returns`, async (space) => {
     const { stack, program } = space;
     await stack.up(program(cluster, pool));
     const next = program({ ...cluster, ...clusterEdit }, { ...pool, ...poolEdit });
@@ -111,7 +113,7 @@ scenario("a roll that shows in no condition is waited for, across a kill, a time
   ]);
 });
 
-scenario("taking back a roll that shows in no condition does not wait for its end", async (space) => {
+scenario.full("taking back a roll that shows in no condition does not wait for its end", async (space) => {
   const { stack, program, faults } = space;
   await stack.up(program());
   faults.holdMachines = true;
@@ -130,7 +132,7 @@ scenario("a drain that never ends is named, and so are the machines still to go"
   expect(Object.keys(stack.state)).toEqual(["dev", "workers"]);
 });
 
-scenario("a pool that is deleted during its wait fails, and the one that it replaces stays", async (space) => {
+scenario.full("a pool that is deleted during its wait fails, and the one that it replaces stays", async (space) => {
   const { stack, program, faults } = space;
   await stack.up(program());
   faults.holdMachines = true;
@@ -183,7 +185,7 @@ scenario("outputs and lookups give what a program needs next", async ({ stack, p
   await session.close();
 });
 
-scenario("someone else's pause is refused in the preview, and one that has expired is no pause", async (space) => {
+scenario.full("someone else's pause is refused in the preview, and one that has expired is no pause", async (space) => {
   const { stack, program, operator } = space;
   const next = program({ sshKey: { name: "keys" } });
   await stack.up(program());
