@@ -12,27 +12,32 @@ interface Row {
   suite: "unit" | "scenarios" | "conformance";
   /** Each test costs seconds of CPU, so the clauses declared "full" need FULL=1. */
   slow?: boolean;
+  /** All its tests need FULL=1. */
+  fullOnly?: boolean;
   open(): Promise<Subject>;
 }
 
 /** Every backend, and how to reach a server for it. */
 export const BACKENDS: Record<string, Row> = {
   "PCD-K": { suite: "scenarios", open: async () => (await import("./pcd")).open() },
-  "Cluster API": { suite: "conformance", slow: true, open: async () => (await import("./capi")).open() },
+  "Cluster API": { suite: "conformance", fullOnly: true, open: async () => (await import("./capi")).open() },
   HyperShift: { suite: "conformance", slow: true, open: async () => (await import("./hypershift")).open() },
-  Magnum: { suite: "conformance", slow: true, open: async () => (await import("./magnum")).open() },
+  Magnum: { suite: "conformance", fullOnly: true, open: async () => (await import("./magnum")).open() },
   NVKE: { suite: "unit", open: async () => (await import("./nvke")).open() },
 };
 
 /** What every backend promises, as tests of each backend of one suite. */
 export function runContract(suite: Row["suite"]) {
-  for (const [backend, { open, slow }] of Object.entries(BACKENDS).filter(([, row]) => row.suite === suite)) {
+  for (const [backend, { open, slow, fullOnly }] of Object.entries(BACKENDS).filter(([, row]) => row.suite === suite)) {
     for (const [part, clauses] of Object.entries({ lifecycle, ownership, faults, secrets, commands })) {
       const clause: Clause = (name, run, when) =>
-        (when && slow && !FULL ? test.skip : test.concurrent)(`${backend}, ${part}: ${name}`, async () => {
-          const subject = await open();
-          await run(subject, new Stack({ env: subject.env, timing: subject.timing })).finally(() => subject.close());
-        });
+        ((fullOnly || (when && slow)) && !FULL ? test.skip : test.concurrent)(
+          `${backend}, ${part}: ${name}`,
+          async () => {
+            const subject = await open();
+            await run(subject, new Stack({ env: subject.env, timing: subject.timing })).finally(() => subject.close());
+          },
+        );
       clauses(clause);
     }
   }

@@ -14,20 +14,23 @@ const said = (stack: Stack, status: RegExp) =>
 const proxy = { configuration: { proxy: { httpsProxy: "http://proxy.example.com:3128" } } };
 
 for (const digests of [true, false]) {
-  (digests ? scenario : scenario.full)(`a blocked upgrade fails with its cause, with releases by ${digests ? "digest" : "tag"}`, async (space) => {
-    const { stack, program, faults } = space;
-    Object.assign(faults, { digests, notUpgradeable: "an admin must acknowledge removed APIs" });
-    await stack.up(program());
-    const next = { release: release("4.20.1") };
-    expect((await stack.preview(program(next))).warnings).toEqual([expect.stringMatching(/will block.*acknowledge/)]);
-    expect(await failure(stack.up(program(next)))).toMatch(/Progressing is False: .*acknowledge removed APIs/);
-    await stack.refresh();
-    expect(await failure(stack.up(program(next)))).toMatch(/acknowledge removed APIs/);
-    // An annotation moves no generation, so the old condition counts as current until the operator has acted.
-    stack.environment = { ...stack.environment, timing: { changeToShow: 600_000 } };
-    await stack.up(program({ ...next, ...annotated("force-upgrade-to", next.release.image) }));
-    expect(stack.state.dev!.outputs.liveVersion).toBe("4.20.1");
-  });
+  (digests ? scenario : scenario.full)(
+    `a blocked upgrade fails with its cause, with releases by ${digests ? "digest" : "tag"}`,
+    async (space) => {
+      const { stack, program, faults } = space;
+      Object.assign(faults, { digests, notUpgradeable: "an admin must acknowledge removed APIs" });
+      await stack.up(program());
+      const next = { release: release("4.20.1") };
+      expect((await stack.preview(program(next))).warnings).toEqual([expect.stringMatching(/will block.*acknowledge/)]);
+      expect(await failure(stack.up(program(next)))).toMatch(/Progressing is False: .*acknowledge removed APIs/);
+      await stack.refresh();
+      expect(await failure(stack.up(program(next)))).toMatch(/acknowledge removed APIs/);
+      // An annotation moves no generation, so the old condition counts as current until the operator has acted.
+      stack.environment = { ...stack.environment, timing: { changeToShow: 600_000 } };
+      await stack.up(program({ ...next, ...annotated("force-upgrade-to", next.release.image) }));
+      expect(stack.state.dev!.outputs.liveVersion).toBe("4.20.1");
+    },
+  );
 }
 
 for (const [cause, cluster, pool] of [
@@ -35,18 +38,21 @@ for (const [cause, cluster, pool] of [
   ["a pool's release", {}, { release: release("4.19.2") }],
   ["a cluster's SSH key", { sshKey: { name: "keys" } }, {}],
 ] as const) {
-  (cause === "a pool's config" ? scenario : scenario.full)(`an InPlace roll for ${cause} that degrades a node fails, also on a rerun`, async (space) => {
-    const { stack, program, faults } = space;
-    const inPlace = { management: { upgradeType: "InPlace" } };
-    await stack.up(program({}, inPlace));
-    faults.degradeNodes = "Node w-1 is degraded: unexpected on-disk state";
-    const next = program(cluster, { ...inPlace, ...pool });
-    expect(await failure(stack.up(next))).toMatch(/"workers".*Node w-1 is degraded/);
-    expect(await failure(stack.up(next))).toMatch(/Node w-1 is degraded/);
-    expect(stack.last.lines).toEqual([expect.stringMatching(/resumes .*may replace 2 machines/)]);
-    delete faults.degradeNodes;
-    expect(await space.replacedBy(() => space.operator.settle().then(() => stack.up(next)))).toBe(2);
-  });
+  (cause === "a pool's config" ? scenario : scenario.full)(
+    `an InPlace roll for ${cause} that degrades a node fails, also on a rerun`,
+    async (space) => {
+      const { stack, program, faults } = space;
+      const inPlace = { management: { upgradeType: "InPlace" } };
+      await stack.up(program({}, inPlace));
+      faults.degradeNodes = "Node w-1 is degraded: unexpected on-disk state";
+      const next = program(cluster, { ...inPlace, ...pool });
+      expect(await failure(stack.up(next))).toMatch(/"workers".*Node w-1 is degraded/);
+      expect(await failure(stack.up(next))).toMatch(/Node w-1 is degraded/);
+      expect(stack.last.lines).toEqual([expect.stringMatching(/resumes .*may replace 2 machines/)]);
+      delete faults.degradeNodes;
+      expect(await space.replacedBy(() => space.operator.settle().then(() => stack.up(next)))).toBe(2);
+    },
+  );
 }
 
 const onAws = (aws: object = {}) => ({ platform: { ...AWS, aws: { ...AWS.aws, ...aws } } });
@@ -75,16 +81,19 @@ for (const [what, [cluster, pool], [clusterEdit, poolEdit], replaced] of [
   ["a pool's HAProxy image", [{}], [{}, annotated("haproxy-image", "example.com/haproxy")], 2],
   ["a pool's metadata tokens", [onAws(), awsPool], [{}, annotated("ec2-instance-metadata-http-tokens", "required")], 2],
 ] as [string, Inputs, Inputs, number][]) {
-  (what === "a release behind a proxy" ? scenario : scenario.full)(`${what} replaces ${replaced} machines, as previewed and before \`up\` returns`, async (space) => {
-    const { stack, program } = space;
-    await stack.up(program(cluster, pool));
-    const next = program({ ...cluster, ...clusterEdit }, { ...pool, ...poolEdit });
-    expect(await space.replacedBy(() => stack.up(next))).toBe(replaced);
-    expect(await space.replacedBy(space.operator.settle)).toBe(0);
-    const rolls = stack.last.changes.filter(({ effect }) => effect === "rolls");
-    expect(rolls).toMatchObject(replaced > 0 ? [{ machines: { count: replaced }, unchecked: [] }] : []);
-    expect(stack.last.warnings.filter((warning) => !warning.includes("when it is deleted"))).toEqual([]);
-  });
+  (what === "a release behind a proxy" ? scenario : scenario.full)(
+    `${what} replaces ${replaced} machines, as previewed and before \`up\` returns`,
+    async (space) => {
+      const { stack, program } = space;
+      await stack.up(program(cluster, pool));
+      const next = program({ ...cluster, ...clusterEdit }, { ...pool, ...poolEdit });
+      expect(await space.replacedBy(() => stack.up(next))).toBe(replaced);
+      expect(await space.replacedBy(space.operator.settle)).toBe(0);
+      const rolls = stack.last.changes.filter(({ effect }) => effect === "rolls");
+      expect(rolls).toMatchObject(replaced > 0 ? [{ machines: { count: replaced }, unchecked: [] }] : []);
+      expect(stack.last.warnings.filter((warning) => !warning.includes("when it is deleted"))).toEqual([]);
+    },
+  );
 }
 
 const registries = { configuration: { image: { registrySources: { blockedRegistries: ["example.com"] } } } };

@@ -133,6 +133,20 @@ async function compare(casesOf: (project: Project, machines: Machines) => Iterab
     HOUR,
   );
 
+  test(
+    "on two unusual choices at once",
+    async () => {
+      const pick = seededPick(SEED);
+      await compare((project) =>
+        Array.from({ length: 12 }, () => {
+          const [one, other] = [pick(...oddTemplates(project)), pick(...oddTemplates(project))];
+          return nameCase(project, [`${one[0]}, and ${other[0]}`, { ...one[1], ...other[1] }]);
+        }),
+      );
+    },
+    HOUR,
+  );
+
   test.each([...SERIES.keys()])(
     "on quota, series %i",
     async (series) => {
