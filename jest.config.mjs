@@ -44,7 +44,7 @@ export default {
     onRig(
       "conformance-v1beta2",
       { release: "1.14", served: ["v1beta2"] },
-      { always: ["preview-check/pcd", "preview-check/capi"], some: ["pools", "drift", "preview"] },
+      { always: ["v1beta2-only", "preview-check/pcd", "preview-check/capi"], some: ["pools", "drift", "preview"] },
     ),
   ],
 };
