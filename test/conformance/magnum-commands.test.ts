@@ -3,9 +3,11 @@ import { logIn } from "../openstack-rig/client";
 import { sharedServer } from "../servers/client";
 import { FULL } from "../support/full";
 import { adoptWithPulumi, importInto } from "../support/import";
+import { openProject } from "../support/openstack-project";
 import { diagnose, pcdk } from "../support/pcdk";
 
-const scenario = FULL ? useMagnum().scenario : (name: string) => test.skip(name, () => {});
+const { scenario } = useMagnum();
+const full = FULL ? scenario : (name: string) => test.skip(name, () => {});
 
 scenario(
   "import prints what differs from the template, without secrets, and adopting writes nothing",
@@ -39,16 +41,30 @@ scenario(
   },
 );
 
-scenario("doctor reaches Magnum without a write, and stops at a wrong password", async (tenant) => {
-  await tenant.createOutside();
-  const healthy = async () => {
-    const { code, passed, checks } = await diagnose(tenant.env, "--backend", "magnum");
-    expect([code, passed]).toEqual([0, expect.arrayContaining(["Keystone", "API versions", "project"])]);
-    expect(checks.filter(({ name }: any) => name === "replacement")).toHaveLength(2);
+full("doctor finds that a group has no quota for a new machine, and writes nothing", async (tenant) => {
+  const noPortLimit = { quota: { port: { limit: -1, used: 0 } } };
+  const cloud = await openProject({ images: [{ name: "node-image-1.33" }], quota: { cores: 2 } }, ({ pathname }) =>
+    pathname.includes("/quotas/") ? [200, noPortLimit] : undefined,
+  );
+  // The rig's own stand-ins for these answer only what Magnum asks.
+  const env = {
+    ...tenant.env,
+    OS_COMPUTE_ENDPOINT_OVERRIDE: `${cloud.origin}/nova/v2.1`,
+    OS_IMAGE_ENDPOINT_OVERRIDE: `${cloud.origin}/glance`,
+    OS_NETWORK_ENDPOINT_OVERRIDE: `${cloud.origin}/neutron`,
   };
-  expect(await tenant.writesOf(healthy)).toEqual([]);
-  const refused = await diagnose({ ...tenant.env, OS_PASSWORD: "wrong" }, "--backend", "magnum");
-  expect(refused).toMatchObject({ code: 2, failed: ["Keystone"] });
+  try {
+    await tenant.createOutside({ flavor_id: "m1.large" });
+    const environment = { timing: { preflight: 120_000 } };
+    const { code, stdout } = await pcdk(["doctor", "--backend", "magnum"], { env, environment });
+    expect(stdout).toMatch(/^pass +replacement .*dev\/default-master$/m);
+    expect(stdout).toMatch(/^fail +replacement .*dev\/default-worker: .*needs 4 cores/m);
+    expect([code, tenant.tap.writes()]).toEqual([2, []]);
+    const refused = await diagnose({ ...env, OS_PASSWORD: "wrong" }, "--backend", "magnum");
+    expect(refused).toMatchObject({ code: 2, failed: ["Keystone"] });
+  } finally {
+    await cloud.close();
+  }
 });
 
 if (FULL) {
