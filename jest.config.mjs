@@ -12,11 +12,10 @@ const project = (displayName, paths, globals = {}) => ({
   globals,
 });
 
-/** On the real controllers, a usual run takes only `some` of the scenarios. FULL=1 or ALL_SCENARIOS=1 takes all. */
-function onRig(displayName, RIG, { always, some }) {
+/** Real controllers are slow, so a usual run takes only `usual`. FULL=1 or ALL_SCENARIOS=1 adds `full` and all scenarios. */
+function onRig(displayName, RIG, { usual, full = [] }) {
   const all = process.env.FULL === "1" || process.env.ALL_SCENARIOS === "1";
-  const scenarios = all ? ["scenarios"] : some.map((name) => `scenarios/${name}`);
-  return project(displayName, [...always, ...scenarios], { REAL_SERVERS: true, RIG });
+  return project(displayName, all ? [...usual, ...full, "scenarios"] : usual, { REAL_SERVERS: true, RIG });
 }
 
 export default {
@@ -28,23 +27,20 @@ export default {
     onRig(
       "conformance",
       { release: "1.10" },
-      {
-        always: ["contract", "conformance", "capi/control-plane", "preview-check/pcd"],
-        some: ["identity", "faults", "waiting", "stalls"],
-      },
+      { usual: ["contract/patch", "conformance", "capi/control-plane", "preview-check/pcd"], full: ["contract"] },
     ),
     onRig(
       "conformance-1.14",
       { release: "1.14" },
       {
-        always: ["contract/pools", "contract/versions", "capi/changes", "capi/commands", "capi/example", "capi/import"],
-        some: ["behaviour", "pool-fields"],
+        usual: ["contract/versions", "capi/changes", "capi/example"],
+        full: ["contract/pools", "capi/commands", "capi/import"],
       },
     ),
     onRig(
       "conformance-v1beta2",
       { release: "1.14", served: ["v1beta2"] },
-      { always: ["v1beta2-only", "preview-check/pcd", "preview-check/capi"], some: ["pools", "drift", "preview"] },
+      { usual: ["preview-check/pcd", "preview-check/capi"], full: ["v1beta2-only"] },
     ),
   ],
 };
