@@ -103,7 +103,7 @@ export interface PreflightContext<Spec, Live = unknown> extends Context {
   replacing?: Live;
   /** Resolves when the resource's create or update has ended, well or badly. In a preview it never does. */
   finished: Promise<void>;
-  warn(message: string, kind?: WarningKind): Promise<void>;
+  warn: (message: string, kind?: WarningKind) => Promise<void>;
 }
 
 /** "shared" may answer from a list that the whole run shares; "listed" may also trust that list's silence. */

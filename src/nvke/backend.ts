@@ -23,7 +23,7 @@ const remoteAt = (api: Api): Remote<ClusterSpec, Live, NvkeChange> => ({
   get: (id) => api.live(id),
   async preflight(live, changes, { spec, preview, warn }) {
     if (!preview) return;
-    for (const warning of await releaseWarnings(api, spec, live && (changes as NvkeChange[]))) await warn(warning);
+    for (const warning of await releaseWarnings(api, spec, live && changes)) await warn(warning);
   },
   async create(spec, owner) {
     refuseImpossible(clusterCreation(spec));

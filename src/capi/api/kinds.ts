@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Kind } from "../../kube/collection";
 import { type KubeObject, metadataSchema } from "../../kube/object";
-import { type Cluster, CLUSTER_NAME_LABEL, type Deployment, type MachineSet, POOL_NAME_LABEL } from "../model/cluster";
+import { CLUSTER_NAME_LABEL, type Deployment, type MachineSet, POOL_NAME_LABEL } from "../model/cluster";
 import type { Machine, Server } from "../model/machine";
 import { type ApiAdapter, count, wireObject } from "./adapter";
 import { clusterSchema, readStrategy } from "./cluster";

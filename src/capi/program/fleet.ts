@@ -71,7 +71,7 @@ function fleetProblems<Member>(args: FleetOf<object, Member>): string[] {
   };
   const memberProblems = ([name, member]: [string, { wave?: string }]): string[] => {
     if (!isPlain(member)) return [`clusters.${name} must be a plain object`];
-    const placed = member.wave == null ? names.length <= 1 : names.includes(member.wave as string);
+    const placed = member.wave == null ? names.length <= 1 : names.includes(member.wave);
     return placed ? [] : [`clusters.${name}.wave must be one of the waves: ${names.join(", ") || "there are none"}`];
   };
   return [

@@ -9,7 +9,7 @@ export interface Health {
   /** Why the cluster is not usable now, if it is not. */
   notReady?: string;
   relapse?: Relapse;
-  setRelapse?(relapse: Relapse): Promise<unknown>;
+  setRelapse?: (relapse: Relapse) => Promise<unknown>;
 }
 
 /** A cluster of a fleet that this run has met. */

@@ -15,9 +15,9 @@ export interface RollInput {
   path: string[];
   signal: Signal;
   /** Whether it reaches this pool's machines; `undefined` if that cannot be told. Default: it does. */
-  reaches?(object: Fields, pool: WirePool | undefined): boolean | undefined;
+  reaches?: (object: Fields, pool: WirePool | undefined) => boolean | undefined;
   /** The part of the value that counts. Default: all of it. */
-  relevant?(value: unknown): unknown;
+  relevant?: (value: unknown) => unknown;
 }
 
 /** What is below an unknown value is unknown too. */

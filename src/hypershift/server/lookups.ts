@@ -23,7 +23,7 @@ export async function listHostedClusters(
 interface Found {
   cluster: WireCluster;
   /** One key of a Secret beside the cluster. */
-  secret(name: string | undefined, key: string): Promise<string | undefined>;
+  secret: (name: string | undefined, key: string) => Promise<string | undefined>;
 }
 
 async function find(session: Session, id: string, connection: string | undefined): Promise<Found> {

@@ -72,7 +72,11 @@ export function limitedResources(inventory: Inventory): Resource[] {
   return all.filter(({ name }) => (inventory.quotas[name]?.limit ?? -1) >= 0);
 }
 
-const sized = (stages: PoolChange[][], sizeOf: Resource["sizeOf"], unknown: { size: number; oldSize: number }) =>
+const sized = (
+  stages: PoolChange[][],
+  sizeOf: Resource["sizeOf"],
+  unknown: { size: number; oldSize: number },
+): Sized[][] =>
   stages.map((pools): Sized[] =>
     pools.map((pool) => ({
       ...pool,

@@ -19,7 +19,7 @@ export interface SimulatedOpenStack {
 const name = z.string().min(1);
 const count = z.int().min(0);
 const limit = z.int().min(-1).default(-1);
-const flavor = (size: string, cores: number) => ({
+const flavor = (size: string, cores: number): { name: string; cores: number; ramMiB: number; diskGiB: number } => ({
   name: `m1.${size}`,
   cores,
   ramMiB: 2048 * cores,
