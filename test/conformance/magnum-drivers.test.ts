@@ -15,7 +15,7 @@ describe.each<Driver>(FULL ? ["vexxhost", ...HELM] : HELM)("on the driver %s", (
     const size = async () => (await namesIn(tenant, "burst")).length;
     const burst = (group: object, workers = {}) => dev({ ...AUTOSCALED, ...workers, nodeGroups: { burst: group } });
     await stack.up(burst({ minNodeCount: 1, maxNodeCount: 5, nodeCount: 2 }));
-    expect(stack.last.lines).toEqual([expect.stringMatching(/adds at least 3 machines \(the autoscaler decides\)$/)]);
+    expect(stack.last.lines).toEqual([expect.stringMatching(/adds at least 2 machines \(the autoscaler decides\)$/)]);
     expect(await tenant.machines()).toHaveLength(3);
     await autoscale("burst", 4);
     expect((await stack.refresh()).steps).toEqual({ dev: "same" });

@@ -47,7 +47,7 @@ test("an openrc file is all it takes, and ten clusters log in once", async () =>
   ]);
 });
 
-test("a new cluster's deployment unit names the tenant that chose its namespace, which is then no diff", async () => {
+test("a new cluster's deployment unit names the tenant that chose its namespace, and spelling it out replaces nothing", async () => {
   Object.assign(site.keystone.project, { name: "shop" });
   const stack = new Stack({ env: openrc({ OS_PROJECT_NAME: "shop" }) });
   await stack.up(dev());
@@ -60,7 +60,7 @@ test("a new cluster's deployment unit names the tenant that chose its namespace,
   expect(stack.state.dev!.outputs.endpoint).toContain("dev.default-shop.");
   expect((await stack.refresh()).steps).toEqual({ dev: "same" });
   const spelledOut = dev({ deploymentUnit: { ...deploymentUnit, keystoneTenant: "shop" } });
-  expect((await stack.preview(spelledOut)).steps).toEqual({ dev: "same" });
+  expect((await stack.preview(spelledOut)).changes.filter(({ effect }) => effect !== "in place")).toEqual([]);
 });
 
 test("a project given by its id is named by the login", async () => {

@@ -27,7 +27,7 @@ const inAllVersions = <T extends KubeObject>(
 
 const byCluster = ({ metadata }: KubeObject): string => metadata.labels?.[CLUSTER_NAME_LABEL] ?? "";
 
-/** Nothing reads their annotations, among which is the copy that conversion makes. */
+/** Their annotations are dropped, since among them is the copy that conversion makes. */
 const ofPool = ({ annotations: _annotations, ...metadata }: KubeObject["metadata"]): KubeObject & { pool: string } => ({
   metadata,
   pool: metadata.labels?.[POOL_NAME_LABEL] ?? "",
@@ -42,6 +42,7 @@ const deploymentSchema = (api: ApiAdapter): z.ZodType<Deployment> =>
       counts: { desired: count.catch(0).parse(spec.replicas), ...counts },
       observed: observedGeneration >= (metadata.generation ?? 0),
       version: typeof version === "string" ? version.replace(/^v/, "") : undefined,
+      revision: metadata.annotations?.["machinedeployment.clusters.x-k8s.io/revision"],
       strategy: readStrategy(api, spec),
       trouble,
     };

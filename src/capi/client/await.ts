@@ -6,7 +6,8 @@ import { pauseOf } from "../model/annotations";
 import { type Cluster, CLUSTER_NAME_LABEL, type Deployment, type Live } from "../model/cluster";
 import { deploymentsOf } from "../model/counts";
 import { progressOf, readiness, showsProgress } from "../model/readiness";
-import type { Goal, Unconfirmed } from "../model/readiness/goal";
+import { type Goal, type Unconfirmed, unconfirmed } from "../model/readiness/goal";
+import { haveNewRevisions, withoutRolling } from "../model/readiness/rollouts";
 import type { Connection } from "./connection";
 import { StallWatch } from "./stall";
 
@@ -79,6 +80,16 @@ export async function awaitGoal(
   let live = observed(informers, written);
   let progressed = false;
   let quietSince: number | undefined;
+  let notBegun = new Map([...(goal.revisions ?? [])].filter(([pool]) => goal.pools.includes(pool)));
+  let revisedAt: number | undefined;
+
+  /** What is left to say when the counts look finished, and some pool's rollout was never seen. */
+  function unseenRollout(): Readiness | Unconfirmed {
+    if (!haveNewRevisions(notBegun, live)) return unconfirmed("roll");
+    // The revision is written just before the counts.
+    const recheckIn = (revisedAt ??= clock.now()) + timing.changeToShow - clock.now();
+    return recheckIn > 0 ? { state: "waiting", awaited: "the roll is not confirmed", recheckIn } : { state: "ready" };
+  }
 
   /** Gives the server time to show that the change began, then gives up on a proof. */
   function withPatience({ unchecked, expecting, blind }: Unconfirmed): Readiness {
@@ -108,6 +119,8 @@ export async function awaitGoal(
       recheckIn = timing.watchSilence / 9;
     }
     operation.onObserved(live);
+    notBegun = withoutRolling(notBegun, live);
+    if (status.state === "ready" && goal.waitFor === "workers" && notBegun.size > 0) status = unseenRollout();
     status = stoppedByPause(cluster, goal, status) ?? status;
     if (status.state === "unconfirmed") status = withPatience(status);
     if (status.state !== "waiting") return status;

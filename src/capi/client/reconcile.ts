@@ -5,7 +5,7 @@ import { pauseOf } from "../model/annotations";
 import { type Cluster, type Live, poolOf } from "../model/cluster";
 import { deploymentsOf } from "../model/counts";
 import { type CapiChange, editsOf } from "../model/edits";
-import { goalOf, newRoll, touchedPools, type Write } from "../model/goals";
+import { goalOf, newRoll, revisionsBefore, touchedPools, type Write } from "../model/goals";
 import { GROWING_ANNOTATION, ROLL_ANNOTATION, rollOf } from "../model/ownership";
 import { troubleOf } from "../model/readiness";
 import { type Stage, stages } from "../model/stages";
@@ -82,10 +82,11 @@ export async function reconcile(
   async function grow(stage: Stage): Promise<Cluster> {
     const written = await write(stage, known.cluster);
     const goal = goalOf(written, stage.growing!);
-    const growth = { ...goal, added: stage.growing, removed: [], roll: undefined, resuming };
+    const growth = { ...goal, added: stage.growing, removed: [], roll: undefined, revisions, resuming };
     return (await awaitGoal(connection, written.after, growth, existing(goal.pools, written), operation)).cluster;
   }
 
+  const revisions = revisionsBefore(changes, stateOf(known.cluster));
   await note(known.cluster);
   if (
     hasRecentField(changes.flatMap(({ edit }) => (edit?.op === "add pool" || edit?.op === "set pool" ? [edit.to] : [])))
@@ -101,6 +102,7 @@ export async function reconcile(
   const whole = { ...last, changes, before: known.cluster };
   const touched = touchedPools(whole);
   const goal = { ...goalOf(whole, everyPool ? [...new Set([...ours, ...touched])] : touched), resuming };
+  goal.revisions = revisions;
   goal.movement = goalOf(last, []).movement;
   if (action === "create") goal.added = ours;
   goal.waitFor = action === "delete" ? "pools" : waitFor === "provisioned" ? waitFor : "workers";

@@ -72,7 +72,9 @@ function outcomeOf({ edit, effect, fields }: CapiChange, view: ClusterView): Out
   if (edit?.op === "set variable") {
     // Our own pools have lines of their own. State does not know the others, which may inherit the default.
     if (editor.rules.machineVariables.includes(edit.variable))
-      return offline ? { effect: "rolls", note: "(in other pools that inherit it)" } : undefined;
+      return offline
+        ? { effect: "rolls", note: "(in other pools that inherit it)", unchecked: ["offline"] }
+        : undefined;
     if (!live.class) return mayRollAll(view, known);
   }
   if (edit && isPatchInput(edit)) {
@@ -89,7 +91,7 @@ function outcomeOf({ edit, effect, fields }: CapiChange, view: ClusterView): Out
     if (hasUnknown(version)) return controlPlaneRoll(view, ["unknownInput"]);
     const note = upgradeRefusal(view, version);
     if (note) return { effect: "refused", note };
-    if (offline) return { effect: "rolls", note: "(the control plane, and any other pools)" };
+    if (offline) return { effect: "rolls", note: "(the control plane, and any other pools)", unchecked: ["offline"] };
     return controlPlaneRoll(view, version === live.cluster.topology.version ? ["underWay"] : []);
   }
   if (!("controlPlane" in edit.to)) return mayRollAll(view, known);

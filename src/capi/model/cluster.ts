@@ -100,6 +100,8 @@ export interface Deployment extends KubeObject {
   /** Its counts describe its present spec. */
   observed: boolean;
   version?: string;
+  /** It changes when a rollout starts. */
+  revision?: string;
   strategy?: Strategy;
   /** The server's words on why machines are not ready, or do not go. */
   trouble?: string;

@@ -1,6 +1,7 @@
 import { isUncertain } from "../../core/plan/change";
 import { isPaused } from "./annotations";
-import { type Cluster, poolOf } from "./cluster";
+import { type Cluster, type Live, poolOf } from "./cluster";
+import { deploymentsOf } from "./counts";
 import type { CapiChange, Edit } from "./edits";
 import { type PendingRoll, rollOf } from "./ownership";
 import type { Goal } from "./readiness/goal";
@@ -25,6 +26,17 @@ export function newRoll(changes: CapiChange[], before: Cluster): PendingRoll | u
   );
   const certain = rolls.some(({ unchecked }) => unchecked.every((reason) => reason === "hidden"));
   return rolls.length > 0 ? { since: rollingSince(before), certain } : undefined;
+}
+
+export function revisionsBefore(changes: CapiChange[], before: Live): Map<string, string> {
+  const deployments = deploymentsOf(before);
+  return new Map(
+    changes.flatMap(({ pool = "", action, effect, unchecked }) => {
+      const revision = deployments.get(pool)?.revision;
+      const certain = effect === "rolls" && action !== "resume" && unchecked.length === 0;
+      return certain && revision !== undefined ? [[pool, revision] as const] : [];
+    }),
+  );
 }
 
 export interface Write {

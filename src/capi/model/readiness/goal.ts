@@ -14,6 +14,8 @@ export interface Goal {
   /** Set when the write must move machines: the cluster's total of desired workers before it. */
   movement?: { desiredBefore?: number };
   roll?: PendingRoll;
+  /** The pools that are certain to roll, each with its revision before the write. */
+  revisions?: Map<string, string>;
   /** An earlier operation may have left machines on their way. */
   resuming?: boolean;
   /** An autoscaled pool will do once it has its minimum, though the autoscaler is moving it. */
@@ -36,4 +38,10 @@ export const waiting = (awaited: string, detail?: string): Readiness => ({
   state: "waiting",
   awaited,
   detail: detail || undefined,
+});
+
+export const unconfirmed = (expecting: "roll" | "change"): Unconfirmed => ({
+  state: "unconfirmed",
+  unchecked: `could not confirm that the ${expecting === "roll" ? "rollout" : "change"} started. Check it with \`pcdk status\`.`,
+  expecting,
 });

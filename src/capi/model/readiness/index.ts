@@ -3,7 +3,7 @@ import { type Live, poolOf } from "../cluster";
 import { deploymentsOf, leavingDeployments, poolCounts } from "../counts";
 import { rollOf } from "../ownership";
 import { deploymentsReadiness } from "./deployments";
-import type { Goal, Unconfirmed } from "./goal";
+import { type Goal, type Unconfirmed, unconfirmed } from "./goal";
 import { clusterReadiness } from "./phase";
 import { totalsHaveMoved, totalsReadiness } from "./totals";
 
@@ -40,8 +40,7 @@ export function readiness(live: Live, goal: Goal, progressed: boolean): Readines
     const unchecked = "the workers were not checked: the server shows neither MachineDeployments nor worker counts.";
     return { state: "unconfirmed", unchecked, expecting: expecting && "change", blind: true };
   }
-  const unchecked = `could not confirm that the ${expecting === "roll" ? "rollout" : "change"} started. Check it with \`pcdk status\`.`;
-  return { state: "unconfirmed", unchecked, expecting };
+  return unconfirmed(expecting);
 }
 
 /** How things stand for a reader that wrote nothing. */
