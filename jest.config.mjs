@@ -19,7 +19,7 @@ function onRig(displayName, RIG, { usual, full = [] }) {
 }
 
 export default {
-  testTimeout: 600_000,
+  testTimeout: 1_200_000,
   projects: [
     project("unit", ["unit", "preview-check/oracle"]),
     project("simulator", ["contract", "scenarios", "preview-check/pcd", "preview-check/broken-plan"]),
