@@ -59,7 +59,7 @@ test("the real CLI takes the example from the packed package through up, refresh
     expect(tap.writes().filter(({ path }) => path === "/v1/certificates")).toHaveLength(1);
 
     const review = await project.pcdk(["review"], (await project.pulumi("destroy", "--preview-only", "--json")).stdout);
-    expect(review.stdout).toMatch(/Deletes 5 machines[^]*1 other resource/);
+    expect(review.stdout).toMatch(/Deletes at least 5 machines[^]*1 other resource/);
     await project.destroy();
     expect([await clusters(), await project.resources()]).toEqual([[], []]);
   } finally {
