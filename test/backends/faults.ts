@@ -43,6 +43,8 @@ export function faults(clause: Clause) {
 
   clause("needs only the cluster itself to refresh and to destroy", async (subject, stack) => {
     await stack.up(subject.program(1));
+    // A pool that is a resource of its own cannot do without its own kind.
+    stack.state = { dev: stack.state.dev! };
     subject.tap.rules.push(always((request) => isRead(request) && subject.isRelatedRead(request), { status: 500 }));
     const refreshed = await stack.refresh();
     expectUnchanged(refreshed);
