@@ -7,9 +7,11 @@ import { entriesOf, type Path, sum } from "../core/values";
 /** The prefix of the annotations that record ownership. It is part of the state format. */
 export const OUR_DOMAIN = "pulumi-pcdk";
 
-const BOOKKEEPING = new RegExp(`^(kubectl\\.kubernetes\\.io|(pool\\.)?${OUR_DOMAIN})/`);
+const BOOKKEEPING = new RegExp(
+  `^(kubectl\\.kubernetes\\.io|topology\\.internal\\.cluster\\.x-k8s\\.io|(pool\\.)?${OUR_DOMAIN})/`,
+);
 
-/** Whether kubectl or this package keeps its own records under the key. */
+/** Whether kubectl, Cluster API or this package keeps its own records under the key. */
 export const isBookkeeping = (key: string): boolean => BOOKKEEPING.test(key);
 
 const NAME = /^[a-z\d]([\w.-]{0,61}[a-z\d])?$/i;

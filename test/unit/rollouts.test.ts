@@ -27,3 +27,18 @@ test("a certain roll is awaited until the counts or the revision show it", () =>
   expect(signsIn(liveAt("2", 0))).toEqual([true, true]);
   expect(signsIn(liveAt("2", 2))).toEqual([false, true]);
 });
+
+test.each([
+  ["its condition", { upToDateReplicas: 1, conditions: [{ type: "RollingOut", status: "True" }] }, false],
+  ["its newer count", { upToDateReplicas: 0 }, false],
+  ["nothing", { upToDateReplicas: 1 }, true],
+])("counts that look finished, when %s says that an old machine is left", (_what, newer, trusted) => {
+  const common = { metadata: { name: "dev-web", uid: "1" }, spec: { replicas: 1 } };
+  const [counts, older] = [{ replicas: 1, availableReplicas: 1 }, { updatedReplicas: 1 }];
+  const statuses = [
+    { ...counts, ...newer, deprecated: { v1beta1: older } },
+    { ...counts, ...older, v1beta2: newer },
+  ];
+  const read = statuses.map((status, index) => DEPLOYMENTS[index]!.schema.parse({ ...common, status }).observed);
+  expect(read).toEqual([trusted, trusted]);
+});

@@ -25,7 +25,7 @@ export interface ApiAdapter {
 }
 
 export type DeploymentStatus = Omit<MachineCounts, "desired"> &
-  Pick<Deployment, "trouble"> & { observedGeneration: number };
+  Pick<Deployment, "trouble"> & { observedGeneration: number; hasOldMachines: boolean };
 
 export interface MachineStatus {
   bootstrapped?: boolean;
@@ -108,6 +108,10 @@ export const causeIn = (condition: Conditions[number] | undefined): string | und
   condition?.status === "True" ? undefined : oneLine(condition?.message);
 
 /** `Deleting` names a cause only after 15 minutes, while `MachinesReady` gives the stage at once. */
+/** What the status that came with 1.9 says, whatever the older counts do. */
+export const hasOldMachines = (current: Conditions, existing: number, upToDate = existing): boolean =>
+  find(current, "RollingOut")?.status === "True" || upToDate < existing;
+
 export function troubleIn(current: Conditions, older: Conditions): string | undefined {
   const deleting = find(current, "Deleting");
   const causes = [find(current, "MachinesReady"), ...older].map(causeIn);

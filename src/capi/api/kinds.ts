@@ -35,12 +35,14 @@ const ofPool = ({ annotations: _annotations, ...metadata }: KubeObject["metadata
 
 const deploymentSchema = (api: ApiAdapter): z.ZodType<Deployment> =>
   wireObject.extend({ status: api.deploymentStatus.prefault({}) }).transform(({ metadata, spec, status }) => {
-    const { observedGeneration, trouble, ...counts } = status;
+    const { observedGeneration, hasOldMachines, trouble, ...counts } = status;
+    // On 1.14 the counts come from two reads, so one old and one new machine can show as "1 of 1 up to date".
+    const inconsistent = hasOldMachines && counts.upToDate >= counts.existing;
     const version = at(spec, "template.spec.version");
     return {
       ...ofPool(metadata),
       counts: { desired: count.catch(0).parse(spec.replicas), ...counts },
-      observed: observedGeneration >= (metadata.generation ?? 0),
+      observed: observedGeneration >= (metadata.generation ?? 0) && !inconsistent,
       version: typeof version === "string" ? version.replace(/^v/, "") : undefined,
       revision: metadata.annotations?.["machinedeployment.clusters.x-k8s.io/revision"],
       strategy: readStrategy(api, spec),

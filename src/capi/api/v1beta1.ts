@@ -7,6 +7,7 @@ import {
   conditions,
   count,
   GROUP,
+  hasOldMachines,
   machineShape,
   rollingUpdateAt,
   totalsOf,
@@ -69,9 +70,14 @@ export const v1beta1: ApiAdapter = {
       updatedReplicas: count,
       availableReplicas: count,
       conditions,
-      v1beta2: z.object({ conditions }).optional(),
+      v1beta2: z.object({ conditions, upToDateReplicas: z.number().optional() }).optional(),
     })
     .transform((status) => ({
+      hasOldMachines: hasOldMachines(
+        status.v1beta2?.conditions ?? [],
+        status.replicas,
+        status.v1beta2?.upToDateReplicas,
+      ),
       observedGeneration: status.observedGeneration,
       existing: status.replicas,
       upToDate: status.updatedReplicas,

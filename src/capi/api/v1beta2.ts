@@ -6,6 +6,7 @@ import {
   conditions,
   count,
   GROUP,
+  hasOldMachines,
   machineShape,
   rollingUpdateAt,
   totalsOf,
@@ -93,6 +94,7 @@ export const v1beta2: ApiAdapter = {
       // The new count follows each Machine's condition, which lags behind a new template. The old one does not.
       upToDate: status.deprecated?.v1beta1?.updatedReplicas ?? status.upToDateReplicas,
       available: status.availableReplicas,
+      hasOldMachines: hasOldMachines(status.conditions, status.replicas, status.upToDateReplicas),
       trouble: troubleIn(status.conditions, []),
     })),
   machineStatus: z
