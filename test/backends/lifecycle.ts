@@ -30,7 +30,9 @@ export function lifecycle(clause: Clause) {
     await subject.scaleOutside(1);
     expectUnchanged(await stack.preview(subject.program(2)));
     expect((await stack.refresh()).lines).toEqual([]);
-    expect((await stack.up(subject.program(2))).lines).toEqual([expect.stringMatching(/ 1 -> 2: adds 1 machine$/)]);
+    expect((await stack.up(subject.program(2))).lines).toEqual([
+      expect.stringMatching(/ 1 -> 2: (adds|may add) 1 machine/),
+    ]);
     expect(await subject.machines()).toBe(2);
   });
 

@@ -22,7 +22,7 @@ export const BACKENDS: Record<string, Row> = {
   "PCD-K": { suite: "scenarios", open: async () => (await import("./pcd")).open() },
   "Cluster API": { suite: "conformance", fullOnly: true, open: async () => (await import("./capi")).open() },
   HyperShift: { suite: "conformance", slow: true, open: async () => (await import("./hypershift")).open() },
-  Magnum: { suite: "conformance", fullOnly: true, open: async () => (await import("./magnum")).open() },
+  Magnum: { suite: "conformance", slow: true, open: async () => (await import("./magnum")).open() },
   NVKE: { suite: "unit", open: async () => (await import("./nvke")).open() },
 };
 

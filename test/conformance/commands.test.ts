@@ -46,7 +46,7 @@ onMagnum("Magnum: a released state, and then a resize, a new group and an upgrad
   await api("POST", "/clusters/dev/actions/resize", { nodegroup: "a", node_count: 2 });
   await settled("a", 2);
   await addGroupOutside("manual");
-  await api("POST", "/clusters/dev/actions/upgrade", { cluster_template: templates.next.uuid });
+  await api("POST", "/clusters/dev/actions/upgrade", { cluster_template: templates.next.uuid, max_batch_size: 1 });
   await until(async () => (await api("GET", "/clusters/dev")).coe_version === "v1.34.0");
   expect(await findings()).toEqual([
     "upgraded : version 1.33.0 -> 1.34.0",

@@ -57,6 +57,11 @@ test.each<[string, Parameters<typeof forecastOf>, string[]]>([
     [MAY_ROLL, MAY_ROLL],
   ],
   [
+    "a scale-up while a scale-down is still counted",
+    [topology({ replicas: 1 }), topology(), { counts: { desired: 1 } }],
+    ["may add 1 machine (machines are changing already)"],
+  ],
+  [
     "a new failure domain under OnDelete",
     [topology(), topology({ failureDomain: "b" }), { pool: { onDelete: true } }],
     ["in place"],

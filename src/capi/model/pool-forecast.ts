@@ -69,6 +69,9 @@ function resize(view: PoolView, existing: number | undefined, target: number | u
     const unchecked = doubt ? [doubt] : uncheckedIf(existing < size, "underWay");
     return { effect: "deletes", machines: { count: most - target }, unchecked };
   }
+  // A machine that is on its way out may be gone before the pool grows again.
+  const shrinking = view.size !== undefined && existing > size && view.deployment?.counts.upToDate === existing;
+  if (shrinking) return { effect: "scales", machines: { count: target - size }, unchecked: ["underWay"] };
   if (target === existing) return { effect: "in place" };
   return { effect: "scales", machines: { count: target - existing }, unchecked: doubt ? [doubt] : [] };
 }
