@@ -50,7 +50,7 @@ onMagnum("Magnum: a released state, and then a resize, a new group and an upgrad
   await until(async () => (await api("GET", "/clusters/dev")).coe_version === "v1.34.0");
   expect(await findings()).toEqual([
     "upgraded : version 1.33.0 -> 1.34.0",
-    "edited : clusterTemplate k8s-1.33 -> k8s-1.34",
+    ...["default-master", "default-worker", "a"].map((pool) => `edited ${pool}: clusterTemplate k8s-1.33 -> k8s-1.34`),
     "edited a: nodeCount 1 -> 2",
     "undeclared manual: exists, with 1 machine",
   ]);
