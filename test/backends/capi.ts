@@ -1,20 +1,12 @@
-import { rigAddress } from "../rig/address";
-import { KubeClient } from "../rig/client";
 import { pathOf } from "../rig/names";
 import { waitUntil } from "../rig/processes";
-import { openRigTenant } from "../rig/tenant";
-import { installUpstreamClasses } from "../rig/upstream-classes";
+import { openPlainTenant } from "../rig/plain-tenant";
 import { tappedKubeconfig } from "../preview-check/capi";
 import { isPost } from "../support/scenario";
 import { kubernetesRefusal, type Subject } from "./subject";
 
-let installed: Promise<string> | undefined;
-
 export async function open(): Promise<Subject> {
-  const { api } = await rigAddress("1.14");
-  const client = new KubeClient(api);
-  const classNamespace = await (installed ??= installUpstreamClasses(client));
-  const platform = await openRigTenant({ release: "1.14" }, { plain: true });
+  const { api, client, classNamespace, platform } = await openPlainTenant("1.14");
   const { namespace } = platform;
   const { tap, kubeconfig, close } = await tappedKubeconfig(api);
   const path = (name?: string) => pathOf("clusters", { namespace, name }, "v1beta2");

@@ -1,17 +1,11 @@
-import { rigAddress, rigOptions } from "../rig/address";
-import { KubeClient } from "../rig/client";
+import { rigOptions } from "../rig/address";
 import { labels, pathOf, type Resource } from "../rig/names";
-import { openRigTenant } from "../rig/tenant";
-import { installUpstreamClasses } from "../rig/upstream-classes";
+import { openPlainTenant } from "../rig/plain-tenant";
 import { type Program, Stack } from "../support/stack";
-
-let installed: Promise<string> | undefined;
 
 /** A namespace of plain Cluster API, and a stack that reaches it through a kubeconfig. */
 async function openTenant() {
-  const client = new KubeClient((await rigAddress(rigOptions.release)).api);
-  const classNamespace = await (installed ??= installUpstreamClasses(client));
-  const platform = await openRigTenant({ release: rigOptions.release }, { plain: true });
+  const { client, classNamespace, platform } = await openPlainTenant(rigOptions.release);
   const { namespace } = platform;
   const env = { KUBECONFIG: platform.kubeconfig };
   const path = (resource: Resource, name?: string) => pathOf(resource, { namespace, name });

@@ -1,10 +1,8 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { rigAddress } from "../rig/address";
-import { type ApiAddress, KubeClient } from "../rig/client";
-import { openRigTenant } from "../rig/tenant";
-import { installUpstreamClasses } from "../rig/upstream-classes";
+import type { ApiAddress } from "../rig/client";
+import { openPlainTenant } from "../rig/plain-tenant";
 import { Stack } from "../support/stack";
 import { startWiretap } from "../support/wiretap";
 import { clusterInput, COMMON_EDITS, moveBetweenResources, NEWER_EDITS, poolInput } from "./cluster-api/edits";
@@ -94,14 +92,9 @@ export async function tappedKubeconfig({ url, caFile, token }: ApiAddress) {
   return { tap, kubeconfig, close: () => tap.close().then(() => rmSync(folder, { recursive: true })) };
 }
 
-let installed: Promise<string> | undefined;
-
 /** A namespace of plain Cluster API 1.14, with one of the two upstream-shaped classes. */
 export const openCapi: OpenSubject = async (random, report) => {
-  const { api } = await rigAddress("1.14");
-  const client = new KubeClient(api);
-  const classNamespace = await (installed ??= installUpstreamClasses(client));
-  const platform = await openRigTenant({ release: "1.14" }, { plain: true });
+  const { api, client, classNamespace, platform } = await openPlainTenant("1.14");
   const { namespace } = platform;
   const { tap, kubeconfig, close } = await tappedKubeconfig(api);
   return clusterApiSubject(
