@@ -2,7 +2,7 @@ import { STORED_CONFIG_ADVICE } from "../core/http/token";
 import type { Settings } from "../core/settings";
 import { own } from "../core/values";
 import type { Options } from "./clouds-file";
-import { cloudSource, configSource, environmentSource, variableFor } from "./sources";
+import { cloudInEnvironment, cloudSource, configSource, environmentSource, variableFor } from "./sources";
 import { type Key, SECRETS, type Source, type Values } from "./sources";
 
 export type Method = "password" | "applicationCredential" | "token";
@@ -45,7 +45,7 @@ const GROUPS: Key[][] = [
 
 const IDENTITY: Key[] = ["username", "userId", "applicationCredentialId"];
 
-/** What the environment may change in a cloud of clouds.yaml, as it may for the `openstack` command. */
+/** What the environment may change in a cloud of clouds.yaml beside its secret, as it may for the `openstack` command. */
 const CHOICES = /^(project|region|interface|caFile|insecure)/;
 
 const hasSecret = ({ values }: Source): boolean => SECRETS.some((key) => values[key]);
@@ -68,10 +68,10 @@ function merge(upper: Values, lower: Values): Values {
 function methodOf(values: Values): Method | undefined {
   const user = values.username ?? values.userId;
   const complete: Record<Method, unknown> = {
-    password: user && values.password,
     applicationCredential:
       values.applicationCredentialSecret &&
       (values.applicationCredentialId ?? (values.applicationCredentialName && user)),
+    password: user && values.password,
     token: values.keystoneToken,
   };
   const candidates = values.authType ? [own(METHODS, values.authType)] : (Object.keys(complete) as Method[]);
@@ -81,13 +81,17 @@ function methodOf(values: Values): Method | undefined {
 /** The sources that are present, the strongest first. */
 async function sourcesOf(settings: Settings): Promise<Source[]> {
   const [environment, config] = [environmentSource(settings), configSource(settings)];
+  let cloud = await cloudSource(settings);
+  if (!cloud) return [environment, config];
+  // Like all of stack config, the cloud that it selects gives way to a login in the environment.
+  if (!cloudInEnvironment(settings) && methodOf(environment.values)) return [environment, cloud, config];
+  if (conflict(cloud, environment)) return [cloud, environment, config];
+  const { values } = cloud;
+  const isChoice = (key: Key): boolean => CHOICES.test(key) || (SECRETS.includes(key) && key in values);
   // With a Keystone of its own the environment is a whole openrc file, which may just be left over in the shell.
   const choices = environment.values.authUrl
     ? {}
-    : (Object.fromEntries(Object.entries(environment.values).filter(([key]) => CHOICES.test(key))) as Values);
-  let cloud = await cloudSource(settings);
-  if (!cloud) return [environment, config];
-  if (conflict(cloud, environment)) return [cloud, environment, config];
+    : (Object.fromEntries(Object.entries(environment.values).filter(([key]) => isChoice(key as Key))) as Values);
   if (choices.regionName) cloud = (await cloudSource(settings, choices.regionName))!;
   return [{ ...cloud, values: merge(choices, cloud.values) }, environment, config];
 }

@@ -89,11 +89,12 @@ export const configSource = (settings: Settings): Source => ({
   options: {},
 });
 
+export const cloudInEnvironment = (settings: Settings): string | undefined =>
+  settingText(settings.session.env[variableFor(settings, "cloud")]);
+
 /** The entry of clouds.yaml that the settings select, if they select one. */
 export async function cloudSource(settings: Settings, region?: string): Promise<Source | undefined> {
-  const name = (
-    settingText(settings.session.env[variableFor(settings, "cloud")]) ?? settings.fromConfig("cloud")
-  )?.trim();
+  const name = (cloudInEnvironment(settings) ?? settings.fromConfig("cloud"))?.trim();
   if (!name) return undefined;
   const options = await readCloud(name, region, settings.session);
   return { kind: "cloud", name: `the cloud "${name}"`, values: valuesOf(options), options };

@@ -22,8 +22,9 @@ function identities({ user, token }: KeystoneLogin, settings: Settings, account:
   const through = { ...(connector && { connector_id: connector }) };
   const byToken = { username: TOKEN_USER, password: token, ...through };
   const username = account.userId ? user?.name : account.username;
-  if (account.method !== "password" || !username) return [byToken];
-  const byPassword = { username, password: account.password!, ...through };
+  const { password, authType, method } = account;
+  if (!username || !password || (authType && method !== "password")) return [byToken];
+  const byPassword = { username, password, ...through };
   const domain = user?.domain ?? { id: account.userDomainId, name: account.userDomainName ?? "default" };
   if (connector || domain.id === "default" || domain.name.toLowerCase() === "default") return [byPassword];
   // A connector serves one domain. The default one would try this password on a user of the same name in its own.

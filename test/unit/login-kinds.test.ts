@@ -56,6 +56,12 @@ describe("kinds of login", () => {
     expect(site.sentTo("/auth/tokens")).toHaveLength(1);
   });
 
+  test("with a password beside it, an application credential goes to Keystone and the password to Dex", async () => {
+    await logIn({ OS_APPLICATION_CREDENTIAL_ID: "ac", OS_APPLICATION_CREDENTIAL_SECRET: PASSWORD });
+    expect(site.sentTo("/auth/tokens")[0]!.body.auth.identity.methods).toEqual(["application_credential"]);
+    expect(sentToDex()).toEqual([[null, expect.not.stringContaining("_TOKEN_"), PASSWORD]]);
+  });
+
   test("the password of another domain's user never goes to the default connector", async () => {
     site.keystone.user = { name: "ops", domain: acme };
     const env = { OS_USERNAME: "ops", OS_USER_DOMAIN_NAME: "acme" };

@@ -154,3 +154,16 @@ test("a last line of ---, a null and a numeric password are read, and broken YAM
     expect([message.includes("is not valid YAML"), message.includes("marker")]).toEqual([true, false]);
   }
 });
+
+test("a login in the environment wins over the cloud that stack config selects", async () => {
+  file("clouds.yaml", entry({ password: "prod-password" }));
+  await open({ ...labOpenrc(), OS_USERNAME: "ci" }, { cloud: "prod" });
+  expect([prod.requests, passwordsAt(lab)]).toEqual([[], ["lab-password"]]);
+});
+
+test("a password in the environment replaces a cloud's, unless it is for another Keystone", async () => {
+  file("clouds.yaml", entry({ password: "old" }));
+  await open({ OS_CLOUD: "prod", OS_PASSWORD: "rotated" });
+  await open({ OS_CLOUD: "prod", ...labOpenrc() });
+  expect(passwordsAt(prod)).toEqual(["rotated", "old"]);
+});
