@@ -41,7 +41,7 @@ beforeAll(async () => {
       "pcdk:index:getKubeconfig": inputs.id === "edge_id" ? { kubeconfig: "mine" } : {},
     })[token] ?? inputs);
     const pools = { a: { replicas: pulumi.secret(2) } };
-    const cluster = new pcd.OpenStackCluster("dev", { ...base, pools });
+    const cluster = new pcd.OpenStackCluster("dev", { ...base, pools, network: { networkID: pulumi.output("net_id"), subnetID: pulumi.output("subnet_id") } });
     const pool = new pcd.NodePool("gpu", { cluster, replicas: 1 });
     const fleet = new pcd.Fleet("prod", { defaults: base, clusters: { edge: { wave: "a" }, shop: { wave: "b" } },
       waves: [{ name: "a", soak: "1h", gate: ({ edge }) => new pcd.NodePool("smoke", { cluster: edge, replicas: 1 }) }, { name: "b" }] });

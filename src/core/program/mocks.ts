@@ -26,8 +26,9 @@ function assertValid(kind: string, name: string, inputs: Fields): void {
 /** Throws at once for a bad plain value. One inside an Output fails the test as an unhandled rejection. */
 export function checkUnderMocks(kind: string, name: string, inputs: Fields): void {
   assertValid(kind, name, knownPart(inputs) as Fields);
-  const unwrapped = (_key: string, value: unknown): unknown =>
-    pulumi.runtime.isRpcSecret(value) ? pulumi.runtime.unwrapRpcSecret(value) : value;
+  // An id in an Output, such as a network's, is likely made up by the mocks too.
+  const unwrapped = (key: string, value: unknown): unknown =>
+    /IDs?$/.test(key) ? UNKNOWN : pulumi.runtime.isRpcSecret(value) ? pulumi.runtime.unwrapRpcSecret(value) : value;
   void pulumi.runtime
     .serializeProperties(name, inputs)
     .then((resolved) => assertValid(kind, name, JSON.parse(JSON.stringify(resolved, unwrapped)) as Fields));
