@@ -360,10 +360,10 @@ describe("a review hides nothing", () => {
     ]);
   });
 
-  test("removing protect alone trips any", async () => {
+  test("removing protect alone trips only warnings", async () => {
     const preview = fixture("retained");
     preview.steps = preview.steps.filter(({ op }: any) => op !== "delete");
-    expect(await tripped(preview, "warnings", "unchecked")).toBe("any,warnings");
+    expect(await tripped(preview, "warnings", "unchecked")).toBe("warnings");
   });
 
   test.each([

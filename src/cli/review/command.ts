@@ -22,7 +22,7 @@ const GATES: Record<string, Gate> = {
   rolls: hasEffect("replaces", "rolls"),
   reconfigures: hasEffect("reconfigures"),
   scales: hasEffect("scales"),
-  any: (review) => hasEffect(...EFFECTS)(review) || review.warnings.some(({ kind }) => kind === "safeguard"),
+  any: hasEffect(...EFFECTS),
   warnings: ({ warnings }) => warnings.length > 0,
   unchecked: ({ changes, warnings }) =>
     warnings.some(({ kind }) => kind === "unchecked") ||
