@@ -171,6 +171,32 @@ onNvke("an old pool also waits for one that grows in its place", async ({ plane,
   expect(ready("blue")).toHaveLength(1);
 });
 
+onNvke("after a kill, an old pool waits for new nodes that are listed and not ready", async (nvke, stack) => {
+  const { plane, poolNamed, ready } = nvke;
+  await stack.up(pools({ blue: pool(1), green: pool(0) }));
+  plane.held = true;
+  const killed = failure(stack.up(pools({ green: pool(1) })));
+  await eventually(() => plane.nodes.some(({ nodePoolID }) => nodePoolID === poolNamed("green").id));
+  stack.kill();
+  await killed;
+  await timeOutAt(stack, pools({ green: pool(1) }), /pool "green" is not ready/);
+  expect(nvke.tap.requests.filter(({ method }) => method === "DELETE")).toEqual([]);
+  expect(ready("blue")).toHaveLength(1);
+});
+
+onNvke("after a kill, a removal under way is waited for", async ({ plane }, stack) => {
+  await stack.up(pools({ a: pool(1), old: pool(1) }));
+  await stack.up(pools({ a: pool(0), old: pool(1) }));
+  plane.blockDrain = true;
+  const killed = failure(stack.up(pools({ a: pool(0) })));
+  await eventually(() => stack.last.statuses.some((status) => status.includes("is not gone")));
+  stack.kill();
+  await killed;
+  expect(await timeOutAt(stack, pools({ a: pool(0) }), /pool "old" is not gone/)).toContain("is not gone");
+  // The pool keeps the node that its lower count left.
+  expect(stack.last.statuses.join()).toContain("a 0/0");
+});
+
 onNvke("a new pool that is deleted during the wait fails, and the old one stays", async (nvke, stack) => {
   const { plane, poolNamed, ready } = nvke;
   await stack.up(pools({ old: pool(1) }));

@@ -116,6 +116,10 @@ export function resizing(from: unknown, to: unknown): Outcome {
   return { effect: to < from ? "deletes" : "scales", machines: { count: Math.abs(to - from) } };
 }
 
+/** A pool that is not known yet may as well have a new image as fewer machines. */
+export const withPossibleRoll = <C extends Change>(unknown: C): C[] =>
+  unknown.effect === "deletes" ? [unknown, { ...unknown, effect: "rolls" }] : [unknown];
+
 /** Changes that cannot be made. The lifecycle words them, since only it knows which inputs are secret. */
 export class RefusedChanges extends Refusal {
   constructor(readonly changes: Change[]) {

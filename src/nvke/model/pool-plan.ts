@@ -1,5 +1,5 @@
 import type { PlanContext } from "../../core/backend";
-import { change, type FieldChange, fieldChanges, isKnown, uncheckedIf } from "../../core/plan/change";
+import { change, type FieldChange, fieldChanges, isKnown, uncheckedIf, withPossibleRoll } from "../../core/plan/change";
 import { each, type FieldOutcome } from "../../core/plan/fields";
 import { hasUnknown, isUnknown, keysOf, own, sum } from "../../core/values";
 import type { ClusterSpec, NodeCounts, Pool } from "../spec";
@@ -77,7 +77,10 @@ function poolChanges(
     ...each(["description", "provisioningMonitorDisabled"], IN_PLACE),
   };
   const [changes, size] = [changesIn(comparison, table, pool), sizing(comparison, counts)];
-  const stillGrows = resuming && size.effect === "scales" && !changes.some(({ effect }) => effect === "scales");
+  // A killed update leaves no trace in state, but NVKE has its higher count, and may list the nodes before they are ready.
+  const killed = after.desiredNodeCount > before.desiredNodeCount && counts.desired === after.desiredNodeCount;
+  const unfinished = (resuming && size.effect === "scales") || (killed && counts.ready < counts.desired);
+  const stillGrows = unfinished && !changes.some(({ effect }) => effect === "scales");
   return stillGrows ? [...changes, change({ ...size, action: "resume", pool })] : changes;
 }
 
@@ -151,9 +154,9 @@ function planPool(pool: string, olds: ClusterSpec, news: ClusterSpec, context: C
   }
   if (isUnknown(after)) {
     const fields = [{ path: ["nodePools", pool], before, after, style: "event" } satisfies FieldChange];
-    return [
+    return withPossibleRoll(
       change({ effect: "deletes", pool, fields, machines: { count: counts.running }, unchecked: ["unknownInput"] }),
-    ];
+    );
   }
   const foreign = live && wire && !isDeclaredPool(live.cluster, wire, after ?? before);
   if (!after) {
@@ -209,7 +212,9 @@ export function planPools(olds: ClusterSpec, news: ClusterSpec, context: Context
     const fields = [
       { path: ["nodePools"], before: olds.nodePools, after: news.nodePools, style: "event" } satisfies FieldChange,
     ];
-    return [change({ effect: count ? "deletes" : "scales", fields, machines: { count }, unchecked: ["unknownInput"] })];
+    return withPossibleRoll(
+      change({ effect: count ? "deletes" : "scales", fields, machines: { count }, unchecked: ["unknownInput"] }),
+    );
   }
   const starting = startingVersion(news, context);
   return keysOf(olds.nodePools, news.nodePools)

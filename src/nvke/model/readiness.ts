@@ -77,7 +77,7 @@ function progressOf(live: Live, goal: Goal): string {
   const pools = goal.pools.flatMap((name) => poolNamed(live, name) ?? []);
   return [{ name: "control plane", ...controlPlaneCounts(live) }]
     .concat(pools.map((pool) => ({ name: pool.name, ...poolCounts(live, pool) })))
-    .map(({ name, ready, desired }) => `${name} ${ready}/${desired}`)
+    .map(({ name, ready, desired }) => `${name} ${Math.min(ready, desired)}/${desired}`)
     .join(", ");
 }
 

@@ -4,7 +4,7 @@ import { entriesOf } from "../../core/values";
 import type { NvkeChange } from "../model/change";
 import { runningVersion } from "../model/counts";
 import type { Edit } from "../model/fields";
-import { isDeclaredPool, ownerIn } from "../model/ownership";
+import { isDeclaredPool } from "../model/ownership";
 import { type Goal, clusterReadiness, deletionReadiness } from "../model/readiness";
 import { isDeleting, type Live, poolNamed, type WireCluster, type WirePool } from "../model/wire";
 import type { ClusterSpec } from "../spec";
@@ -63,7 +63,8 @@ export async function reconcile(api: Api, known: Live, changes: NvkeChange[], op
   }
   const going = changes.flatMap(({ pool, action }) => (action === "delete" && poolNamed(known, pool!)) || []);
   // Nor does a pool go before its workloads have somewhere to go.
-  const grows = (name: string): boolean => changes.some(({ pool, effect }) => pool === name && effect === "scales");
+  const grows = (name: string): boolean =>
+    changes.some(({ pool, action, effect }) => pool === name && (effect === "scales" || action === "resume"));
   const successors = pools.filter((name) => operation.resuming || added.includes(name) || grows(name));
   if (going.length > 0 && successors.length > 0) await reach({ waitFor: "workers", pools: successors });
   for (const { id: poolID, name } of going) {
@@ -73,7 +74,9 @@ export async function reconcile(api: Api, known: Live, changes: NvkeChange[], op
 
   // The writes are made, so outputs that are a moment old are better than a failure.
   if (waitFor === "none") return void (await look().catch(() => undefined));
-  const stillGoing = operation.resuming ? known.pools.filter((pool) => isDeleting(pool) && ownerIn(pool)) : [];
+  const stillGoing = known.pools.filter(
+    (wire) => isDeleting(wire) && changes.some(({ pool, effect }) => pool === wire.name && effect === "deletes"),
+  );
   const removed = [...going, ...stillGoing].map((pool) => pool.id);
   await reach({ waitFor, pools, removed, encrypted, agent: sets(edits, "nodeAgentConfig") });
 }
