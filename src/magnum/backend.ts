@@ -65,6 +65,7 @@ function remoteAt(magnum: Connection, reader: Reader): Remote<ClusterSpec, Live,
 export const backend: Backend<ClusterSpec, Live, MagnumChange> = {
   noun: "cluster",
   schema: clusterSchema,
+  quotingOutputs: ["statusReason", "healthStatusReason"],
   rules: clusterRules,
   creation: clusterCreation,
   plan: planCluster,

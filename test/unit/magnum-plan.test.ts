@@ -1,4 +1,7 @@
 import fc from "fast-check";
+import { providerFor } from "../../src/core/lifecycle/provider";
+import { Run } from "../../src/core/lifecycle/run";
+import { sealState } from "../../src/core/lifecycle/state";
 import { planLine } from "../../src/core/plan/render";
 import { copy, UNKNOWN } from "../../src/core/values";
 import { backend } from "../../src/magnum/backend";
@@ -278,5 +281,46 @@ describe("readiness", () => {
     const changes = plan(a({}), wanted, start);
     const [step] = stepsOf({ spec: specOf(wanted), changes, start, template: "t", resuming: false });
     expect(outcomeOf(step!, start, false, false)).toBeUndefined();
+  });
+});
+
+describe("the order of writes", () => {
+  const stepsFor = (seen: object, wanted: object, start: Live) =>
+    stepsOf({ spec: specOf(wanted), changes: plan(seen, wanted, start), start, template: "t", resuming: true });
+
+  test("a group that still grows from an unknown size is waited for before another shrinks", () => {
+    const growing = liveWith([group("a", { node_count: 5, status: "UPDATE_IN_PROGRESS" })]);
+    const steps = stepsFor({ nodeCount: 3, ...a({}) }, { nodeCount: 1, ...a({ nodeCount: 5 }) }, growing);
+    expect(steps.map(({ pool, shrinking }) => [pool, shrinking])).toEqual([
+      ["a", undefined],
+      ["default-worker", ["default-worker"]],
+    ]);
+  });
+
+  test("a first maximum is written before the count falls, since the Helm driver takes the count for it", () => {
+    const live = liveWith([group("a", { node_count: 5, min_node_count: 1 })]);
+    const [first] = stepsFor(
+      a({ nodeCount: 5, minNodeCount: 1 }),
+      a({ nodeCount: 1, minNodeCount: 1, maxNodeCount: 8 }),
+      live,
+    );
+    expect(first!.request(live).body).toEqual([{ op: "replace", path: "/max_node_count", value: 8 }]);
+  });
+});
+
+test("a secret that Magnum quotes in a reason is not stored in the outputs", async () => {
+  const live = liveWith([], { status_reason: "bad label hidden-value", health_status_reason: { api: "hidden-value" } });
+  const remote: any = { place: "here", get: async () => live };
+  const provider = providerFor(
+    "magnum:Cluster",
+    { ...backend, connect: () => remote },
+    new Run({ env: {} }, async () => {}),
+  );
+  const caller = { ...requester, urn: "urn", secrets: [["labels", "token"]], hints: {} };
+  const spec = specOf({ labels: { token: "hidden-value" } });
+  const stored = sealState({ spec, uid: "c", claim: "x", place: "here", caller }, backend.observe(live, spec).outputs);
+  expect((await provider.read("c", stored)).props).toMatchObject({
+    statusReason: "bad label [secret]",
+    healthStatusReason: { api: "[secret]" },
   });
 });

@@ -1,4 +1,4 @@
-import type { Backend, Context, Operation, Owner, Remote } from "../backend";
+import type { Backend, Context, Operation, Outputs, Owner, Remote } from "../backend";
 import type { CommonSpec, Named } from "../common";
 import { messageOf } from "../errors";
 import { type Change, RefusedChanges, worstFirst } from "../plan/change";
@@ -8,7 +8,7 @@ import { planHeading, planLine, subjectOf, WARNING_PREFIXES } from "../plan/rend
 import { redact, secretValues } from "../secrets";
 import { withoutRunnerCommands } from "../text";
 import { parseDuration } from "../time";
-import { isUnknown, type Path } from "../values";
+import { isFields, isUnknown, mapValues, type Path } from "../values";
 import { waitUntil } from "../wait";
 import type { Subject } from "./delete-guard";
 import type { Run } from "./run";
@@ -86,6 +86,15 @@ export class ProviderCall<Spec extends Named<CommonSpec>, Live> implements Subje
   mask(change: Change): Change {
     const values = [...this.secrets, ...this.run.session.credentials];
     return maskChange(change, { paths: this.secretPaths, values });
+  }
+
+  /** Pulumi stores outputs without encryption. */
+  maskOutputs(outputs: Outputs): Outputs {
+    const mask = (value: unknown): unknown =>
+      typeof value === "string" ? redact(value, this.secrets) : isFields(value) ? mapValues(value, mask) : value;
+    return mapValues(outputs, (value, key) =>
+      this.backend.quotingOutputs?.includes(key) ? mask(value) : value,
+    ) as Outputs;
   }
 
   subjectOf(change: Change): string {

@@ -60,7 +60,7 @@ async function reconcile<Spec extends Named<CommonSpec>, Live>(
     // Pulumi is about to record the object either way. If this fails, the next update does it.
     call.run.slots.defer(() => remote.setOwner?.(live, owner));
   }
-  const { outputs } = backend.observe(live, spec);
+  const outputs = call.maskOutputs(backend.observe(live, spec).outputs);
   const state = { spec, uid, claim: owner.claim, place: remote.place, caller };
   if (!failure) {
     const readyAt = context.hints.wave && (work.readyAt ?? call.run.session.clock.now());

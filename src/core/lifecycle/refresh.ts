@@ -43,7 +43,7 @@ export async function read<Spec extends Named<CommonSpec>, Live>(
   const caller = { ...state.caller, secrets };
   return {
     id,
-    props: sealState({ ...state, spec, caller, place: remote.place, unfinished }, observed.outputs),
+    props: sealState({ ...state, spec, caller, place: remote.place, unfinished }, call.maskOutputs(observed.outputs)),
     // Without drift the engine keeps its inputs, whose hints may be newer than those in the outputs.
     ...((drifted || state.unfinished) && !risky && { inputs: copy({ ...spec, __pcdk: state.caller }) }),
   };

@@ -1,4 +1,4 @@
-import { change, type Outcome } from "../../core/plan/change";
+import { change, type Outcome, withPossibleRoll } from "../../core/plan/change";
 import { hasUnknown, isUnknown } from "../../core/values";
 import type { GroupSpec, NodeGroup } from "../spec";
 import { autoscalerRange, type Scaling, type Sizing } from "./autoscaling";
@@ -80,7 +80,7 @@ export function planUpdate(olds: GroupSpec, news: GroupSpec, at: Pool): MagnumCh
   const { pool, live } = at;
   if (isUnknown(news)) {
     const fields = [{ path: at.at, before: olds, after: news, style: "event" } as const];
-    return [change({ effect: "deletes", pool, fields, unchecked: ["unknownInput"] })];
+    return withPossibleRoll(change({ effect: "deletes", pool, fields, unchecked: ["unknownInput"] }));
   }
   const changes = [...planGroupFields(olds, news, at), ...planSize(olds, news, at)];
   return changes.length > 0 && live && isLost(live, pool) ? refused(pool, DELETED_OUTSIDE) : changes;

@@ -1,5 +1,5 @@
 import type { PlanContext } from "../../core/backend";
-import { change, fieldChanges, type Machines } from "../../core/plan/change";
+import { change, fieldChanges, type Machines, withPossibleRoll } from "../../core/plan/change";
 import { entriesOf, isUnknown, keysOf, mapValues, own, same, sum } from "../../core/values";
 import { type ClusterSpec, type GroupSpec, MASTERS, type NodeGroup, WORKERS } from "../spec";
 import type { MagnumChange } from "./edit";
@@ -94,7 +94,9 @@ export function planCluster(olds: ClusterSpec, news: ClusterSpec, facts: PlanCon
     ...planClusterFields(olds, news, { live, machines: allMachines(names.map(at)), upgrading }),
     ...(upgrade ? planUpgrade(upgrade, news, names.map(at)) : sameTemplate),
     ...DEFAULT_GROUPS.flatMap((pool) => planSize(oldSize(pool)!, sizeInputs(news, pool)!, at(pool))),
-    ...(isUnknown(news.nodeGroups) ? [unknownGroups] : keysOf(existing, news.nodeGroups).flatMap(planGroup)),
+    ...(isUnknown(news.nodeGroups)
+      ? withPossibleRoll(unknownGroups)
+      : keysOf(existing, news.nodeGroups).flatMap(planGroup)),
   ];
   if (live) changes.push(...planLostGroups(news, changes, live));
   if (changes.length === 0 && !unfinished) return changes;

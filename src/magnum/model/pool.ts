@@ -18,6 +18,8 @@ export interface Pool extends Scaling {
   unsettled: boolean;
   /** How many machines it may have now. Magnum stores the size that was asked for, and counts none. */
   machines: Range;
+  /** How many it has once no operation is running. */
+  settled: Range;
   /** Why `machines` is not exact. */
   unchecked: Unchecked[];
 }
@@ -50,6 +52,7 @@ export function poolOf(pool: string, olds: ClusterSpec, { live, outputs, unfinis
     group,
     sizing,
     unsettled,
+    settled,
     machines: unsettled ? { min: 0, max: Math.max(settled.max, former) } : settled,
     unchecked: [...uncheckedIf(unsettled, "underWay"), ...uncheckedIf(hidden !== undefined, "autoscaler")],
   };

@@ -70,7 +70,9 @@ export function planSize(olds: NodeGroup, news: NodeGroup, at: Pool, resuming = 
   const { after, bounds } = sizingAfter(olds, news, at);
   const outcome = outcomeOf(at, after);
   const surplus = sizing.count - after.count;
-  const shrinks = surplus > 0 || (outcome.effect === "deletes" && fields.length > 0);
+  // A resize under way from an unknown size may delete machines, but this change is no shrinking for that.
+  const { effect } = Number.isFinite(at.machines.max) ? outcome : outcomeOf({ ...at, machines: at.settled }, after);
+  const shrinks = surplus > 0 || (effect === "deletes" && fields.length > 0);
   const nodes = surplus > 0 && news.nodesToRemove?.length ? news.nodesToRemove : undefined;
   const edit = { action: "resize", count: surplus ? after.count : undefined, nodes, bounds, shrinks } as const;
   if (fields.length === 0) return [change({ ...outcome, action: "resume", pool, edit })];

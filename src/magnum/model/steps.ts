@@ -69,9 +69,12 @@ const setBounds = (pool: string, boundsFor: (group: WireGroup) => Bounds): Step 
 /** The bounds must hold the size at every moment, so a bound that is in the way of a resize is widened first. */
 const makeRoom = (pool: string, bounds: Bounds, count: number): Step =>
   setBounds(pool, (group) => {
-    const { min, max = Infinity } = sizingOf(group);
+    const { min, max = Infinity, count: present } = sizingOf(group);
+    // The Helm driver takes the count for a missing maximum, so a lower count would delete what the new maximum keeps.
+    const firstMax = max === Infinity && count < present && bounds.max_node_count;
     return {
       ...(count < min && { min_node_count: bounds.min_node_count ?? count }),
+      ...(firstMax && firstMax > count && { max_node_count: Math.max(firstMax, present) }),
       ...(count > max && { max_node_count: bounds.max_node_count ?? count }),
     };
   });
