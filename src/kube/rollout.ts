@@ -1,7 +1,7 @@
 import type { Machines } from "../core/plan/change";
-import { hasUnknown } from "../core/values";
+import { hasUnknown, isUnknown } from "../core/values";
 
-type Strategy = { maxSurge?: number | string; maxUnavailable?: number | string };
+export type Strategy = { maxSurge?: number | string; maxUnavailable?: number | string };
 
 /** The pace of a roll of `count` machines in a pool of `size`. Kubernetes rounds a surge up and unavailability down. */
 export function paceOf(strategy: Strategy | undefined, size: number | undefined, count = size): Machines | undefined {
@@ -18,5 +18,10 @@ export function paceOf(strategy: Strategy | undefined, size: number | undefined,
   };
 }
 
-export const atATime = (strategy: Strategy | undefined, size: number | undefined): number | undefined =>
-  paceOf(strategy, size)?.atATime;
+/** The warning, if any, for a change of `maxUnavailable`. A count and a percentage cannot be compared. */
+export function losesCapacity(was: number | string = 0, now: number | string = 0): string[] {
+  const lower = typeof was === typeof now && parseInt(String(now)) <= parseInt(String(was));
+  return lower || !parseInt(String(now)) || isUnknown(now)
+    ? []
+    : ["may now lose more of its machines at once during a roll."];
+}

@@ -128,6 +128,12 @@ scenario("a lowered safeguard is a warning, once, and no diff", async ({ stack }
   await stack.up(looser);
   await stack.refresh();
   expect(await lowered(looser)).toEqual([]);
+  const atIndex = (index: number) => {
+    const { hints } = looser.shop!;
+    return { ...looser, shop: { ...looser.shop!, hints: { ...hints, wave: { ...hints!.wave!, index } } } };
+  };
+  await stack.up(atIndex(2));
+  expect(await lowered(atIndex(1))).toEqual(["shop safeguard the waves that it waits for go from 2 to 1"]);
   const hints = { gates: false, wave: { fleet: "prod", name: "all", index: 0, maxParallel: 1 } };
   expect(await lowered({ edge: { ...looser.edge!, hints }, shop: { ...looser.shop!, hints } })).toEqual([
     "edge safeguard no later wave waits for it any more",

@@ -4,6 +4,7 @@ import { touchedPools } from "../../src/capi/model/goals";
 import { planTopology } from "../../src/capi/model/plan";
 import { plainFlavor } from "../../src/capi/plain/flavor";
 import { outcomeOf } from "../../src/core/plan/render";
+import { UNKNOWN } from "../../src/core/values";
 
 const { rules } = plainFlavor;
 const requester = { project: "infra", stack: "test", name: "dev" };
@@ -107,4 +108,32 @@ test("a pool that rolls until it is removed is not waited for afterwards", () =>
   expect(changes).toContainEqual(expect.objectContaining({ pool: "web", effect: "rolls" }));
   const [before, after] = [newCluster(topology(), rules), newCluster(swapped, rules)];
   expect(touchedPools({ changes, before, after, ours: ["next"] })).toEqual(["next"]);
+});
+
+const scaled = { replicas: undefined, autoscale: { min: 0, max: 20 } };
+const deferred = { annotations: { "topology.cluster.x-k8s.io/defer-upgrade": "" } };
+
+test.each<[string, number, Topology, Topology, string[]]>([
+  ["a roll of an autoscaled pool", 0, topology(scaled), topology({ ...scaled, failureDomain: "b" }), ["rolls 20"]],
+  [
+    "an autoscaled pool that gets a fixed size",
+    2,
+    topology(scaled),
+    topology({ replicas: 3 }),
+    ["deletes 17", "scales 3"],
+  ],
+  ["the removal of an autoscaled pool", 2, topology(scaled), { ...topology(), pools: {} }, ["deletes 20"]],
+  ["the end of a deferral", 2, topology(deferred), topology(), ["rolls 2"]],
+  ["the end of a pause", 2, topology({ annotations: { "cluster.x-k8s.io/paused": "" } }), topology(), ["rolls 2"]],
+  [
+    "a pool that is not known",
+    2,
+    topology(),
+    { ...topology(), pools: { web: UNKNOWN as any } },
+    ["deletes 2", "rolls undefined"],
+  ],
+])("offline, %s gives the most that can happen", (_name, desired, olds, news, expected) => {
+  const context = { requester, hints: {}, outputs: { name: "dev", poolStatus: { web: { desired } } } };
+  const moving = planTopology(olds, news, context, rules).filter(({ effect }) => effect !== "in place");
+  expect(moving.map(({ effect, machines }) => `${effect} ${machines?.count}`)).toEqual(expected);
 });

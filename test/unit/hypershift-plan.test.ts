@@ -68,7 +68,7 @@ test.each([
     { ...next, management: { replace: { rollingUpdate: { maxSurge: "30%" } } } },
     [/: in place$/, /8 machines, 3 at a time$/],
   ],
-  [inPlace, { ...inPlace, ...next }, [/\(InPlace: by rebooting.*8 machines, 2 at a time$/]],
+  [inPlace, { ...inPlace, ...next }, [/\(InPlace: by rebooting.*8 machines, 2 at a time, up to 2 unavailable$/]],
   [inPlace, { ...inPlace, ...aws(AWS_POOL, { ami: "ami-1" }) }, [/\(reaches only new machines\): in place$/]],
   [{}, aws(AWS_POOL, { resourceTags: [{ key: "a", value: "b" }] }), [/]: in place$/]],
   [{}, { nodeLabels: { role: "" } }, [/\(reaches only new machines\): in place$/]],
@@ -153,4 +153,21 @@ test("for any two pools, the edits give the object that a create would, and leav
     }),
     { seed: 7, numRuns: 300 },
   );
+});
+
+test("a pace that lets more machines be missing is warned of, and a roll says how many", () => {
+  const management = { replace: { rollingUpdate: { maxSurge: 0, maxUnavailable: "100%" } } };
+  const [pace, roll] = pools.plan(pool({}), pool({ management, ...next }), context(8));
+  expect(pace!.warnings).toEqual([expect.stringContaining("may now lose more of its machines at once")]);
+  expect(planLine("a", roll!)).toMatch(/replaces 8 machines, all at once, up to 8 unavailable$/);
+  expect(pools.plan(pool({ management }), pool({}), context(8))[0]!.warnings).toEqual([]);
+});
+
+test.each([
+  ["True", /: in place$/],
+  ["False", /: may delete 7 machines/],
+])("an autoscaled pool has unseen machines unless AllMachinesReady is True: %s", (status, line) => {
+  const scaled = pool({ replicas: undefined, autoScaling: { min: 1, max: 10 } });
+  const object = { ...stored(scaled), status: { replicas: 3, conditions: [{ type: "AllMachinesReady", status }] } };
+  expect(planLine("a", pools.plan(scaled, pool({ replicas: 3 }), context(3, { object }))[0]!)).toMatch(line);
 });

@@ -1,8 +1,8 @@
 import type { PlanContext } from "../../core/backend";
 import { describeOwner } from "../../core/owner";
-import { change, type Unchecked, uncheckedIf } from "../../core/plan/change";
+import { change, movesMachines, type Unchecked, uncheckedIf, worstFirst } from "../../core/plan/change";
 import { hasUnknown, own, same } from "../../core/values";
-import { pauseOf } from "./annotations";
+import { deferredPools, pauseOf } from "./annotations";
 import { type Cluster, type Deployment, type Live, poolOf } from "./cluster";
 import { forecastCluster } from "./cluster-forecast";
 import { deploymentsOf, heldPools, leavingDeployments, poolCounts } from "./counts";
@@ -46,6 +46,17 @@ function inheritedRoll({ deployment, held, after }: PoolView): CapiChange[] {
   if (counts.upToDate >= counts.existing) return [];
   const machines = { count: Math.max(counts.existing, counts.desired) };
   return [change({ action: "resume", effect: "rolls", pool, machines, unchecked: ["underWay"] })];
+}
+
+/** One pool's forecasts at several sizes as one: the worst line of each effect. The first is the likeliest. */
+function worstOf(forecasts: CapiChange[][]): CapiChange[] {
+  const moving = worstFirst(forecasts.flat().filter(movesMachines)).filter(
+    (line, index, all) => all.findIndex(({ effect }) => effect === line.effect) === index,
+  );
+  return [
+    ...forecasts[0]!.filter((line) => !movesMachines(line) && !moving.some(({ edit }) => edit === line.edit)),
+    ...moving,
+  ];
 }
 
 function removal(removed: CapiChange, { live, offline }: ForecastContext, size: number | undefined): CapiChange {
@@ -105,8 +116,16 @@ export function forecast(changes: CapiChange[], context: ForecastContext, editor
   const after = edited(before, editsOf(changes, editor.rules), editor);
   const [deployments, counts, ownerOf] = [deploymentsOf(live), poolCounts(live), poolOwners(before)];
   const held = heldPools(after, (pool) => deployments.get(pool)?.version ?? before.topology.version);
-  const sizeOf = (pool: string): number | undefined =>
+  const lastSize = (pool: string): number | undefined =>
     (offline ? own(outputs.poolStatus, pool)?.desired : undefined) ?? counts.get(pool)?.desired;
+  // Since state was written, the autoscaler may have taken a pool anywhere within its bounds.
+  const boundsOf = (pool: string): number[] => {
+    const { autoscale } = poolOf(before, pool) ?? {};
+    return offline && autoscale ? [autoscale.min, autoscale.max] : [];
+  };
+  const sizeOf = (pool: string): number | undefined =>
+    boundsOf(pool).length > 0 ? Math.max(lastSize(pool) ?? 0, ...boundsOf(pool)) : lastSize(pool);
+  const [deferred, stillDeferred] = [deferredPools(before), deferredPools(after)];
   const isEdit = ({ edit }: CapiChange): boolean => edit?.op === "set pool";
   // A killed update leaves no trace in state, but the server has what it wrote.
   const written = (line: CapiChange): boolean =>
@@ -131,13 +150,23 @@ export function forecast(changes: CapiChange[], context: ForecastContext, editor
       after: { cluster: after, pool: next },
       live,
       deployment,
-      size: sizeOf(pool.name),
+      size: lastSize(pool.name),
       otherOwner: ours || offline ? undefined : ownerOf(pool.name),
       held: held.has(pool.name),
       resuming,
       doubt: resuming || (doubt === "hidden" && !offline && edits.some(({ group }) => group)) ? doubt : undefined,
     };
-    const lines = forecastPool(view, edits, editor.rules);
+    const forecasts = [view.size, ...boundsOf(pool.name)].map((size) =>
+      forecastPool({ ...view, size }, edits, editor.rules),
+    );
+    const lines = forecasts.length > 1 ? worstOf(forecasts) : forecasts[0]!;
+    const released = unpaused || (deferred.has(pool.name) && !stillDeferred.has(pool.name));
+    // Only the server knows whether a roll has been waiting for this.
+    if (offline && released && !lines.some(({ effect }) => effect === "rolls")) {
+      lines.push(
+        change({ action: "resume", effect: "rolls", pool: pool.name, machines: { count: sizeOf(pool.name) } }),
+      );
+    }
     return rerun && !ours && lines.length === 0 ? inheritedRoll(view) : lines;
   });
 

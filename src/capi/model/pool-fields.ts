@@ -5,6 +5,7 @@ import { LIMITS } from "../../core/limits";
 import { formatDuration, parseDuration } from "../../core/time";
 import { entriesOf, isUnknown, keysOf, own, type Path, same } from "../../core/values";
 import { annotationMap, annotationRules, labelKey, labelMap, labelValue } from "../../kube/fields";
+import { losesCapacity } from "../../kube/rollout";
 import {
   AUTOSCALER_BOUNDS,
   CAPACITY,
@@ -73,12 +74,10 @@ function cannotGrowFromZero(_before: Pool, { autoscale, annotations }: Pool): st
   return ["may never grow from 0 machines: set autoscale.capacity's cpu and memory, or raise min."];
 }
 
-function losesCapacity(before: Pool, after: Pool): string[] {
-  const [was = 0, now = 0] = [before, after].map(({ rollingUpdate }) => rollingUpdate?.maxUnavailable);
-  const lower = typeof was === typeof now && parseInt(String(now)) <= parseInt(String(was));
-  if (before.replicas === undefined && before.autoscale === undefined) return [];
-  return lower || !parseInt(String(now)) ? [] : ["may now lose more of its machines at once during a roll."];
-}
+const lowersPaceSafety = (before: Pool, after: Pool): string[] =>
+  before.replicas === undefined && before.autoscale === undefined
+    ? []
+    : losesCapacity(before.rollingUpdate?.maxUnavailable, after.rollingUpdate?.maxUnavailable);
 
 const riskyAnnotations = (before: Pool, after: Pool): string[] =>
   newKeys(before.annotations, after.annotations).flatMap((key) => {
@@ -118,7 +117,7 @@ export const POOL_FIELDS = {
   rolloutAfter: { schema: time, group: "machine", since: "1.13" },
   rollingUpdate: {
     schema: z.object({ maxSurge: is.countOrPercent.optional(), maxUnavailable: is.countOrPercent.optional() }),
-    warnings: losesCapacity,
+    warnings: lowersPaceSafety,
   },
   annotations: { schema: annotationMap(AUTOSCALER_BOUNDS.pattern), warnings: riskyAnnotations },
   labels: { schema: labelMap(CONTROLLERS_LABEL) },

@@ -1,6 +1,6 @@
 import type { PlanContext } from "../../core/backend";
 import { describeOwner } from "../../core/owner";
-import { change, isKnown } from "../../core/plan/change";
+import { change, isKnown, withPossibleRoll } from "../../core/plan/change";
 import { isUnknown, keysOf, own, same, UNKNOWN } from "../../core/values";
 import { type Live, type Pool, poolOf, type Topology } from "./cluster";
 import { totalMachines } from "./counts";
@@ -49,14 +49,16 @@ function poolAdoption(
   });
 }
 
-const unknownPools = (path: string[], count: number | undefined, pool?: string): CapiChange =>
-  change({
-    effect: count === 0 ? "scales" : "deletes",
-    pool,
-    fields: [{ path, before: undefined, after: UNKNOWN, style: "event" }],
-    machines: { count: count || undefined },
-    unchecked: ["unknownInput"],
-  });
+const unknownPools = (path: string[], count: number | undefined, pool?: string): CapiChange[] =>
+  withPossibleRoll(
+    change({
+      effect: count === 0 ? "scales" : "deletes",
+      pool,
+      fields: [{ path, before: undefined, after: UNKNOWN, style: "event" }],
+      machines: { count: count || undefined },
+      unchecked: ["unknownInput"],
+    }),
+  );
 
 /** Which pools come, go and change, and whose they are. */
 export function planPools(
@@ -66,7 +68,7 @@ export function planPools(
   rules: FlavorRules,
 ): CapiChange[] {
   const { live, outputs } = context;
-  if (isUnknown(news.pools)) return [unknownPools(["pools"], live && totalMachines(live))];
+  if (isUnknown(news.pools)) return unknownPools(["pools"], live && totalMachines(live));
   const ownerOf = live && poolOwners(live.cluster);
 
   return keysOf(olds.pools, news.pools).flatMap((pool): CapiChange[] => {
@@ -79,7 +81,7 @@ export function planPools(
       ];
     }
     if (isUnknown(after)) {
-      return [unknownPools(ref.path, own(outputs.poolStatus, pool)?.desired ?? asNumber(before.replicas), pool)];
+      return unknownPools(ref.path, own(outputs.poolStatus, pool)?.desired ?? asNumber(before.replicas), pool);
     }
     if (!after) {
       const newOwner = attachedPools(context).includes(pool)

@@ -7,12 +7,17 @@ import type { ProviderCall } from "./call";
 
 // What is asked of the server before any write.
 
+const UNKNOWN_INPUTS = "some inputs are not known yet";
+
 /** Only a refusal stops a preview. Without an answer it goes on, and shows the plan from state. */
 export async function consult<Spec extends Named<CommonSpec>, Live, T>(
   call: ProviderCall<Spec, Live>,
   ask: (remote: Remote<Spec, Live>) => Promise<T>,
 ): Promise<T | undefined> {
-  if (hasUnknown([call.spec.connection, ...call.backend.address(call.spec)])) return undefined;
+  if (hasUnknown([call.spec.connection, ...call.backend.address(call.spec)])) {
+    await call.warn(UNKNOWN_INPUTS, "unchecked");
+    return undefined;
+  }
   try {
     return await ask(await call.connect());
   } catch (error) {
@@ -30,7 +35,7 @@ export async function dryRun<Spec extends Named<CommonSpec>, Live>(
   claim = "preview",
 ): Promise<void> {
   if (!remote.dryRun) return;
-  if (hasUnknown(call.spec)) return call.warn("some inputs are not known yet", "unchecked");
+  if (hasUnknown(call.spec)) return call.warn(UNKNOWN_INPUTS, "unchecked");
   for (const warning of await remote.dryRun(live, changes, call.spec, call.ownerWith(claim))) await call.warn(warning);
 }
 

@@ -9,6 +9,7 @@ export function loweredSafeguards(olds: Hints, news: Hints): string[] {
   const checks: [lowered: unknown, text: string][] = [
     [olds.gates && !news.gates, "no later wave waits for it any more"],
     [from?.index && !to?.index, "it no longer waits for an earlier wave"],
+    [to?.index && to.index < (from?.index ?? 0), `the waves that it waits for go from ${from?.index} to ${to?.index}`],
     [stillGates && from?.gate && !to?.gate, "its wave no longer has a gate"],
     [stillGates && soak(news) < soak(olds), `its wave's soak goes from ${from?.soak} to ${to?.soak ?? "none"}`],
     [stillGates && olds.verifyRolls && !news.verifyRolls, "later waves may now follow a roll that is not verified"],

@@ -2,7 +2,8 @@ import type { PlanContext } from "../../core/backend";
 import { change, type FieldChange, type Outcome, resizing, uncheckedIf } from "../../core/plan/change";
 import { each, type FieldOutcome, startsWith } from "../../core/plan/fields";
 import { hasUnknown, isUnknown, overlay, own, same, threeWayMerge } from "../../core/values";
-import { atATime } from "../../kube/rollout";
+import { conditionOf } from "../../kube/object";
+import { losesCapacity, paceOf, type Strategy } from "../../kube/rollout";
 import { namespaceOf } from "../id";
 import type { Bounds, PoolManagement, PoolSpec } from "../pool-spec";
 import { poolDefaults } from "./defaults";
@@ -16,14 +17,7 @@ type Context = PlanContext<Live<WirePool>>;
 
 export const IMMUTABLE = ["arch", "management.upgradeType", "platform.type"];
 
-const QUIET = [
-  "metadata",
-  "management",
-  "pausedUntil",
-  "nodeDrainTimeout",
-  "nodeVolumeDetachTimeout",
-  "platform.aws.resourceTags",
-];
+const QUIET = ["metadata", "pausedUntil", "nodeDrainTimeout", "nodeVolumeDetachTimeout", "platform.aws.resourceTags"];
 
 const ONLY_NEW: FieldOutcome = { effect: "in place", note: "(reaches only new machines)" };
 
@@ -43,10 +37,16 @@ function sizeField({ replicas, autoScaling }: PoolSpec): { path: string[]; value
   return { path: ["autoScaling"], value };
 }
 
-/** How many machines the pool has. Without the server, an autoscaled pool may be anywhere within its bounds. */
+/** How many machines the pool has. An autoscaled pool's count is exact only if the server says that all are ready. */
 function sizeNow(olds: PoolSpec, { live, outputs }: Context): Bounds {
   const desired = own(outputs.poolStatus, olds.name)?.desired ?? olds.replicas ?? 0;
-  return !live && olds.autoScaling ? boundsOf(olds)! : { min: desired, max: desired };
+  if (!live) return olds.autoScaling ? boundsOf(olds)! : { min: desired, max: desired };
+  const { spec, status } = live.object;
+  // The status counts only the machines that are ready.
+  const hidesSome = ["Ready", "AllMachinesReady"].some(
+    (type) => conditionOf(status?.conditions ?? [], type)?.status === "False",
+  );
+  return { min: desired, max: (hidesSome && spec.autoScaling?.max) || desired };
 }
 
 function sizing(now: Bounds, bounds: Bounds | undefined): Outcome {
@@ -75,19 +75,21 @@ function sizeChange(olds: PoolSpec, news: PoolSpec, now: Bounds, underWay: boole
   return [change({ ...outcome, unchecked, pool: olds.name, fields: [field], edit })];
 }
 
+const strategyOf = (management: PoolManagement | undefined): Strategy | undefined =>
+  management?.upgradeType === "InPlace"
+    ? { maxSurge: 0, maxUnavailable: management.inPlace?.maxUnavailable ?? 1 }
+    : management?.replace?.rollingUpdate;
+
 /** A roll of `count` machines, in a pool that ends up with `size`. */
 function rolling(count: number, size: number | undefined, management: PoolManagement | undefined): FieldOutcome {
   if (count === 0) return IN_PLACE;
   if (management && rollsOnDelete(management))
     return { effect: "in place", note: "(OnDelete: each machine stays until you delete it)" };
   const inPlace = management?.upgradeType === "InPlace";
-  const pace = inPlace
-    ? { maxSurge: 0, maxUnavailable: management.inPlace?.maxUnavailable ?? 1 }
-    : management?.replace?.rollingUpdate;
-  const together = hasUnknown(management) ? undefined : atATime(pace, size);
+  const pace = hasUnknown(management) ? undefined : paceOf(strategyOf(management), size, count);
   return {
     effect: "rolls",
-    machines: { count, atATime: together && Math.min(count, together) },
+    machines: { count, ...pace },
     ...(inPlace && { note: "(InPlace: by rebooting, on the same hosts)" }),
   };
 }
@@ -148,12 +150,16 @@ export function planPool(olds: PoolSpec, news: PoolSpec, context: Context): Obje
   const annotations = rollCauses(POOL_ROLLS, comparison.current, comparison.next).map(
     ({ path, signal }): [string, FieldOutcome] => [path.join("."), signal === "UpdatingConfig" ? rolls : newTemplate],
   );
+  const riskier = losesCapacity(
+    ...[current as PoolManagement, management].map((side) => strategyOf(side)?.maxUnavailable),
+  );
   const table = {
     "": possibly(rolls),
     ...each(["release", "config"], rolls),
     platform: newTemplate,
     ...each(["nodeLabels", "taints"], ONLY_NEW),
     ...each(QUIET, IN_PLACE),
+    management: { ...IN_PLACE, warnings: riskier.map((warning) => `pool "${pool}" ${warning}`) },
     ...Object.fromEntries(annotations),
     ...unpausing(comparison, rolls),
     // Machines that OnDelete left outdated are rolled as soon as the strategy allows it.
