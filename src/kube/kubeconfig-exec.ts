@@ -1,8 +1,8 @@
 import { execFile } from "node:child_process";
 import { resolve } from "node:path";
 import { z } from "zod";
-import { parseJson } from "../core/http/client";
 import type { Session } from "../core/session";
+import { parseJson } from "../core/values";
 import type { ExecEntry, KubeContext } from "./kubeconfig-file";
 
 const credentialSchema = z.object({

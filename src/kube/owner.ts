@@ -1,9 +1,8 @@
 import type { z } from "zod";
 import type { Owner } from "../core/backend";
-import { parseJson } from "../core/http/client";
 import { lostOwnership } from "../core/lifecycle/ownership";
 import { ownerSchema } from "../core/owner";
-import { own } from "../core/values";
+import { own, parseJson } from "../core/values";
 import { OUR_DOMAIN } from "./fields";
 import type { KubeObject } from "./object";
 

@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { parseJson, parseReply } from "../core/http/client";
+import { parseReply } from "../core/http/client";
 import { formatBytes, LIMITS } from "../core/limits";
+import { parseJson } from "../core/values";
 
 const eventSchema = z.object({
   type: z.enum(["ADDED", "MODIFIED", "DELETED", "BOOKMARK", "ERROR"]),

@@ -107,11 +107,11 @@ export const oneLine = (message = ""): string | undefined =>
 export const causeIn = (condition: Conditions[number] | undefined): string | undefined =>
   condition?.status === "True" ? undefined : oneLine(condition?.message);
 
-/** `Deleting` names a cause only after 15 minutes, while `MachinesReady` gives the stage at once. */
 /** What the status that came with 1.9 says, whatever the older counts do. */
 export const hasOldMachines = (current: Conditions, existing: number, upToDate = existing): boolean =>
   find(current, "RollingOut")?.status === "True" || upToDate < existing;
 
+/** `Deleting` names a cause only after 15 minutes, while `MachinesReady` gives the stage at once. */
 export function troubleIn(current: Conditions, older: Conditions): string | undefined {
   const deleting = find(current, "Deleting");
   const causes = [find(current, "MachinesReady"), ...older].map(causeIn);

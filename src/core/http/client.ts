@@ -6,6 +6,7 @@ import type { z } from "zod";
 import { formatBytes, LIMITS } from "../limits";
 import type { Session } from "../session";
 import { backoff, WAKE_UP } from "../time";
+import { parseJson } from "../values";
 import { hasStatus, HttpError, networkError, statusError } from "./error";
 import { proxyFor } from "./proxy";
 import { Throttle } from "./throttle";
@@ -51,14 +52,6 @@ export function urlPath(parts: TemplateStringsArray, ...segments: string[]): str
   const unsafe = segments.find((segment) => /^\.{0,2}$/.test(segment));
   if (unsafe !== undefined) throw new Error(`"${unsafe}" cannot be a name in a URL`);
   return String.raw(parts, ...segments.map(encodeURIComponent));
-}
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 export function parseReply<T>(schema: z.ZodType<T>, json: unknown): T {
