@@ -103,7 +103,7 @@ scenario("what is not known yet is said as a possibility", async ({ stack, env }
   ];
   for (const [inputs, line] of cases) {
     const { steps, lines, warnings } = await stack.preview(dev({ pools, ...inputs }));
-    expect([steps, lines[0] ?? warnings[0]]).toEqual([{ dev: "update" }, expect.stringContaining(line)]);
+    expect([steps, [...lines, ...warnings].join("\n")]).toEqual([{ dev: "update" }, expect.stringContaining(line)]);
     expect((await new Stack({ env }).preview(dev({ pools, name: "new", ...inputs }))).steps).toEqual({ dev: "create" });
   }
 });

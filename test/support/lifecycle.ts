@@ -1,5 +1,6 @@
 import { pools } from "../contract/api";
 import type { EndToEnd } from "./end-to-end";
+import type { Outcome } from "./project";
 
 /** Up, refresh, a scale and destroy, through the real CLI. */
 export async function lifecycle({ env, api, platform, writesOf, project, declare }: EndToEnd) {
@@ -30,8 +31,11 @@ export async function lifecycle({ env, api, platform, writesOf, project, declare
 
   scaleTo(3);
   const previewed = await project.pulumi("preview");
-  expect(previewed.output).toContain('dev: pool "general" replicas 2 -> 3: adds 1 machine');
-  const [patch, ...others] = await writesOf(() => project.up());
+  const planLines = ({ output }: Outcome) => output.match(/dev: pool "general" replicas.*/g);
+  // Without a terminal, Pulumi prints a message's first line twice, so that line must be a heading.
+  const once = ['dev: pool "general" replicas 2 -> 3: adds 1 machine'];
+  expect(planLines(previewed)).toEqual(once);
+  const [patch, ...others] = await writesOf(async () => expect(planLines(await project.up())).toEqual(once));
   expect(others).toEqual([]);
   expect(patch!.body).toEqual([
     { op: "test", path: "/metadata/uid", value: expect.any(String) },

@@ -102,7 +102,9 @@ onNvke('an unknown at any depth is said as "may", with the server and without', 
     for (const existing of [stack, unconnected]) {
       const { steps, changes } = await existing.preview(program);
       const unchecked = expect.arrayContaining(["unknownInput"]);
-      expect([path, steps.dev, changes]).toMatchObject([path, "update", [{ unchecked }]]);
+      // Unknown pools may go, or else roll.
+      const lines = /^nodePools(\/a)?$/.test(path) ? [{ effect: "deletes" }, { effect: "rolls" }] : [{}];
+      expect([path, steps.dev, changes]).toMatchObject([path, "update", lines.map((line) => ({ ...line, unchecked }))]);
     }
   }
   expect(tap.writes()).toHaveLength(writes);
