@@ -28,6 +28,8 @@ endToEnd(
     await project.up();
     expect(await project.outputs()).toEqual({ configMap: expect.stringMatching(/^greeting-/) });
     await project.pulumi("config", "set", "replicas", "3");
+    // Only here is @pulumi/kubernetes installed, so this command also checks the example's types.
+    project.env.PULUMI_NODEJS_TRANSPILE_ONLY = "false";
     expect(await previewedSteps(project)).toEqual({ dev: "update" });
     // No destroy: that provider waits for a garbage collector, which the rig does not run.
   },

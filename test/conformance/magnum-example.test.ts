@@ -11,7 +11,7 @@ const decoded = (base64: string) => Buffer.from(base64, "base64").toString();
 
 test("the real CLI takes the example from the packed package through up, refresh, a change and destroy", async () => {
   const { env, api, tap, sizes, clusters, close } = await open();
-  const project = await Project.open({ env: { ...env, PULUMI_NODEJS_TRANSPILE_ONLY: "true" }, example: "magnum" });
+  const project = await Project.open({ env, example: "magnum" });
   try {
     await project.up();
     const { kubeconfig, ...outputs } = await project.outputs();

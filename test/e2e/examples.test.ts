@@ -54,7 +54,7 @@ test("npm start creates, previews, patches and destroys, and leaves nothing behi
   const output = execFileSync("sh", ["-c", "node scripts/demo.mjs 2>&1"], {
     cwd: CHECKOUT,
     encoding: "utf8",
-    env: { ...process.env, PATH: toolPath("pulumi") },
+    env: { ...process.env, PATH: toolPath("pulumi"), PULUMI_NODEJS_TRANSPILE_ONLY: "true" },
   });
   expect(output).toMatch(
     /phase +: "Provisioned"[^]*cannot finish: pool "general" needs 56 cores[^]*replicas 2 -> 3: adds 1 machine[^]*"op":"replace".*replicas","value":3[^]*2 deleted/,

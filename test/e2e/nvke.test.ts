@@ -6,7 +6,7 @@ import { Project } from "../support/project";
 test("the real CLI takes the NVKE example from the packed tarball through its lifecycle", async () => {
   const { env, plane, writesOf, close } = await openNvke("marker-token");
   const project = await Project.open({
-    env: { ...env, NVKE_TOKEN: "marker-token", PULUMI_NODEJS_TRANSPILE_ONLY: "true" },
+    env: { ...env, NVKE_TOKEN: "marker-token" },
     example: "nvke",
   });
   try {

@@ -13,16 +13,19 @@ const misplan = (mistake: (change: Change) => Partial<Change> | false) => () => 
     .mockImplementation((...args) => plan(...args).map((change) => ({ ...change, ...mistake(change) }) as any));
 };
 
-const MISTAKES: [name: string, make: () => void, finding: RegExp][] = [
+/** `seed` is that of a sequence which meets the mistake soon. */
+const MISTAKES: [name: string, make: () => void, finding: RegExp, seed: number][] = [
   [
     "calls a new failure domain a change in place",
     misplan(({ fields }) => fields.some(({ path }) => path.at(-1) === "failureDomain") && { effect: "in place" }),
     /\d deleted, but the preview said 0/,
+    2,
   ],
   [
     "counts one machine too few in a scale-down",
     misplan(({ effect, machines }) => effect === "deletes" && { machines: { count: machines!.count! - 1 } }),
     /(\d) deleted, but the preview said (?!\1)/,
+    1,
   ],
   [
     "states the default pace whatever the pool's strategy",
@@ -31,6 +34,7 @@ const MISTAKES: [name: string, make: () => void, finding: RegExp][] = [
         effect === "rolls" && { machines: { ...machines, atATime: 1, surge: 1, unavailable: 0 } },
     ),
     /but the stated pace keeps|extra machines ran|replaced at a time/,
+    2,
   ],
   [
     "shrinks a pool before the other has grown",
@@ -39,12 +43,13 @@ const MISTAKES: [name: string, make: () => void, finding: RegExp][] = [
         .spyOn(jest.requireActual<any>("../../src/capi/model/stages"), "stages")
         .mockImplementation((changes) => [{ changes }]),
     /pools .*: only \d machines were ready/,
+    4,
   ],
 ];
 
-test.each(MISTAKES)("the check catches a plan that %s", async (_name, make, finding) => {
+test.each(MISTAKES)("the check catches a plan that %s", async (_name, make, finding, seed) => {
   make();
-  const { failures } = await runCheck(openPcd, { steps: 400, stopAtFailure: true });
+  const { failures } = await runCheck(openPcd, { steps: 400, seed, lanes: 1, stopAtFailure: true });
   expect(failures.join()).toMatch(new RegExp(`BROKEN .*(?:${finding.source})`));
 });
 

@@ -83,6 +83,8 @@ export class Project {
       PULUMI_CONFIG_PASSPHRASE: "test",
       PULUMI_SKIP_UPDATE_CHECK: "true",
       PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true",
+      // test/e2e/types.test.ts checks the examples once, so that each command need not.
+      PULUMI_NODEJS_TRANSPILE_ONLY: "true",
       NO_COLOR: "1",
       ...env,
     };

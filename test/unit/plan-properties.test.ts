@@ -10,12 +10,13 @@ import { copy, isFields, leavesOf, UNKNOWN } from "../../src/core/values";
 import { guardedPatch } from "../../src/kube/patch";
 import { backend } from "../../src/pcd/cluster-backend";
 import { pcdFlavor } from "../../src/pcd/flavor";
+import { FULL } from "../support/full";
 import { actualPool, clusterInputs, expectDeclared } from "../support/specs";
 import { created, owner, parsed } from "../support/wire";
 
 const { rules } = pcdFlavor;
 const spec = clusterInputs(3).map((inputs) => ({ name: "dev", ...inputs }));
-const seeded = { seed: 1, numRuns: 200 };
+const seeded = { seed: 1, numRuns: FULL ? 500 : 100 };
 const theirs = {
   name: "theirs",
   class: "ost-md",
@@ -152,6 +153,6 @@ test("an unknown at any depth passes the check, and plans no certain harm", () =
         expect(changes.map(subjectOf).join()).not.toContain(UNKNOWN);
       }
     }),
-    { ...seeded, numRuns: 1000 },
+    { ...seeded, numRuns: 3 * seeded.numRuns },
   );
 });
