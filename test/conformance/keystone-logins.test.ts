@@ -6,13 +6,15 @@ import { readAccount } from "../../src/openstack/account";
 import { openCloud } from "../../src/openstack/cloud";
 import { create, logIn } from "../openstack-rig/client";
 import { sharedServer } from "../servers/client";
+import { FULL } from "../support/full";
 
 const name = `login-${randomUUID()}`;
 const sessions: Session[] = [];
 afterAll(() => Promise.all(sessions.map((session) => session.close())));
 
 test("a real Keystone accepts each kind of login from a user of another domain, and refuses wrong ones", async () => {
-  const rig = await sharedServer("openstack");
+  // The current Keystone comes with five other services, which take over a minute to start. Magnum's rig has Debian's.
+  const rig = await sharedServer(FULL ? "openstack" : "magnum");
   const admin = await logIn(rig, "admin");
   const domain_id = await create(admin, "keystone", "/domains", { domain: { name } });
   const project = await create(admin, "keystone", "/projects", { project: { name: "shop", domain_id } });
