@@ -39,7 +39,7 @@ export interface PreflightRequest<E> extends Omit<PreflightContext<unknown>, "sp
 }
 
 /**
- * A kind of cluster, in clusterctl's sense of the word: Platform9's, or any ClusterClass. It translates a program's
+ * A kind of cluster, in clusterctl's sense of the word: a platform's, or any ClusterClass. It translates a program's
  * inputs to a topology and back, and says how to reach the server.
  */
 export interface ClusterFlavor<Spec extends Named<CommonSpec>, PoolSpec extends NodePoolSpec, E extends Endpoint> {

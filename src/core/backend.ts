@@ -156,9 +156,9 @@ export interface Backend<Spec extends Named<CommonSpec>, Live, C extends Change 
   /** The lines of a create. */
   creation(spec: Spec): Change[];
   /** From what state last saw to what the program wants. The common inputs, but for `name`, are not its concern. */
-  plan(olds: Spec, news: Spec, facts: PlanContext<Live>): C[];
+  plan(olds: Spec, news: Spec, context: PlanContext<Live>): C[];
   /** Said in every preview, also when nothing changes. */
-  warnings?(news: Spec, facts: PlanContext<Live>): string[];
+  warnings?(news: Spec, context: PlanContext<Live>): string[];
   identify(live: Live, context: Context): Identity;
   /** With `adopting`, whatever `declared` names counts as ours. With `halfWritten`, it blends `olds` and new inputs. */
   observe(live: Live, declared: Spec, adopting?: boolean, halfWritten?: boolean, olds?: Spec): Observation<Spec>;

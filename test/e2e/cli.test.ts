@@ -48,7 +48,7 @@ test("what `pcdk import` prints compiles, adopts without changing a spec, and th
   await project.pulumi("preview", "--refresh", "--expect-no-changes");
 });
 
-test("`pcdk review` takes a real preview from a pipe, and keeps its verdict when the reader leaves", async () => {
+test("`pcdk review` takes a real preview from a pipe, and keeps its exit code when the reader leaves", async () => {
   const declare = (pools: object) => project.program(`new pcd.Cluster("dev", ${JSON.stringify({ ...BASE, pools })});`);
   declare({ a: { replicas: 3 } });
   await project.up();

@@ -454,7 +454,7 @@ describe("the preflight", () => {
     return preview;
   }
 
-  test("leads the review, the certain finding first, and the sums say what they leave out", async () => {
+  test("leads the review, the certain finding first, and the totals say what they leave out", async () => {
     const { stdout } = await review(previewWith(true));
     expect(stdout.split("\n").slice(2, 4)).toEqual([
       `- **Preflight**: \`cannot finish: ${short}\` in \`b\``,

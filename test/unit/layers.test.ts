@@ -28,7 +28,7 @@ test("no file imports itself through others", () => {
 
 /** The names that are Cluster API's alone, or that differ between its versions. */
 const WIRE_FIELDS =
-  /\b(machineDeployments|classRef|controlPlaneRef|infrastructureRef|controlPlaneEndpoint|controlPlaneReady|infrastructureReady|controlPlaneInitialized|upToDateReplicas|availableReplicas|machineHealthCheck|templateRef|node\w+TimeoutSeconds|spec\.topology|status\.v1beta2)\b/;
+  /\b(machineDeployments|classRef|controlPlaneRef|infrastructureRef|controlPlaneEndpoint|controlPlaneReady|infrastructureReady|controlPlaneInitialized|upToDateReplicas|availableReplicas|machineHealthCheck|templateRef|node\w+TimeoutSeconds|spec\.(topology|paused)|status\.v1beta2)\b/;
 
 test("only the API adapters and the simulator name Cluster API's wire fields", () => {
   // HyperShift's own API has some of these names too.

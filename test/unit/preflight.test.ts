@@ -1,4 +1,4 @@
-import { checkChange, novaFault, type Occasion } from "../../src/openstack/preflight/check";
+import { checkChange, novaFault, type CheckMode } from "../../src/openstack/preflight/check";
 import type { ClusterChange, PoolChange, Template } from "../../src/openstack/preflight/demand";
 import { openProject } from "../support/openstack-project";
 
@@ -25,10 +25,10 @@ async function open(...args: Parameters<typeof openProject>) {
   const opened = await openProject(...args);
   cleanups.push(opened.close);
   let keys = 0;
-  const report = async (pools: PoolChange[], more: Partial<ClusterChange> = {}, occasion: Occasion = "preview") => {
+  const report = async (pools: PoolChange[], more: Partial<ClusterChange> = {}, mode: CheckMode = "preview") => {
     const properties = { flavor: "flavor", image: "imageName" };
     const change = { key: `${keys++}`, version: "1.33.2", stages: [pools], properties, stops: true, ...more };
-    return (await checkChange(opened.session, opened.login, change, occasion))!;
+    return (await checkChange(opened.session, opened.login, change, mode))!;
   };
   const check = async (...given: Parameters<typeof report>) =>
     (await report(...given)).findings.map(({ level, message }) => `${level}: ${message}`);

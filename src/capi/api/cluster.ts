@@ -147,7 +147,7 @@ export const clusterSchema = (api: ApiAdapter): z.ZodType<Cluster> =>
           variables: readVariables(spec.topology.variables),
           pools: wirePools(wire).map((pool) => readPool(api, pool)),
         },
-        paused: spec.paused === true,
+        pausedBy: spec.paused ? "spec.paused" : undefined,
         server: host ? `${host.includes(":") ? `[${host}]` : host}:${port}` : undefined,
         controlPlaneObject: group && kind && name ? { group, version, kind, name } : undefined,
         status,

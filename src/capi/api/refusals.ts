@@ -1,9 +1,12 @@
 import { messageOf, Refusal } from "../../core/errors";
+import { formatBytes, LIMITS } from "../../core/limits";
 import { refusalIn } from "../../kube/edit";
+import type { Cluster } from "../model/cluster";
 import type { FlavorRules } from "../model/rules";
 import type { ApiAdapter } from "./adapter";
-import { type WireCluster, wirePools } from "./cluster";
+import { type WireCluster, wireOf, wirePools } from "./cluster";
 import type { Locations } from "./fields";
+import { isV1beta1 } from "./kinds";
 
 /** Each wire path below a pool, with the input that it holds. */
 const inputsAt = (locations: Locations, prefix = ""): [wire: string, input: string][] =>
@@ -48,3 +51,17 @@ export function explainRefusal(error: unknown, api: ApiAdapter, sent: WireCluste
   );
   return new Refusal(`the server refused it: ${inUsersTerms(reasons.join("; "), api, sent, rules)}`);
 }
+
+const bytesOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value ?? {}));
+
+/** From 1.11, a cluster read as v1beta1 carries its spec again in an annotation. One too large would fail every list. */
+export function assertConvertible(before: Cluster | undefined, after: WireCluster, apiVersion: string): void {
+  const size = (wire: WireCluster | undefined): number => bytesOf(wire?.spec) + bytesOf(wire?.metadata.annotations);
+  if (!isV1beta1(apiVersion) || size(after) <= Math.max(LIMITS.annotationsBytes, size(before && wireOf(before))))
+    return;
+  throw new Refusal(
+    `its variables, pools and annotations together are larger than ${formatBytes(LIMITS.annotationsBytes)}, ` +
+      "which Cluster API cannot convert between its API versions.",
+  );
+}
+

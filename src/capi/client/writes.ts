@@ -1,14 +1,13 @@
 import type { Owner } from "../../core/backend";
 import { Refusal } from "../../core/errors";
 import { hasStatus } from "../../core/http/error";
-import { formatBytes, LIMITS } from "../../core/limits";
 import { differences, own, same } from "../../core/values";
 import { JSON_PATCH, rewrite } from "../../kube/edit";
 import { statusOf } from "../../kube/object";
 import { guardedPatch } from "../../kube/patch";
 import { applyBody, KEYED_LISTS, type WireCluster, wireOf, writeCluster } from "../api/cluster";
 import { adapterFor, isV1beta1 } from "../api/kinds";
-import { explainRefusal } from "../api/refusals";
+import { assertConvertible, explainRefusal } from "../api/refusals";
 import { type Cluster, poolOf } from "../model/cluster";
 import { applyEdits, draftOf, type Edit, edited, type Editor } from "../model/edits";
 import { OWNS_ANNOTATION, ownsOf, setOwned, vanishedPools } from "../model/ownership";
@@ -44,19 +43,6 @@ export function assertNothingDropped(sent: Cluster, stored: Cluster): void {
     if (field)
       throw new Refusal(`pool "${pool.name}": this server drops ${field}, which needs Cluster API ${since} or later.`);
   }
-}
-
-const bytesOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value ?? {}));
-
-/** From 1.11, a cluster read as v1beta1 carries its spec again in an annotation. One too large would fail every list. */
-function assertConvertible(before: Cluster | undefined, after: WireCluster, apiVersion: string): void {
-  const size = (wire: WireCluster | undefined): number => bytesOf(wire?.spec) + bytesOf(wire?.metadata.annotations);
-  if (!isV1beta1(apiVersion) || size(after) <= Math.max(LIMITS.annotationsBytes, size(before && wireOf(before))))
-    return;
-  throw new Refusal(
-    `its variables, pools and annotations together are larger than ${formatBytes(LIMITS.annotationsBytes)}, ` +
-      "which Cluster API cannot convert between its API versions.",
-  );
 }
 
 export async function postCluster(

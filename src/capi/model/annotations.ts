@@ -39,7 +39,7 @@ export const isPaused = (holder: Annotated): boolean => has(holder, PAUSED);
 
 /** What pauses the cluster, or else that pool of it, as a clause for a message. */
 export function pauseOf(cluster: Cluster, pool?: string): string | undefined {
-  if (cluster.paused) return "the cluster is paused by spec.paused";
+  if (cluster.pausedBy) return `the cluster is paused by ${cluster.pausedBy}`;
   if (isPaused(cluster.metadata)) return `the cluster is paused by the annotation ${PAUSED}`;
   if (pool === undefined || !isPaused(poolOf(cluster, pool))) return undefined;
   return `pool "${pool}" is paused by the annotation ${PAUSED}`;

@@ -76,8 +76,8 @@ export interface ClusterStatus {
 export interface Cluster extends KubeObject {
   apiVersion: string;
   topology: TopologySettings & { variables: Fields; pools: LivePool[] };
-  /** By the field that an operator sets, which stops the pools too. An annotation can also pause it. */
-  paused: boolean;
+  /** The path of the field that pauses it and its pools, if an operator has set that. An annotation can also pause it. */
+  pausedBy?: string;
   /** The host and port of its Kubernetes API. */
   server?: string;
   /** The object that runs its control plane. */

@@ -152,7 +152,6 @@ export function newCluster(declared: Topology, rules: FlavorRules, owner?: Owner
     apiVersion: "",
     metadata: { name, uid: "", labels, annotations: Object.fromEntries(entriesOf(annotations)) },
     topology: { ...settings, variables, pools: [] },
-    paused: false,
     status: { phase: "Pending", controlPlaneUp: false, failureDomains: [], conditions: [] },
     strategyFields: ["rollingUpdate"],
   };

@@ -142,8 +142,8 @@ export function forecast(changes: CapiChange[], context: ForecastContext, editor
     if (!next || (editor.by === "node pool" && !ours)) return [];
     const unpaused = !!pauseOf(before, pool.name) && !pauseOf(after, pool.name);
     // An upgrade is the cluster's to finish, whoever owns the pool.
-    const owed = rerun && (ours || isUpgrading(before, deployment));
-    const resuming = !offline && (unpaused || owed || edits.some((line) => line.group && written(line)));
+    const leftOver = rerun && (ours || isUpgrading(before, deployment));
+    const resuming = !offline && (unpaused || leftOver || edits.some((line) => line.group && written(line)));
     const doubt = doubtAbout(live, deployment);
     const view: PoolView = {
       before: { cluster: before, pool },

@@ -155,12 +155,12 @@ export function forecastPool(view: PoolView, changes: CapiChange[], rules: Flavo
     });
   }
 
-  const owed = surely ? 0 : doubt && !strategy?.onDelete ? staying : outdated;
+  const stillToRoll = surely ? 0 : doubt && !strategy?.onDelete ? staying : outdated;
   if (sizeChange) lines.push({ ...sizeChange, ...resized });
   // The machine that an unfinished roll has in excess is one of its old ones, not a deletion besides.
   else if (deployment && (surely || outdated === 0 || resized.effect !== "deletes")) lines.push(...resumed(resized));
   const upToDate = Math.min((existing ?? 0) - outdated, target ?? 0);
-  const remaining = sizeChange && !doubt && !surely && target !== undefined ? (staying ?? 0) - upToDate : owed;
+  const remaining = sizeChange && !doubt && !surely && target !== undefined ? (staying ?? 0) - upToDate : stillToRoll;
   lines.push(...resumed(rolling(outdated > 0 || doubt ? remaining : 0, doubt ? [doubt] : [])));
 
   const unready = deployment ? deployment.counts.existing - deployment.counts.available : 0;

@@ -74,10 +74,10 @@ export function planPools(
   return keysOf(olds.pools, news.pools).flatMap((pool): CapiChange[] => {
     const ref = { pool, path: ["pools", pool] };
     const [before, after] = [own(olds.pools, pool), own(news.pools, pool)];
-    const holder = live && poolOf(live.cluster, pool) && ownerOf!(pool);
+    const poolOwner = live && poolOf(live.cluster, pool) && ownerOf!(pool);
     if (!before) {
       return [
-        holder && !isUnknown(after) ? poolAdoption(ref, after!, holder, context, rules) : poolAddition(ref, after!),
+        poolOwner && !isUnknown(after) ? poolAdoption(ref, after!, poolOwner, context, rules) : poolAddition(ref, after!),
       ];
     }
     if (isUnknown(after)) {
@@ -86,7 +86,7 @@ export function planPools(
     if (!after) {
       const newOwner = attachedPools(context).includes(pool)
         ? "a NodePool"
-        : holder && holder.by !== "cluster" && describeOwner(holder.owner);
+        : poolOwner && poolOwner.by !== "cluster" && describeOwner(poolOwner.owner);
       return [
         newOwner
           ? change({ action: "handOver", effect: "in place", pool, note: `to ${newOwner}` })
@@ -94,8 +94,8 @@ export function planPools(
       ];
     }
     const changes = poolChanges(ref, before, after, rules);
-    if (changes.length === 0 || !live || holder?.by === "cluster") return changes;
-    const fate = holder ? `now belongs to ${describeOwner(holder.owner)}` : "was deleted outside Pulumi";
+    if (changes.length === 0 || !live || poolOwner?.by === "cluster") return changes;
+    const fate = poolOwner ? `now belongs to ${describeOwner(poolOwner.owner)}` : "was deleted outside Pulumi";
     return [refusal(pool, `${fate}. Run \`pulumi refresh\`.`)];
   });
 }

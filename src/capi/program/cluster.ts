@@ -7,7 +7,7 @@ import { type Fields, own } from "../../core/values";
 import type { ObjectRef } from "../../kube/id";
 import type { ClusterCondition } from "../spec";
 
-/** What makes a cluster one of PCD-K's, or of any ClusterClass. */
+/** What makes a cluster one of a platform's, or of any ClusterClass. */
 export interface ClusterKind {
   kind: Declaration["kind"];
   /** The type tokens of the components that it can move between without a diff. */

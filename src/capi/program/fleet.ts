@@ -37,7 +37,7 @@ export interface FleetOf<Layer, Member> {
   clusters: Record<string, Layer & { wave?: string; options?: Omit<pulumi.CustomResourceOptions, "parent"> }>;
 }
 
-/** What makes a fleet one of PCD-K's clusters, or of any ClusterClass. */
+/** What makes a fleet one of a platform's clusters, or of any ClusterClass. */
 export interface FleetKind<Member> {
   /** The component's type token. */
   type: string;

@@ -113,7 +113,7 @@ export function inspectors<Spec extends Named<CommonSpec>, PoolSpec extends Node
     });
     const annotated = isPaused(metadata) && !isOurs("annotations", PAUSED);
     return [
-      ...(cluster.paused ? [paused("the cluster has spec.paused")] : []),
+      ...(cluster.pausedBy ? [paused(`the cluster has ${cluster.pausedBy}`)] : []),
       ...(annotated ? [paused(`the cluster has the annotation ${PAUSED}`)] : []),
       ...[...keys, ...flags, ...variables].map((path) => undeclaredField(path)),
       ...pools,

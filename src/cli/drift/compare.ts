@@ -54,7 +54,7 @@ function ownership({ call, state }: Recorded, { owner }: Identity): string | und
   if (!owner) return "has lost its owner annotation";
   if (state) return owner.claim === state.claim ? undefined : `belongs to ${describeOwner(owner)}`;
   if (isRequester(owner, call.context.requester)) return undefined;
-  return `is marked as ${describeOwner(owner)}. ${SHOW_SECRETS} to tell a takeover from a rename`;
+  return `is recorded as owned by ${describeOwner(owner)}. ${SHOW_SECRETS} to tell a takeover from a rename`;
 }
 
 async function findingsOf(recorded: Recorded): Promise<Finding[]> {

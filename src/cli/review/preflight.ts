@@ -12,7 +12,7 @@ const reportSchema = z.object({
 
 /** The change in what the clusters hold of OpenStack, as far as a preflight has counted it. */
 export interface Usage extends Required<Totals> {
-  /** How many resources add, replace or delete machines whose size is not, or not wholly, in these sums. */
+  /** How many resources add, replace or delete machines whose size is not, or not wholly, in these totals. */
   uncounted: number;
 }
 
@@ -31,7 +31,7 @@ export function usageOf(resources: Resource[], moving: Set<string>): Usage | und
 
 export function usageLine({ cores, ramMiB, diskGiB, uncounted }: Usage): string {
   const signed = (amount: number): string => `${amount < 0 ? "" : "+"}${+amount.toFixed(1)}`;
-  const sums = `${signed(cores)} cores, ${signed(ramMiB / 1024)} GiB of RAM, ${signed(diskGiB)} GiB of disk`;
+  const amounts = `${signed(cores)} cores, ${signed(ramMiB / 1024)} GiB of RAM, ${signed(diskGiB)} GiB of disk`;
   const rest = uncounted > 0 ? ` This leaves out all or part of ${counted(uncounted, "resource")}.` : "";
-  return `Change in OpenStack: ${sums}.${rest}`;
+  return `Change in OpenStack: ${amounts}.${rest}`;
 }

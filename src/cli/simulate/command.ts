@@ -59,7 +59,7 @@ Other providers in the program are not simulated. Exits as COMMAND does.
     "api-versions": { value: "LIST", help: "Serve v1beta1 (the default), v1beta2, or v1beta1,v1beta2" },
     "documented-only": { help: "Serve only what Platform9's API reference documents" },
     openstack: { value: "FILE", help: "Simulate the flavors, images, networks and quota in this YAML file" },
-    stall: { value: "CAUSE", help: "Rehearse a stall, as in refused or neverBoots,pool=gpu; may be repeated" },
+    stall: { value: "CAUSE", help: "Simulate a stall, as in refused or neverBoots,pool=gpu; may be repeated" },
     verbose: { help: "Print each write, with its body, to standard error" },
   },
   wraps: true,

@@ -137,13 +137,13 @@ export class ProviderCall<Spec extends Named<CommonSpec>, Live> implements Subje
     for (const warning of new Set(masked.flatMap(({ warnings = [] }) => warnings))) await this.warn(warning);
   }
 
-  operation(facts: Pick<Operation<Spec, Live>, "action" | "owner" | "resuming" | "onObserved">): Operation<Spec, Live> {
+  operation(given: Pick<Operation<Spec, Live>, "action" | "owner" | "resuming" | "onObserved">): Operation<Spec, Live> {
     const { clock, timing } = this.run.session;
-    const allowed = this.spec.timeouts?.[facts.action] ?? DEFAULT_TIMEOUTS[facts.action];
+    const allowed = this.spec.timeouts?.[given.action] ?? DEFAULT_TIMEOUTS[given.action];
     const deadline = clock.now() + parseDuration(allowed)!;
     const report = (status: string): Promise<void> => this.report(status);
     return {
-      ...facts,
+      ...given,
       ...this.context,
       spec: this.spec,
       warn: (message) => this.warn(message),

@@ -28,8 +28,8 @@ export function clusterCreation(spec: ClusterSpec): MagnumChange[] {
 }
 
 /** Our further groups. State lacks one that a failed or killed run added, and whether it upgraded each group. */
-function existingGroups(olds: ClusterSpec, news: ClusterSpec, facts: PlanContext<Live>): Record<string, GroupSpec> {
-  const { live, outputs, unfinished } = facts;
+function existingGroups(olds: ClusterSpec, news: ClusterSpec, context: PlanContext<Live>): Record<string, GroupSpec> {
+  const { live, outputs, unfinished } = context;
   const recorded: Record<string, GroupSpec> = olds.nodeGroups ?? {};
   if (!live) {
     const known = [...DEFAULT_GROUPS, ...keysOf(recorded)];
@@ -62,16 +62,16 @@ function planLostGroups(news: ClusterSpec, changes: MagnumChange[], live: Live):
     .map((pool) => change({ effect: "refused", pool, note: DELETED_OUTSIDE }));
 }
 
-export function planCluster(olds: ClusterSpec, news: ClusterSpec, facts: PlanContext<Live>): MagnumChange[] {
-  const { live, unfinished } = facts;
+export function planCluster(olds: ClusterSpec, news: ClusterSpec, context: PlanContext<Live>): MagnumChange[] {
+  const { live, unfinished } = context;
   if (live?.groupsError) {
-    const guessed = planCluster(olds, news, { ...facts, live: undefined });
+    const guessed = planCluster(olds, news, { ...context, live: undefined });
     return guessed.map((planned) => ({ ...planned, unchecked: [...planned.unchecked, "hidden"] }));
   }
-  const existing = existingGroups(olds, news, facts);
+  const existing = existingGroups(olds, news, context);
   const names = live?.groups.map(({ name }) => name) ?? [...DEFAULT_GROUPS, ...keysOf(existing)];
-  const at = (pool: string): Pool => poolOf(pool, olds, facts);
-  const upgrade = upgradeOf(olds, news, facts);
+  const at = (pool: string): Pool => poolOf(pool, olds, context);
+  const upgrade = upgradeOf(olds, news, context);
   const upgrading = upgrade !== undefined;
   const oldSize = (pool: string): NodeGroup | undefined => own(existing, pool) ?? sizeInputs(olds, pool);
 

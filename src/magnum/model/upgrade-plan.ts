@@ -50,8 +50,8 @@ function surelyRolls({ cluster, template, target }: Live): boolean {
 }
 
 /** The upgrade that the program asks for, or that an earlier run began and did not end. */
-export function upgradeOf(olds: ClusterSpec, news: ClusterSpec, facts: PlanContext<Live>): Upgrade | undefined {
-  const { outputs, live, unfinished } = facts;
+export function upgradeOf(olds: ClusterSpec, news: ClusterSpec, context: PlanContext<Live>): Upgrade | undefined {
+  const { outputs, live, unfinished } = context;
   const earlier = [olds.lastSettled?.clusterTemplate, olds.clusterTemplate];
   const former = earlier.find((template) => template !== undefined && !usesTemplate(outputs, template));
   // Offline, a former template is all that shows of an upgrade that did not end.

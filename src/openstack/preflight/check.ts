@@ -17,7 +17,7 @@ export type Login = () => Promise<Cloud | undefined>;
  * In a "preview" nothing changes, so one reading serves the whole run. In an "update" the changes that pass are
  * under way. "alone" is a change that is only thought of, and adds to no total.
  */
-export type Occasion = "preview" | "update" | "alone";
+export type CheckMode = "preview" | "update" | "alone";
 
 interface Project {
   cache: Cache;
@@ -39,7 +39,7 @@ async function checkOnce(
   session: Session,
   cloud: Cloud,
   change: ClusterChange,
-  occasion: Occasion,
+  mode: CheckMode,
   freshness: Freshness,
   signal: AbortSignal,
 ): Promise<Report & { oldest: number }> {
@@ -48,7 +48,7 @@ async function checkOnce(
   const inventory = await readInventory(reader, cloud, change);
 
   // Nothing is awaited from here on, so that each of two changes at once sees the other or is seen by it.
-  const ledgers = occasion === "alone" ? new Map<string, Ledger>() : project.ledgers;
+  const ledgers = mode === "alone" ? new Map<string, Ledger>() : project.ledgers;
   const balances = limitedResources(inventory).map((resource): Balance => {
     const ledger = ledgers.get(resource.name) ?? new Ledger();
     ledgers.set(resource.name, ledger);
@@ -62,7 +62,7 @@ async function checkOnce(
     ...[...reader.unread].map(([reason, lists]) => notChecked(listed([...lists].sort(), Infinity), reason)),
   ];
   // A preview also counts a change that fails only for the others' sake, so that the last line has the run's total.
-  const counts = occasion === "preview" ? !balances.some(shortAlone) : !(change.stops && failing(findings));
+  const counts = mode === "preview" ? !balances.some(shortAlone) : !(change.stops && failing(findings));
   for (const { resource, need } of counts ? balances : []) {
     ledgers.get(resource.name)!.record(change, need);
   }
@@ -74,9 +74,9 @@ export async function checkChange(
   session: Session,
   login: Login,
   change: ClusterChange,
-  occasion: Occasion,
+  mode: CheckMode,
 ): Promise<Report | undefined> {
-  const maxAge = occasion === "update" ? session.timing.sharedList : Infinity;
+  const maxAge = mode === "update" ? session.timing.sharedList : Infinity;
   return withDeadline(session, async (signal) => {
     let cloud: Cloud | undefined;
     try {
@@ -86,11 +86,11 @@ export async function checkChange(
     }
     if (!cloud) return undefined;
     const since = projectOf(session, cloud).cache.serial;
-    const { oldest, ...report } = await checkOnce(session, cloud, change, occasion, { maxAge }, signal);
-    if (occasion !== "update" || !failing(report.findings) || oldest >= since) return report;
+    const { oldest, ...report } = await checkOnce(session, cloud, change, mode, { maxAge }, signal);
+    if (mode !== "update" || !failing(report.findings) || oldest >= since) return report;
     // The same `up` may have created what was missing since another cluster read the list.
     const { findings, totals } = await withDeadline(session, (again) =>
-      checkOnce(session, cloud, change, occasion, { maxAge, since }, again),
+      checkOnce(session, cloud, change, mode, { maxAge, since }, again),
     );
     return { findings, totals };
   });
