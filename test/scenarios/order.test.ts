@@ -33,6 +33,23 @@ scenario("a pool grows and is ready before another shrinks or goes, also on a re
   expect(Object.keys((await s.api.get()).metadata.annotations)).not.toContain("pulumi-pcdk/growing");
 });
 
+for (const rerun of [false, true]) {
+  scenario(
+    `a pool that waits for its removal is said to roll with a new default${rerun ? ", on a rerun" : ""}`,
+    async (s) => {
+      await s.stack.up(sized({ old: 1 }));
+      await s.platform.holdMachines(rerun);
+      if (rerun) await timeOutAt(s.stack, sized({ next: 1 }), /pool "next" is not ready/);
+      await s.platform.holdMachines(false);
+      const mayRoll = async (inputs: object) =>
+        (await s.stack.preview(sized({ next: 1 }, inputs))).lines.some((line) => /"old".*may replace 1 /.test(line));
+      // The pool can be pinned to the image that it has, but not to having no root volume.
+      expect(await mayRoll({ workerNode: { ...workerNode, imageName: "ub24" } })).toBe(false);
+      expect(await mayRoll({ rootVolume: { sizeGiB: 40 } })).toBe(true);
+    },
+  );
+}
+
 scenario("when the new pool of a swap is deleted during the wait, up fails and keeps the old one", async (s) => {
   await s.stack.up(sized({ old: 1 }));
   await s.platform.holdMachines(true);

@@ -1,15 +1,17 @@
 import type { PlanContext } from "../../core/backend";
 import { describeOwner } from "../../core/owner";
 import { change, movesMachines, type Unchecked, uncheckedIf, worstFirst } from "../../core/plan/change";
-import { hasUnknown, own, same } from "../../core/values";
+import { copy, type Fields, hasUnknown, own, same } from "../../core/values";
 import { deferredPools, pauseOf } from "./annotations";
-import { type Cluster, type Deployment, type Live, poolOf } from "./cluster";
+import { type Cluster, type Deployment, type Live, type LivePool, poolOf } from "./cluster";
 import { forecastCluster } from "./cluster-forecast";
 import { deploymentsOf, heldPools, leavingDeployments, poolCounts } from "./counts";
 import { type CapiChange, edited, type Editor, editsOf } from "./edits";
 import { poolOwners, rollOf as pendingRoll } from "./ownership";
 import { forecastPool, type PoolView } from "./pool-forecast";
-import { patchInputs, rollOf } from "./rolls";
+import { patchInputs, rollOf, type Side } from "./rolls";
+import type { FlavorRules } from "./rules";
+import { stages } from "./stages";
 
 // Makes a plan's edits in a copy of the cluster, and compares the two as Cluster API's controllers would.
 
@@ -33,10 +35,22 @@ function doubtAbout({ cluster }: Live, deployment: Deployment | undefined): Unch
   return existing !== desired || upToDate !== existing || pendingRoll(cluster) ? "hidden" : undefined;
 }
 
+const isRolling = (deployment: Deployment | undefined): boolean =>
+  !!deployment && deployment.counts.upToDate < deployment.counts.existing;
+
 function isUpgrading({ topology, status }: Cluster, deployment: Deployment | undefined): boolean {
-  const { version = topology.version, counts } = deployment ?? {};
-  const rolling = !!counts && counts.upToDate < counts.existing;
-  return version !== topology.version || (rolling && status.topologyReconciled?.reason === "ClusterUpgrading");
+  const { version = topology.version } = deployment ?? {};
+  const upgrading = status.topologyReconciled?.reason === "ClusterUpgrading";
+  return version !== topology.version || (isRolling(deployment) && upgrading);
+}
+
+const mayGrow = ({ pool, effect, unchecked }: CapiChange): boolean =>
+  pool !== undefined && (effect === "scales" || (effect === "deletes" && unchecked.includes("unknownInput")));
+
+/** The pool as a change of the cluster's defaults leaves it. It cannot keep the lack of a default. */
+function withDefaultsKept(pool: LivePool, { topology }: Cluster, { machineVariables }: FlavorRules): LivePool {
+  const defaults = machineVariables.map((variable) => [variable, own(topology.variables, variable)]);
+  return { ...pool, variables: copy({ ...(Object.fromEntries(defaults) as Fields), ...pool.variables }) };
 }
 
 /** Another owner's pool is in the middle of a roll, which our unfinished update may have begun. */
@@ -177,32 +191,26 @@ export function forecast(changes: CapiChange[], context: ForecastContext, editor
       change({ action: "resume", effect: "deletes", pool, machines: { count: counts.existing } }),
     );
   // A pool that is to go stays until the growing ones are ready, and meanwhile rolls with the cluster.
-  const swapping = [...changes, ...ofPools].some(({ pool, effect }) => pool !== undefined && effect === "scales");
+  const ofAll = [...changes.filter((line) => !isEdit(line)), ...ofPools];
+  const swapping =
+    stages(ofAll, before, context.pools, unfinished).length > 1 || ofAll.some(mayGrow) || (offline && unfinished);
   const shrinking = [...removed, ...ofPools.filter(({ group, effect }) => group === "size" && effect === "deletes")];
-  const meanwhile = (swapping ? shrinking : []).flatMap(({ pool: name }) => {
-    const pool = poolOf(before, name!);
-    const stillUses = editor.rules.machineVariables.map((variable) => [
-      variable,
-      own(before.topology.variables, variable),
-    ]);
-    const kept = pool && { ...pool, variables: { ...(Object.fromEntries(stillUses) as object), ...pool.variables } };
-    const rolls =
-      kept &&
-      rollOf(
-        { cluster: before, pool: kept },
-        { cluster: after, pool: kept },
-        before.topology.version,
-        live,
-        editor.rules,
-      );
-    if (!rolls || sizeOf(name!) === 0) return [];
+  const meanwhile = (swapping ? shrinking : []).flatMap((line) => {
+    const name = line.pool!;
+    const pool = poolOf(before, name);
+    if (!pool || sizeOf(name) === 0) return [];
+    const kept = withDefaultsKept(pool, before, editor.rules);
+    const [olds, news] = [before, after].map((cluster) => ({ cluster, pool: kept })) as [Side, Side];
+    // A pool that stays has a line of its own for a roll that is under way.
+    const underWay = removed.includes(line) && !pool.onDelete && isRolling(deployments.get(name));
+    if (!underWay && !rollOf(olds, news, before.topology.version, live, editor.rules)) return [];
     if (pool.onDelete) {
       const upgrades = !hasUnknown(after.topology.version) && after.topology.version !== before.topology.version;
       const note = "would stall the upgrade before it shrinks, as its strategy is OnDelete. Shrink it first.";
       if (upgrades && !held.has(pool.name)) return [change({ effect: "refused", pool: name, note })];
     }
     const note = "rolls with the cluster until it shrinks";
-    return [change({ effect: "rolls", pool: name, note, machines: { count: sizeOf(name!) }, unchecked: ["underWay"] })];
+    return [change({ effect: "rolls", pool: name, note, machines: { count: sizeOf(name) }, unchecked: ["underWay"] })];
   });
 
   const ofCluster = forecastCluster(
