@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { CHECKOUT } from "../support/project";
 import { toolFolder } from "../support/tools";
@@ -11,4 +11,8 @@ test.each(readdirSync(folder))("actionlint finds nothing in %s", (file) => {
     encoding: "utf8",
   });
   expect({ status, output: stdout + stderr }).toEqual({ status: 0, output: "" });
+});
+
+test("the drift workflow fails on a warning, such as a version that is behind", () => {
+  expect(readFileSync(join(folder, "drift.yml"), "utf8")).toMatch(/pcdk review .*--fail-on \S*warnings/);
 });

@@ -40,6 +40,18 @@ endToEnd("a pool moves to a NodePool and back, and keeps its machines", async ({
   expect(poolsOf(await api.get()) ?? []).toEqual([]);
 });
 
+endToEnd.full("a move that the cluster cannot hear of in time fails the preview", async ({ project, declare }) => {
+  declare('new pcd.Cluster("dev", { ...base, pools: { gpu: { replicas: 1 } } });');
+  await project.up();
+  for (const pool of [
+    'setTimeout(() => new pcd.NodePool("gpu", { cluster, replicas: 1 }), 100);',
+    'new pcd.NodePool("gpu", { cluster, name: pulumi.output("gpu"), replicas: 1, adopt: true });',
+  ]) {
+    declare(`const cluster = new pcd.Cluster("dev", base);\n${pool}`);
+    expect(await project.failure("preview")).toContain("move it in two steps");
+  }
+});
+
 endToEnd("a wave starts only when the one before is ready, also on a rerun", async (run) => {
   const { project, declare, platform, tap } = run;
   const roll = (imageName: string, update: string) =>

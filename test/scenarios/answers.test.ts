@@ -82,6 +82,9 @@ scenario("what the server could not store or convert is refused before it is sen
   await stack.up(sized(0));
   const annotations = { a: large, b: large };
   expect(await failure(stack.preview(sized(0, { annotations })))).toMatch(/annotations are larger than/);
+  // These would fit by themselves, but would leave no room for the owner's annotations.
+  const tight = { a: "x".repeat(250 * 1024) };
+  expect(await failure(stack.preview(sized(0, { annotations: tight })))).toMatch(/annotations are larger than/);
   const pools = { a: { replicas: 0, annotations } };
   expect(await failure(stack.preview(dev({ pools })))).toMatch(/pools.a.annotations are larger than/);
   expect(tap.requests.filter(isDryRun)).toEqual([]);

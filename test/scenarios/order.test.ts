@@ -136,6 +136,9 @@ scenario("a pool that is short of machines holds up no change to something else"
       expect.stringMatching(/pool "a" is not ready[^]*did not wait for it/),
     ]);
   }
+  // Unless a later wave depends on it.
+  const gating = dev({ pools: { a: { replicas: 1 } }, labels: { team: "web" } }, { hints: { gates: true } });
+  await timeOutAt(s.stack, gating, /pool "a" is not ready/);
 });
 
 scenario("what reaches a cluster's NodePools is not called harmless", async (s) => {

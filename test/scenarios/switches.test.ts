@@ -98,6 +98,17 @@ scenario("new bounds do not move an autoscaled pool, and the preview says so", a
   const { lines } = await s.stack.up(dev({ pools: { a: { autoscale: { min: 3, max: 9 } } } }));
   expect(lines).toEqual([expect.stringMatching(/1\.\.9 -> 3\.\.9 \(its count stays at 1 until .*\): in place$/)]);
   expect(await machineNames(s)).toHaveLength(1);
+
+  await s.platform.autoscale("dev", "a", 4);
+  await eventually(
+    () => s.api.deployments(),
+    ([{ status }]: any) => expect(status.readyReplicas).toBe(4),
+  );
+  const lowered = await s.stack.up(dev({ pools: { a: { autoscale: { min: 1, max: 3 } } } }));
+  expect(lowered.lines).toEqual([
+    expect.stringMatching(/3\.\.9 -> 1\.\.3 \(its count stays at 4 until .*\): in place$/),
+  ]);
+  expect(await machineNames(s)).toHaveLength(4);
 });
 
 scenario("annotations that act on machines are refused or warned of", async ({ stack }) => {

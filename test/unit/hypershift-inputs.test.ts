@@ -125,3 +125,9 @@ test("an unknown at any depth passes the check", async () => {
     }
   }
 });
+
+test("a likely misspelling is warned of deep inside what passes through", async () => {
+  const kubevirt = { rootVolume: { type: "Persistent", persistent: { storage: "fast" } } };
+  const { warnings } = await preview({}, { platform: { type: "KubeVirt", kubevirt } });
+  expect(warnings).toContainEqual(expect.stringMatching(/rootVolume\.persistent\.storage .*"storageClass"/));
+});
