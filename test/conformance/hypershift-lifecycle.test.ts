@@ -2,11 +2,9 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { kubeconfigText, type Namespace, openNamespace, scenario } from "../hypershift/management-cluster";
 import { CLUSTER, POOL } from "../hypershift/programs";
-import { FULL } from "../support/full";
+import { fullTest } from "../support/full";
 import { Project } from "../support/project";
 import { failure, Stack } from "../support/stack";
-
-const fullTest = FULL ? test : test.skip;
 
 scenario("logs in by token, client certificate and exec plugin, over TLS", async ({ server, namespace, program }) => {
   const { certFile, keyFile } = server.clientCertificate;

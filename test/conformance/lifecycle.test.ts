@@ -4,10 +4,12 @@ import { addPulumiKubernetes } from "../support/pulumi-kubernetes";
 
 endToEnd("the real CLI takes a cluster through its life on the real controllers", lifecycle);
 
-endToEnd("so does a CLI that hands providers no stack config", lifecycle, { cli: "old-pulumi" });
-
 for (const [title, options, versions] of [
-  ["the oldest SDK of the peer range", { sdk: "oldest-sdk" }, /^3\.216\./],
+  [
+    "the oldest SDK of the peer range, under a CLI that hands providers no stack config",
+    { sdk: "oldest-sdk", cli: "old-pulumi" },
+    /^3\.216\./,
+  ],
   ["the newest SDK, on Node.js 24", { sdk: "newest-sdk", node: "node-24" }, /^3\.279\.\d+ v24\./],
 ] as const) {
   endToEnd(

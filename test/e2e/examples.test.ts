@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { connect, poolsOf, variablesOf } from "../contract/api";
 import { type EndToEnd, endToEnd } from "../support/end-to-end";
+import { FULL } from "../support/full";
 import { CHECKOUT } from "../support/project";
 import { toolPath } from "../support/tools";
 
@@ -43,6 +44,7 @@ for (const [example, check] of Object.entries(CHECKS)) {
       await platform.addHosts(3);
       await project.up();
       await check(run);
+      if (!FULL) return;
       await project.destroy();
       expect((await api.get("clusters")).items).toEqual([]);
     },

@@ -35,7 +35,7 @@ const HEADS = {
 
 for (const [define, source, manager, type] of [
   [endToEnd, pack, "npm", "module"],
-  [endToEnd, gitUrl, "pnpm", "commonjs"],
+  [endToEnd.full, gitUrl, "pnpm", "commonjs"],
   [endToEnd.full, pack, "pnpm", "module"],
   [endToEnd.full, gitUrl, "npm", "commonjs"],
 ] as const) {
