@@ -64,4 +64,3 @@ export function assertConvertible(before: Cluster | undefined, after: WireCluste
       "which Cluster API cannot convert between its API versions.",
   );
 }
-

@@ -77,7 +77,9 @@ export function planPools(
     const poolOwner = live && poolOf(live.cluster, pool) && ownerOf!(pool);
     if (!before) {
       return [
-        poolOwner && !isUnknown(after) ? poolAdoption(ref, after!, poolOwner, context, rules) : poolAddition(ref, after!),
+        poolOwner && !isUnknown(after)
+          ? poolAdoption(ref, after!, poolOwner, context, rules)
+          : poolAddition(ref, after!),
       ];
     }
     if (isUnknown(after)) {
