@@ -13,6 +13,7 @@ import { scratchFolder } from "../support/project";
 import { toolFolder } from "../support/tools";
 
 // For the same files and environment, we send the real openstacksdk's login to its Keystone, and use its endpoints.
+// docs/login.md names the two differences, which keep released programs working. Unit tests hold those.
 
 interface Case {
   env?: Record<string, string>;
@@ -80,7 +81,6 @@ const CASES: Record<string, Case> = {
       [`${name}, in clouds.yaml`, cloud(auth, { region_name: "one", ...more })],
     ]),
   ),
-  "a password and an application credential": { env: openrc({ ...credential, ...password }) },
   "a cloud, with another's openrc file sourced": cloud(password, undefined, lab),
   "an application credential, with another's openrc file sourced": cloud(
     credential,
@@ -97,7 +97,6 @@ const CASES: Record<string, Case> = {
     undefined,
     openrc({ ...password, project_name: "b" }),
   ),
-  "a cloud, with a password left in the environment": cloud(password, undefined, { OS_PASSWORD: "left" }),
   "the first of regions": cloud(password, { regions: ["two", "one"] }),
   "regions with commas": cloud(password, { region_name: "two,one" }),
   "a region's values": cloud(password, {
