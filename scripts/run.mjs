@@ -11,8 +11,8 @@ const args = given.filter((arg) => arg !== "--conformance");
 
 const SIMULATED = ["unit", "simulator", "e2e"];
 const CONFORMANCE = ["conformance", "conformance-1.14", "conformance-v1beta2"];
-// Only the full run needs Magnum's Helm driver, and installs it on first use.
-const conformanceTools = toolNames.filter((name) => !["tofu", "magnum-helm"].includes(name));
+const FULL_ONLY = process.env.FULL === "1" ? [] : ["magnum-helm", "pulumi-kubernetes"];
+const conformanceTools = toolNames.filter((name) => !["tofu", ...FULL_ONLY].includes(name));
 
 const tasks = {
   demo: { tools: ["pulumi"], command: [process.execPath, "scripts/demo.mjs", ...args] },

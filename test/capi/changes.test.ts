@@ -1,4 +1,5 @@
 import { labels } from "../rig/names";
+import { inFull } from "../support/full";
 import { failure, Stack } from "../support/stack";
 import { onTenant, type Tenant } from "./tenant";
 
@@ -58,23 +59,26 @@ onTenant("a variable that breaks the class's schema fails the preview, naming it
   );
 });
 
-onTenant("a missing class stops up before it creates or deletes anything", async ({ stack, dev, client, path }) => {
-  const missing = dev({ class: "quickstart" });
-  expect((await stack.preview(missing)).warnings.join()).toContain('there is no ClusterClass "quickstart"');
-  expect(await failure(stack.up(missing))).toContain('there is no ClusterClass "quickstart"');
-  expect(await client.list(path("clusters"))).toEqual([]);
+inFull(onTenant)(
+  "a missing class stops up before it creates or deletes anything",
+  async ({ stack, dev, client, path }) => {
+    const missing = dev({ class: "quickstart" });
+    expect((await stack.preview(missing)).warnings.join()).toContain('there is no ClusterClass "quickstart"');
+    expect(await failure(stack.up(missing))).toContain('there is no ClusterClass "quickstart"');
+    expect(await client.list(path("clusters"))).toEqual([]);
 
-  await stack.up(dev());
-  const moved = dev(
-    { class: "quickstart", clusterNetwork: { serviceDomain: "a.test" } },
-    { deleteBeforeReplace: true },
-  );
-  expect(await failure(stack.up(moved))).toContain('there is no ClusterClass "quickstart"');
-  expect(await client.list(path("clusters"))).toHaveLength(1);
-  expect(await failure(stack.preview(dev({ clusterNetwork: { serviceDomain: "a.test" } })))).toContain(
-    "deleteBeforeReplace",
-  );
-});
+    await stack.up(dev());
+    const moved = dev(
+      { class: "quickstart", clusterNetwork: { serviceDomain: "a.test" } },
+      { deleteBeforeReplace: true },
+    );
+    expect(await failure(stack.up(moved))).toContain('there is no ClusterClass "quickstart"');
+    expect(await client.list(path("clusters"))).toHaveLength(1);
+    expect(await failure(stack.preview(dev({ clusterNetwork: { serviceDomain: "a.test" } })))).toContain(
+      "deleteBeforeReplace",
+    );
+  },
+);
 
 onTenant("an upgrade is previewed pool by pool, and up returns when no old machine is left", async (tenant) => {
   const { stack, dev } = tenant;
@@ -103,7 +107,7 @@ onTenant("an upgrade is previewed pool by pool, and up returns when no old machi
   await expectNoDrift(stack, next);
 });
 
-onTenant("a deferred pool is said to wait, is not awaited, and holds back the next upgrade", async (tenant) => {
+inFull(onTenant)("a deferred pool is said to wait, is not awaited, and holds back the next upgrade", async (tenant) => {
   const { stack, dev } = tenant;
   const program = (version: string, deferred: boolean) => {
     const annotations = deferred ? { "topology.cluster.x-k8s.io/defer-upgrade": "" } : undefined;
@@ -123,7 +127,7 @@ onTenant("a deferred pool is said to wait, is not awaited, and holds back the ne
   expect(await versionsOf(tenant)).toEqual(["a v1.34.1", "b v1.34.1"]);
 });
 
-onTenant("another stack's NodePool is named in an upgrade, and goes through it", async (tenant) => {
+inFull(onTenant)("another stack's NodePool is named in an upgrade, and goes through it", async (tenant) => {
   const { stack, dev, env } = tenant;
   await stack.up(dev());
   const team = new Stack({ env }, "team");

@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { scenario as onHyperShift } from "../hypershift/management-cluster";
 import { API } from "../hypershift/operator";
 import { useMagnum } from "../magnum-rig/suite";
-import { FULL } from "../support/full";
 import { driftOf, pcdk } from "../support/pcdk";
 import { recreatable } from "../support/released-state";
 
@@ -26,9 +25,8 @@ onHyperShift("HyperShift: a pause, a label and a pool that nobody declares", asy
 });
 
 const { scenario } = useMagnum();
-const onMagnum: typeof scenario = FULL ? scenario : (name) => test.skip(name, () => {});
 
-onMagnum("Magnum: a released state, and then a resize, a new group and an upgrade", async (tenant) => {
+scenario.full("Magnum: a released state, and then a resize, a new group and an upgrade", async (tenant) => {
   const { env, api, templates, createOutside, addGroupOutside, settled, until } = tenant;
   const { objects, state } = JSON.parse(readFileSync(join(__dirname, "../fixtures/state/magnum-1.json"), "utf8"));
   const uuid = await createOutside({ labels: objects.labels });

@@ -132,7 +132,7 @@ async function withProject(run: (space: Namespace, project: Project, declare: De
 }
 type Declare = (cluster?: object, options?: object, pool?: object) => void;
 
-test("under the real engine, the endpoint stays known in an update's preview, and a destroy drains no node", () =>
+fullTest("under the real engine, the endpoint stays known in an update's preview, and a destroy drains no node", () =>
   withProject(async ({ faults, list }, project, declare) => {
     declare();
     await project.up();
@@ -141,7 +141,8 @@ test("under the real engine, the endpoint stays known in an update's preview, an
     faults.blockDrain = true;
     await project.destroy();
     expect([await list("hostedclusters"), await list("nodepools")]).toEqual([[], []]);
-  }));
+  }),
+);
 
 fullTest("a renamed cluster takes its old pool along, and a retained one does not keep its pool", () =>
   withProject(async ({ faults, list, tap }, project, declare) => {

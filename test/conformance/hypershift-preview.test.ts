@@ -2,4 +2,4 @@ import { openHyperShiftSubject } from "../hypershift/preview-subject";
 import { previewCheck } from "../preview-check/check";
 import { FULL } from "../support/full";
 
-previewCheck("HyperShift", openHyperShiftSubject, { steps: FULL ? 300 : 20 });
+previewCheck("HyperShift", openHyperShiftSubject, { steps: FULL ? 300 : 12 });

@@ -2,7 +2,7 @@ import { endToEnd, previewedSteps } from "../support/end-to-end";
 import { lifecycle } from "../support/lifecycle";
 import { addPulumiKubernetes } from "../support/pulumi-kubernetes";
 
-endToEnd("the real CLI takes a cluster through its life on the real controllers", lifecycle);
+endToEnd.full("the real CLI takes a cluster through its life on the real controllers", lifecycle);
 
 for (const [title, options, versions] of [
   [
@@ -13,7 +13,7 @@ for (const [title, options, versions] of [
   ["the newest SDK, on Node.js 24", { sdk: "newest-sdk", node: "node-24" }, /^3\.279\.\d+ v24\./],
 ] as const) {
   endToEnd(
-    `so does ${title}`,
+    `a cluster goes through its life on ${title}`,
     async (run) => {
       const script = '`${require("@pulumi/pulumi/package.json").version} ${process.version}`';
       expect((await run.project.start("node", ["--print", script]).done).output).toMatch(versions);
@@ -23,7 +23,7 @@ for (const [title, options, versions] of [
   );
 }
 
-endToEnd(
+endToEnd.full(
   "the kubernetes example deploys into its cluster, and a scale leaves the workload alone",
   async ({ project }) => {
     addPulumiKubernetes(project);

@@ -7,39 +7,36 @@ import { openProject } from "../support/openstack-project";
 import { diagnose, pcdk } from "../support/pcdk";
 
 const { scenario } = useMagnum();
-const full = FULL ? scenario : (name: string) => test.skip(name, () => {});
+const { full } = scenario;
 
-scenario(
-  "import prints what differs from the template, without secrets, and adopting writes nothing",
-  async (tenant) => {
-    const { env, stack, tap, writesOf } = tenant;
-    const labels = { monitoring_enabled: "true", grafana_admin_passwd: "marker" };
-    const uuid = await tenant.createOutside({ node_count: 2, docker_volume_size: 30, labels, merge_labels: true });
-    await tenant.addGroupOutside("db", { role: "db", min_node_count: 1, max_node_count: 3, labels: { a: "b" } });
-    const twin = await tenant.createOutside();
-    const ambiguous = await pcdk(["import", "dev", "--backend", "magnum"], { env });
-    expect(ambiguous).toEqual({ code: 1, stdout: "", stderr: expect.stringContaining(twin) });
+full("import prints what differs from the template, without secrets, and adopting writes nothing", async (tenant) => {
+  const { env, stack, tap, writesOf } = tenant;
+  const labels = { monitoring_enabled: "true", grafana_admin_passwd: "marker" };
+  const uuid = await tenant.createOutside({ node_count: 2, docker_volume_size: 30, labels, merge_labels: true });
+  await tenant.addGroupOutside("db", { role: "db", min_node_count: 1, max_node_count: 3, labels: { a: "b" } });
+  const twin = await tenant.createOutside();
+  const ambiguous = await pcdk(["import", "dev", "--backend", "magnum"], { env });
+  expect(ambiguous).toEqual({ code: 1, stdout: "", stderr: expect.stringContaining(twin) });
 
-    let imported!: Awaited<ReturnType<typeof importInto>>;
-    const adopt = async () => (imported = await importInto(stack, tap, "--all", "--backend", "magnum"));
-    expect(await writesOf(adopt)).toEqual([]);
-    const base = { name: "dev", clusterTemplate: "k8s-1.33", masterCount: 1 };
-    expect(imported.inputs).toEqual({
-      [`dev-${twin.slice(0, 8)}`]: { ...base, nodeCount: 1 },
-      [`dev-${uuid.slice(0, 8)}`]: {
-        ...base,
-        nodeCount: 2,
-        dockerVolumeSize: 30,
-        labels: { monitoring_enabled: "true" },
-        mergeLabels: true,
-        nodeGroups: { db: { nodeCount: 1, minNodeCount: 1, maxNodeCount: 3, role: "db", labels: { a: "b" } } },
-      },
-    });
-    expect(imported.notes).toEqual(["labels.grafana_admin_passwd: it may hold a secret"]);
-    expect(imported.stdout + imported.stderr).not.toContain("marker");
-    await adoptWithPulumi(imported.stdout, env);
-  },
-);
+  let imported!: Awaited<ReturnType<typeof importInto>>;
+  const adopt = async () => (imported = await importInto(stack, tap, "--all", "--backend", "magnum"));
+  expect(await writesOf(adopt)).toEqual([]);
+  const base = { name: "dev", clusterTemplate: "k8s-1.33", masterCount: 1 };
+  expect(imported.inputs).toEqual({
+    [`dev-${twin.slice(0, 8)}`]: { ...base, nodeCount: 1 },
+    [`dev-${uuid.slice(0, 8)}`]: {
+      ...base,
+      nodeCount: 2,
+      dockerVolumeSize: 30,
+      labels: { monitoring_enabled: "true" },
+      mergeLabels: true,
+      nodeGroups: { db: { nodeCount: 1, minNodeCount: 1, maxNodeCount: 3, role: "db", labels: { a: "b" } } },
+    },
+  });
+  expect(imported.notes).toEqual(["labels.grafana_admin_passwd: it may hold a secret"]);
+  expect(imported.stdout + imported.stderr).not.toContain("marker");
+  await adoptWithPulumi(imported.stdout, env);
+});
 
 full("doctor finds that a group has no quota for a new machine, and writes nothing", async (tenant) => {
   const noPortLimit = { quota: { port: { limit: -1, used: 0 } } };

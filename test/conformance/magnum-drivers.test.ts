@@ -46,7 +46,7 @@ describe.each<Driver>(FULL ? ["vexxhost", ...HELM] : HELM)("on the driver %s", (
     ]);
   });
 
-  scenario("nodesToRemove is promised only where the driver reads it", async (tenant) => {
+  scenario.full("nodesToRemove is promised only where the driver reads it", async (tenant) => {
     const { stack } = tenant;
     await stack.up(dev({ nodeCount: 3 }));
     const last = (await namesIn(tenant, "default-worker")).at(-1)!;

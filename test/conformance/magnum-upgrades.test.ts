@@ -52,7 +52,7 @@ describe.each<Driver>(FULL ? ["vexxhost", ...HELM] : ["vexxhost"])("on the drive
     expect(stack.state.dev).toMatchObject({ id, outputs: { liveVersion: "1.34.0", stackId: expect.any(String) } });
   });
 
-  scenario("an upgrade that throws is sent again, also after a refresh", async (tenant) => {
+  scenario.full("an upgrade that throws is sent again, also after a refresh", async (tenant) => {
     const { stack, api, refuse, machines, templates, writesOf } = tenant;
     await stack.up(dev());
     await refuse(true);

@@ -5,6 +5,7 @@ import { KubeClient } from "../rig/client";
 import { pathOf } from "../rig/names";
 import type { Release } from "../rig/releases";
 import { openRigTenant } from "../rig/tenant";
+import { inFull } from "../support/full";
 
 // Other tests rely on these abilities of the rig, and would prove nothing if one silently had no effect.
 
@@ -16,7 +17,7 @@ function onRig(
   run: (tenant: Tenant, admin: KubeClient) => Promise<void>,
   plain = false,
 ) {
-  test.concurrent(`${release}: ${name}`, async () => {
+  inFull(test.concurrent)(`${release}: ${name}`, async () => {
     const tenant = await openRigTenant({ release }, { plain });
     const admin = new KubeClient((await rigAddress(release)).api);
     try {

@@ -1,5 +1,6 @@
 import { poolsOf } from "../contract/api";
 import { endToEnd } from "../support/end-to-end";
+import { FULL } from "../support/full";
 import { UP } from "../support/project";
 import { isPatch, isPost } from "../support/scenario";
 
@@ -67,7 +68,7 @@ endToEnd("a wave starts only when the one before is ready, also on a rerun", asy
   tap.requests.length = 0;
   await platform.holdMachines(true);
   roll("new", "2s");
-  for (const flags of [[], ["--continue-on-error"], ["--refresh"]]) {
+  for (const flags of [...(FULL ? [[]] : []), ["--continue-on-error"], ["--refresh"]]) {
     expect(await project.failure(...UP, ...flags)).toContain('cluster "edge": pool "a" is not ready');
   }
   expect(new Set(patched())).toEqual(new Set(["edge"]));

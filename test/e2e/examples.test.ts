@@ -3,7 +3,6 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { connect, poolsOf, variablesOf } from "../contract/api";
 import { type EndToEnd, endToEnd } from "../support/end-to-end";
-import { FULL } from "../support/full";
 import { CHECKOUT } from "../support/project";
 import { toolPath } from "../support/tools";
 
@@ -35,7 +34,7 @@ const CHECKS: Record<string, (run: EndToEnd) => Promise<void>> = {
 };
 
 for (const [example, check] of Object.entries(CHECKS)) {
-  endToEnd(
+  (["openstack", "fleet"].includes(example) ? endToEnd : endToEnd.full)(
     `the ${example} example deploys`,
     async (run) => {
       const { project, platform, api, env } = run;
@@ -44,7 +43,6 @@ for (const [example, check] of Object.entries(CHECKS)) {
       await platform.addHosts(3);
       await project.up();
       await check(run);
-      if (!FULL) return;
       await project.destroy();
       expect((await api.get("clusters")).items).toEqual([]);
     },

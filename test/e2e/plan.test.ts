@@ -69,7 +69,7 @@ endToEnd.full(
   },
 );
 
-endToEnd(
+endToEnd.full(
   "destroy --run-program empties a stack whose cluster is gone, though the program wants its kubeconfig",
   async (run) => {
     const { project, declare, api } = run;

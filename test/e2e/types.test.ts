@@ -1,5 +1,6 @@
 import { cpSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { FULL } from "../support/full";
 import { CHECKOUT, Project } from "../support/project";
 import { BASE } from "../support/scenario";
 
@@ -35,7 +36,7 @@ new pcd.ByohCluster("b", { version, deploymentUnit, pools: { a: { replicas: 1, w
 new pcd.OpenStackCluster("b", { version, deploymentUnit });
 `;
 
-test.each(["node10", "node16"])(
+test.each(FULL ? ["node10", "node16"] : ["node10"])(
   "under %s resolution the packed types compile the examples, take inputs at any depth and refuse the rest",
   async (resolution) => {
     const project = await Project.open();

@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { KubeClient } from "../rig/client";
 import { sharedServer } from "../servers/client";
-import { FULL } from "../support/full";
+import { inFull } from "../support/full";
 import { Stack } from "../support/stack";
 import { isWrite, startWiretap } from "../support/wiretap";
 import type { Machine } from "./machines";
@@ -78,4 +78,4 @@ export function scenario(name: string, run: (space: Namespace) => Promise<void>)
 }
 
 /** The same, for a test that runs only with `FULL=1`. */
-scenario.full = (...args: Parameters<typeof scenario>) => (FULL ? scenario(...args) : test.skip(args[0], () => {}));
+scenario.full = inFull(scenario);

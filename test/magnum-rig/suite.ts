@@ -1,5 +1,5 @@
 import { sharedServer } from "../servers/client";
-import { FULL } from "../support/full";
+import { FULL, inFull } from "../support/full";
 import type { MagnumRig } from "./launch";
 import type { Settings } from "./releases";
 import { openTenant, type Tenant } from "./tenant";
@@ -25,6 +25,6 @@ export function useMagnum(driver: Driver = "vexxhost") {
     );
   }
   /** The same, for a test that runs only with `FULL=1`. Each cluster costs Magnum seconds of CPU. */
-  scenario.full = (...args: Parameters<typeof scenario>) => (FULL ? scenario(...args) : test.skip(args[0], () => {}));
+  scenario.full = inFull(scenario);
   return { open, scenario };
 }

@@ -1,5 +1,6 @@
 import type { Change } from "../../src/core/plan/change";
 import { backend as cluster } from "../../src/pcd/cluster-backend";
+import { FULL, fullTest } from "../support/full";
 import { complaints, runCheck } from "./check";
 import { openPcd } from "./pcd";
 
@@ -47,13 +48,16 @@ const MISTAKES: [name: string, make: () => void, finding: RegExp, seed: number][
   ],
 ];
 
-test.each(MISTAKES)("the check catches a plan that %s", async (_name, make, finding, seed) => {
-  make();
-  const { failures } = await runCheck(openPcd, { steps: 400, seed, lanes: 1, stopAtFailure: true });
-  expect(failures.join()).toMatch(new RegExp(`BROKEN .*(?:${finding.source})`));
-});
+test.each(FULL ? MISTAKES : MISTAKES.slice(0, 3))(
+  "the check catches a plan that %s",
+  async (_name, make, finding, seed) => {
+    make();
+    const { failures } = await runCheck(openPcd, { steps: 400, seed, lanes: 1, stopAtFailure: true });
+    expect(failures.join()).toMatch(new RegExp(`BROKEN .*(?:${finding.source})`));
+  },
+);
 
-test('the check fails a plan that says "may" of every roll, though no line is false', async () => {
+fullTest('the check fails a plan that says "may" of every roll, though no line is false', async () => {
   misplan(({ effect }) => effect === "rolls" && { unchecked: ["unpublished"] })();
   const report = await runCheck(openPcd, { steps: 20 });
   expect(complaints(report)).toEqual([expect.stringMatching(/^too few lines are exact/)]);

@@ -8,7 +8,7 @@ import type { Program } from "../support/stack";
 import type { Fault, Rule } from "../support/wiretap";
 
 // FAULTS=10000 is the long run. SEED repeats a run's choices, though not its timing.
-const FAULTS = Number(process.env.FAULTS ?? (realServers ? (FULL ? 150 : 30) : FULL ? 400 : 150));
+const FAULTS = Number(process.env.FAULTS ?? (realServers ? (FULL ? 150 : 30) : FULL ? 400 : 100));
 const SEED = Number(process.env.SEED ?? 1);
 const LANES = 4;
 

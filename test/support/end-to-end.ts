@@ -1,4 +1,4 @@
-import { FULL } from "./full";
+import { inFull } from "./full";
 import { Project, type ProjectOptions } from "./project";
 import { BASE, openScenario, type Scenario } from "./scenario";
 
@@ -36,7 +36,7 @@ export function endToEnd(name: string, run: (test: EndToEnd) => Promise<void>, o
 }
 
 /** The same, for a test that runs only with `FULL=1`. Other runs list it as skipped. */
-endToEnd.full = (...args: Parameters<typeof endToEnd>) => (FULL ? endToEnd(...args) : test.skip(args[0], () => {}));
+endToEnd.full = inFull(endToEnd);
 
 /** By resource name, what a preview would do to each resource that it does not leave as it is. */
 export async function previewedSteps(project: Project): Promise<Record<string, string>> {

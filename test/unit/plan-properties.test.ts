@@ -16,7 +16,7 @@ import { created, owner, parsed } from "../support/wire";
 
 const { rules } = pcdFlavor;
 const spec = clusterInputs(3).map((inputs) => ({ name: "dev", ...inputs }));
-const seeded = { seed: 1, numRuns: FULL ? 500 : 100 };
+const seeded = { seed: 1, numRuns: FULL ? 500 : 50 };
 const theirs = {
   name: "theirs",
   class: "ost-md",

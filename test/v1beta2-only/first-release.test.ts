@@ -7,7 +7,7 @@ import { KubeClient } from "../rig/client";
 import { startRig } from "../rig/start";
 import { openRigTenant } from "../rig/tenant";
 import { endToEnd, previewedSteps } from "../support/end-to-end";
-import { FULL } from "../support/full";
+import { fullTest } from "../support/full";
 import { CHECKOUT, installPacked, Project, scratchFolder } from "../support/project";
 import { releasedPcdState } from "../support/released-pcd-state";
 import { BASE } from "../support/scenario";
@@ -53,7 +53,7 @@ const program = (imageName: string, flag: string) => `
     pools: { a: { replicas: 1, rollingUpdate: { maxSurge: 2 } } } });
   new pcd.NodePool("gpu", { cluster: dev, autoscale: { min: 1, max: 2 }, workerNode: { imageName: "${imageName}" } });`;
 
-(FULL ? test : test.skip)("so is a stack of the first release itself, when the server drops v1beta1", async () => {
+fullTest("so is a stack of the first release itself, when the server drops v1beta1", async () => {
   // A server of its own, since the shared one must go on serving both versions.
   const { address, stop } = await startRig("1.14");
   const client = new KubeClient(address.api);
