@@ -28,6 +28,9 @@ const METHODS: Record<string, Method> = {
   v3token: "token",
 };
 
+/** Without an `auth_type`, the first that is complete is used. */
+const PREFERRED: Method[] = ["applicationCredential", "password", "token"];
+
 const ADVICE: Record<Method, string> = {
   password: "Check the login's user, password, project and domains.",
   applicationCredential: "Check the application credential's id and secret, and that it has not expired.",
@@ -62,6 +65,8 @@ function conflict(a: Source, b: Source): Key | undefined {
 
 function merge(upper: Values, lower: Values): Values {
   const settled = GROUPS.filter((group) => group.some((key) => upper[key])).flat();
+  // An auth_type describes the secret beside it, not a whole login that takes that secret's place.
+  if (methodOf(upper) && SECRETS.some((key) => lower[key])) settled.push("authType");
   return { ...Object.fromEntries(Object.entries(lower).filter(([key]) => !settled.includes(key as Key))), ...upper };
 }
 
@@ -74,8 +79,16 @@ function methodOf(values: Values): Method | undefined {
     password: user && values.password,
     token: values.keystoneToken,
   };
-  const candidates = values.authType ? [own(METHODS, values.authType)] : (Object.keys(complete) as Method[]);
+  const candidates = values.authType ? [own(METHODS, values.authType)] : PREFERRED;
   return candidates.find((method) => method && complete[method]);
+}
+
+/** A whole login in the environment comes first, unless it is the cloud's own account with a weaker kind of secret. */
+function outranks(environment: Source, cloud: Source): boolean {
+  const method = methodOf(environment.values);
+  if (!method) return false;
+  const inCloud = cloud.values.authUrl && methodOf(cloud.values);
+  return !inCloud || !!conflict(cloud, environment) || PREFERRED.indexOf(method) <= PREFERRED.indexOf(inCloud);
 }
 
 /** The sources that are present, the strongest first. */
@@ -84,7 +97,7 @@ async function sourcesOf(settings: Settings): Promise<Source[]> {
   let cloud = await cloudSource(settings);
   if (!cloud) return [environment, config];
   // Like all of stack config, the cloud that it selects gives way to a login in the environment.
-  if (!cloudInEnvironment(settings) && methodOf(environment.values)) return [environment, cloud, config];
+  if (!cloudInEnvironment(settings) && outranks(environment, cloud)) return [environment, cloud, config];
   if (conflict(cloud, environment)) return [cloud, environment, config];
   const { values } = cloud;
   const isChoice = (key: Key): boolean => CHOICES.test(key) || (SECRETS.includes(key) && key in values);

@@ -167,3 +167,21 @@ test("a password in the environment replaces a cloud's, unless it is for another
   await open({ OS_CLOUD: "prod", ...labOpenrc() });
   expect(passwordsAt(prod)).toEqual(["rotated", "old"]);
 });
+
+const credential = { application_credential_id: "ac", application_credential_secret: "ac-secret" };
+
+test.each([
+  ["applicationCredential", credential, "v3applicationcredential", { OS_USERNAME: "ops", OS_PASSWORD: "typed" }],
+  ["password", { password: "filed" }, "password", { OS_TOKEN: "left-over" }],
+  ["token", { password: "filed" }, "v3oidcpassword", { OS_TOKEN: "issued" }],
+  [
+    "applicationCredential",
+    { password: "filed" },
+    "password",
+    { OS_APPLICATION_CREDENTIAL_ID: "ac", OS_APPLICATION_CREDENTIAL_SECRET: "ac-secret" },
+  ],
+])("the environment and stack config's cloud for one account log in by %s (%#)", async (method, auth, type, env) => {
+  file("clouds.yaml", entry(auth, { auth_type: type }));
+  const account = await readAccount(settingsWith({ OS_AUTH_URL: prod.url, ...env }, { cloud: "prod" }));
+  expect([account.method, account.problem]).toEqual([method, undefined]);
+});
