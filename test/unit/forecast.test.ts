@@ -111,6 +111,8 @@ test("a pool that rolls until it is removed is not waited for afterwards", () =>
 });
 
 const scaled = { replicas: undefined, autoscale: { min: 0, max: 20 } };
+const unknownWeb = { ...topology(), pools: { web: UNKNOWN as any } };
+const paused = (side: Topology) => ({ ...side, annotations: { "cluster.x-k8s.io/paused": "" } });
 const deferred = { annotations: { "topology.cluster.x-k8s.io/defer-upgrade": "" } };
 
 test.each<[string, number, Topology, Topology, string[]]>([
@@ -125,15 +127,20 @@ test.each<[string, number, Topology, Topology, string[]]>([
   ["the removal of an autoscaled pool", 2, topology(scaled), { ...topology(), pools: {} }, ["deletes 20"]],
   ["the end of a deferral", 2, topology(deferred), topology(), ["rolls 2"]],
   ["the end of a pause", 2, topology({ annotations: { "cluster.x-k8s.io/paused": "" } }), topology(), ["rolls 2"]],
-  [
-    "a pool that is not known",
-    2,
-    topology(),
-    { ...topology(), pools: { web: UNKNOWN as any } },
-    ["deletes 2", "rolls undefined"],
-  ],
+  ["a pool that is not known", 2, topology(), unknownWeb, ["deletes 2", "rolls undefined"]],
+  ["an autoscaled pool that is not known", 0, topology(scaled), unknownWeb, ["deletes 20", "rolls undefined"]],
+  ["the end of an empty pool's deferral", 0, topology({ ...deferred, replicas: 0 }), topology({ replicas: 0 }), []],
+  ["the end of a deferral during a pause", 2, paused(topology(deferred)), paused(topology()), []],
+  ["fixing a pool at its size during a pause", 2, paused(topology(scaled)), paused(topology()), []],
 ])("offline, %s gives the most that can happen", (_name, desired, olds, news, expected) => {
   const context = { requester, hints: {}, outputs: { name: "dev", poolStatus: { web: { desired } } } };
   const moving = planTopology(olds, news, context, rules).filter(({ effect }) => effect !== "in place");
   expect(moving.map(({ effect, machines }) => `${effect} ${machines?.count}`)).toEqual(expected);
+});
+
+test("online, a pool that is not known counts the machines that the server has", () => {
+  const counts = { desired: 7, existing: 7, upToDate: 7, available: 7 };
+  expect(forecastOf(topology(scaled), unknownWeb, { counts })).toContain(
+    "may delete 7 machines (an input is not known yet)",
+  );
 });

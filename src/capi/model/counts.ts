@@ -47,12 +47,20 @@ export function poolCounts(live: Live): Map<string, PoolStatus> {
   return new Map(pools.map((pool) => [pool.name, countsOf(pool)]));
 }
 
+/** By pool name, the machines that exist or are on their way. `undefined` if the server hides them. */
+export function poolMachines(live: Live): Map<string, number | undefined> {
+  const deployments = deploymentsOf(live);
+  return new Map(
+    [...poolCounts(live)].map(([pool, { desired }]) => [
+      pool,
+      desired === undefined ? undefined : Math.max(desired, deployments.get(pool)?.counts.existing ?? 0),
+    ]),
+  );
+}
+
 /** All the cluster's workers, or `undefined` if the server hides any pool's. */
 export function totalMachines(live: Live): number | undefined {
-  const deployments = deploymentsOf(live);
-  const sizes = [...poolCounts(live)].map(([pool, { desired = NaN }]) =>
-    Math.max(desired, deployments.get(pool)?.counts.existing ?? 0),
-  );
+  const sizes = [...poolMachines(live).values()].map((count) => count ?? NaN);
   const total = sum([...sizes, ...leavingDeployments(live).map(({ counts }) => counts.existing)]);
   return Number.isNaN(total) ? live.cluster.status.totals?.workers?.existing : total;
 }

@@ -132,10 +132,12 @@ export function forecast(changes: CapiChange[], context: ForecastContext, editor
   const held = heldPools(after, (pool) => deployments.get(pool)?.version ?? before.topology.version);
   const lastSize = (pool: string): number | undefined =>
     (offline ? own(outputs.poolStatus, pool)?.desired : undefined) ?? counts.get(pool)?.desired;
+  // No machine moves during a pause, and a mere possibility must not be refused because of it.
+  const assumesWorst = (pool: string): boolean => offline && !pauseOf(after, pool);
   // Since state was written, the autoscaler may have taken a pool anywhere within its bounds.
   const boundsOf = (pool: string): number[] => {
     const { autoscale } = poolOf(before, pool) ?? {};
-    return offline && autoscale ? [autoscale.min, autoscale.max] : [];
+    return assumesWorst(pool) && autoscale ? [autoscale.min, autoscale.max] : [];
   };
   const sizeOf = (pool: string): number | undefined =>
     boundsOf(pool).length > 0 ? Math.max(lastSize(pool) ?? 0, ...boundsOf(pool)) : lastSize(pool);
@@ -176,7 +178,8 @@ export function forecast(changes: CapiChange[], context: ForecastContext, editor
     const lines = forecasts.length > 1 ? worstOf(forecasts) : forecasts[0]!;
     const released = unpaused || (deferred.has(pool.name) && !stillDeferred.has(pool.name));
     // Only the server knows whether a roll has been waiting for this.
-    if (offline && released && !lines.some(({ effect }) => effect === "rolls")) {
+    const mayResume = assumesWorst(pool.name) && released && sizeOf(pool.name) !== 0;
+    if (mayResume && !lines.some(({ effect }) => effect === "rolls")) {
       lines.push(
         change({ action: "resume", effect: "rolls", pool: pool.name, machines: { count: sizeOf(pool.name) } }),
       );

@@ -3,7 +3,7 @@ import { describeOwner } from "../../core/owner";
 import { change, isKnown, withPossibleRoll } from "../../core/plan/change";
 import { isUnknown, keysOf, own, same, UNKNOWN } from "../../core/values";
 import { type Live, type Pool, poolOf, type Topology } from "./cluster";
-import { totalMachines } from "./counts";
+import { poolMachines, totalMachines } from "./counts";
 import type { CapiChange } from "./edits";
 import { type PoolOwner, poolOwners } from "./ownership";
 import { declaredPool } from "./pool";
@@ -60,6 +60,17 @@ const unknownPools = (path: string[], count: number | undefined, pool?: string):
     }),
   );
 
+/** Without the server, an autoscaled pool may have reached its upper bound since state was written. */
+function mostMachines(
+  name: string,
+  { replicas, autoscale }: Pool,
+  { live, outputs }: PlanContext<Live>,
+): number | undefined {
+  if (live) return poolMachines(live).get(name);
+  const last = own(outputs.poolStatus, name)?.desired ?? asNumber(replicas);
+  return autoscale ? Math.max(last ?? 0, autoscale.max) : last;
+}
+
 /** Which pools come, go and change, and whose they are. */
 export function planPools(
   olds: Topology,
@@ -67,7 +78,7 @@ export function planPools(
   context: PlanContext<Live>,
   rules: FlavorRules,
 ): CapiChange[] {
-  const { live, outputs } = context;
+  const { live } = context;
   if (isUnknown(news.pools)) return unknownPools(["pools"], live && totalMachines(live));
   const ownerOf = live && poolOwners(live.cluster);
 
@@ -82,9 +93,7 @@ export function planPools(
           : poolAddition(ref, after!),
       ];
     }
-    if (isUnknown(after)) {
-      return unknownPools(ref.path, own(outputs.poolStatus, pool)?.desired ?? asNumber(before.replicas), pool);
-    }
+    if (isUnknown(after)) return unknownPools(ref.path, mostMachines(pool, before, context), pool);
     if (!after) {
       const newOwner = attachedPools(context).includes(pool)
         ? "a NodePool"
