@@ -33,8 +33,8 @@ export default {
       "conformance-1.14",
       { release: "1.14" },
       {
-        usual: ["contract/versions", "capi/changes", "capi/example"],
-        full: ["contract/pools", "capi/commands", "capi/import"],
+        usual: ["contract/versions", "capi/changes"],
+        full: ["contract/pools", "capi/commands", "capi/example", "capi/import"],
       },
     ),
     onRig(
