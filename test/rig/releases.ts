@@ -7,7 +7,8 @@ export const RELEASES: Record<Release, { versions: ApiVersion[]; stored: ApiVers
   "1.14": {
     versions: ["v1beta1", "v1beta2"],
     stored: "v1beta2",
-    // The rate limit allows each object one reconcile a second, which only makes tests longer.
-    gates: ["ClusterTopology=true", "MachineTaintPropagation=true", "ReconcilerRateLimiting=false"],
+    // ReconcilerRateLimiting slows tests down but must stay on: it also makes a controller wait for its own writes.
+    // Without it, a stale cache leads to a second MachineSet, and so to machines that no change asked for.
+    gates: ["ClusterTopology=true", "MachineTaintPropagation=true"],
   },
 };
