@@ -186,20 +186,22 @@ inFullRun("pools upgrade one at a time", async (api, platform, release) => {
   await api.create(
     manifest({
       pools: [
-        { name: "a", replicas: 1 },
+        // Its upgrade lasts until its machine is deleted.
+        { name: "a", replicas: 1, strategy: { type: "OnDelete" } },
         { name: "b", replicas: 0 },
       ],
     }),
   );
   await api.settled(1);
-  await platform.holdMachines(true);
+  const [old] = await namesOf(api);
+  const versions = async () => (await api.deployments()).map(({ spec }) => spec.template.spec.version);
   await platform.upgrade("dev", "v1.34.1");
-  await machinesUntil(api, (machines) => expect(machines).toHaveLength(2));
+  await eventually(versions, ([first]) => expect(first).toBe("v1.34.1"));
   const reason = release === "1.10" ? "MachineDeploymentsUpgradePending" : "ClusterUpgrading";
   await api.until(hasCondition("TopologyReconciled", { status: "False", reason }));
-  expect((await api.deployments()).map(({ spec }) => spec.template.spec.version)).toEqual(["v1.34.1", "v1.33.2"]);
-  await platform.holdMachines(false);
-  await api.settled(1);
+  expect(await versions()).toEqual(["v1.34.1", "v1.33.2"]);
+  await api.send("DELETE", `machines/${old}`);
+  await eventually(versions, (all) => expect(all).toEqual(["v1.34.1", "v1.34.1"]));
 });
 
 contractOnBoth("the webhook checks a health check, and from 1.14 a strategy", async (api, _, release) => {

@@ -74,6 +74,7 @@ scenario("a flag that another writer adds during our write stays", async ({ stac
 scenario("a pool scaled outside is one line after a refresh, and is scaled back", async ({ stack, api, pools }) => {
   await stack.up(sized(3));
   await api.patch([{ op: "replace", path: `${POOLS}/0/replicas`, value: 5 }]);
+  await api.settled(5);
   expect(await stack.refresh()).toMatchObject({ steps: { dev: "update" }, lines: [], warnings: [] });
   expect((await stack.preview(sized(3))).lines).toEqual(['dev: pool "a" replicas 5 -> 3: deletes 2 machines']);
   await stack.up(sized(3));

@@ -24,8 +24,11 @@ scenario("machines that never boot are named in the progress and in the timeout,
   await s.stack.up(dev(both));
   await s.platform.holdMachines(true);
   impatient(s);
-  const stuck =
-    /1 old machine to drain\. Also, pool "b" .*to drain; machine "dev-\S+" of pool "." has been provisioning/;
+  // The counts of a MachineDeployment follow its Machines by a moment.
+  const left = "1 machine not ready, 1 old machine to drain";
+  const stuck = new RegExp(
+    `: ${left}\\. Also, pool "b" is not ready: ${left}; machine "dev-\\S+" of pool "." has been provisioning`,
+  );
   const message = await timeOutAt(s.stack, newImage(both), stuck);
   const fresh = await names(s, ({ ready }) => !ready);
   expect(fresh).toHaveLength(2);

@@ -186,6 +186,7 @@ scenario("a Failed cluster shows the reason, stays in state and resumes", async 
   await platform.repair("dev");
   await api.until(({ status }) => expect(status.phase).toBe("Provisioned"));
   await platform.holdMachines(false);
+  await api.settled(1);
   expect((await stack.up(dev({ pools }))).lines).toEqual(["dev: resumes an unfinished operation: in place"]);
   expect(stack.state.dev!.outputs.poolStatus.a.ready).toBe(1);
 });

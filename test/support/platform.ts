@@ -20,7 +20,7 @@ export interface Platform {
   serve(versions: ApiVersion[]): Promise<void>;
   /** The worker machines that exist now. A replaced machine has a new name. */
   machines(cluster: string): Promise<Machine[]>;
-  /** While held, no new worker machine becomes ready. Control planes still do. */
+  /** While held, no new worker machine becomes ready. A new control plane does; on the rig, its upgrade waits. */
   holdMachines(held: boolean): Promise<void>;
   /** While held, a change reaches the pools and `TopologyReconciled`, but no machine or count moves. */
   holdRollouts(cluster: string, held: boolean): Promise<void>;
