@@ -1,4 +1,4 @@
-import { dev, inFlight, isPatch, scenario } from "../support/scenario";
+import { dev, inFlight, isPatch, scenario, scenarioOn110 } from "../support/scenario";
 import { failure, Stack } from "../support/stack";
 import { first } from "../support/wiretap";
 
@@ -46,7 +46,7 @@ scenario("a secret default is masked in the pools that take it, also after drift
   expect(JSON.stringify(stack.state.dev!.inputs.pools)).not.toContain("marker");
 });
 
-scenario("a secret with a line break is masked in a server's message", async ({ stack, platform }) => {
+scenarioOn110("a secret with a line break is masked in a server's message", async ({ stack, platform }) => {
   const key = "marker-one\n  marker-two";
   const program = (replicas: number) =>
     dev(

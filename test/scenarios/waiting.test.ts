@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { conditionOf, eventually, workerNode } from "../contract/api";
 import { dev, hideDeployments, inFlight, isPatch, isWatch, type Scenario, scenario } from "../support/scenario";
+import { scenarioOn110 } from "../support/scenario";
 import { openSimulated } from "../support/simulated";
 import { failure, FAST } from "../support/stack";
 import { always, first, type Rule } from "../support/wiretap";
@@ -67,7 +68,10 @@ for (const [visibility, rules] of visibilities) {
   scenario(`a scale waits for its machines, with MachineDeployments ${visibility}`, async (s) => {
     s.tap.rules.push(...rules);
     await s.stack.up(dev({ pools: { ...pools, b: { autoscale: { min: 1, max: 3 } } } }));
-    await s.stack.up(dev({ pools: { a: { replicas: 2 }, b: { autoscale: { min: 1, max: 3 } } } }));
+    // Cluster API 1.14 reconciles an object once a second at most, which is longer than a test's usual patience.
+    s.stack.environment.timing = { changeToShow: 60_000 };
+    const { warnings } = await s.stack.up(dev({ pools: { a: { replicas: 2 }, b: { autoscale: { min: 1, max: 3 } } } }));
+    expect(warnings).toEqual([]);
     expect(await readyImages(s)).toHaveLength(3);
   });
 }
@@ -174,7 +178,7 @@ scenario('waitFor "provisioned" and "none" do not wait for workers', async (s) =
   expect((await s.stack.up(dev({ pools: { a: { replicas: 2 } }, waitFor: "none" }))).statuses).toEqual([]);
 });
 
-scenario("a Failed cluster shows the reason, stays in state and resumes", async ({ stack, platform, api }) => {
+scenarioOn110("a Failed cluster shows the reason, stays in state and resumes", async ({ stack, platform, api }) => {
   await platform.holdMachines(true);
   const up = inFlight(stack.up(dev({ pools })));
   await api.until(({ status }) => expect(status.phase).toBe("Provisioned"));

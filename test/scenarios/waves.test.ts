@@ -1,5 +1,5 @@
 import { setTimeout } from "node:timers/promises";
-import { BASE, inFlight, scenario, type Scenario } from "../support/scenario";
+import { BASE, inFlight, scenario, type Scenario, scenarioOn110 } from "../support/scenario";
 import { failure, type Program, type Stack } from "../support/stack";
 
 const MINUTE = 60_000;
@@ -30,7 +30,7 @@ async function killed(stack: Stack, { done }: { done: Promise<unknown> }) {
   await failure(done);
 }
 
-scenario(
+scenarioOn110(
   "no wave is written while a cluster of an earlier one is unhealthy, though that has no change",
   async (run) => {
     const { stack, platform, tap } = run;
@@ -86,7 +86,7 @@ scenario("an interrupted soak is resumed where it was", async (run) => {
   expect(tap.requests).toEqual([]);
 });
 
-scenario("a relapse stops the run, and the soak starts again at the recovery", async (run) => {
+scenarioOn110("a relapse stops the run, and the soak starts again at the recovery", async (run) => {
   const { stack, platform } = run;
   await stack.up(fleet(1, 1));
   const program = fleet(2, 2, { soak: "1h" });

@@ -1,5 +1,6 @@
 import { connect, deploymentUnit, network, workerNode } from "../contract/api";
-import { openPlatform, type Platform } from "./platform";
+import { rigOptions } from "../rig/address";
+import { openPlatform, type Platform, realServers } from "./platform";
 import { type Program, type Resource, Stack } from "./stack";
 import { always, startWiretap, type Tapped } from "./wiretap";
 
@@ -64,6 +65,9 @@ export function scenario(name: string, run: (scenario: Scenario) => Promise<void
     }
   });
 }
+
+/** For a scenario that needs the phase `Failed`, which 1.14 does not have. */
+export const scenarioOn110: typeof scenario = realServers && rigOptions.release !== "1.10" ? () => {} : scenario;
 
 /** Follows a command that is meant to block. */
 export function inFlight<T>(command: Promise<T>) {
