@@ -1,4 +1,4 @@
-import { eventually, pools as POOLS, workerNode } from "../contract/api";
+import { conditionOf, eventually, pools as POOLS, workerNode } from "../contract/api";
 import { dev, inFlight, type Scenario, scenario } from "../support/scenario";
 import { failure, type Program, Stack } from "../support/stack";
 import { timeOutAt } from "../support/time-out";
@@ -70,7 +70,7 @@ scenario("a NodePool that is deleted during its wait does not count as created",
   const up = inFlight(team.up(gpuOf(s)));
   await says(team, "not ready");
   await s.api.patch([{ op: "remove", path: "/spec/topology/workers" }]);
-  expect(await failure(up.done)).toContain('pool "gpu" was deleted outside Pulumi');
+  expect(await failure(up.done)).toContain('pool "gpu" was deleted outside Pulumi. Run `pulumi refresh`');
   await s.platform.holdMachines(false);
   expect(await failure(team.up(gpuOf(s)))).toContain("pulumi refresh");
   await eventually(
@@ -130,6 +130,11 @@ scenario("a pool that is short of machines holds up no change to something else"
   await s.platform.holdMachines(true);
   await s.stack.up(sized({ a: 1, b: 0 }, { waitFor: "provisioned" }));
   await eventually(s.api.deployments, (all) => expect(all).toHaveLength(2));
+  await s.api.until((cluster) => {
+    const reconciled = { status: "True", observedGeneration: cluster.metadata.generation };
+    expect(conditionOf(cluster, "TopologyReconciled")).toMatchObject(reconciled);
+    expect(cluster.status.controlPlaneReady).toBe(true);
+  });
   const labels = { team: "shop" };
   for (const program of [sized({ a: 1, b: 0 }, { labels }), sized({ a: 1 }, { labels })]) {
     expect((await s.stack.up(program)).warnings).toEqual([

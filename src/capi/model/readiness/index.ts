@@ -20,7 +20,10 @@ export function readiness(live: Live, goal: Goal, progressed: boolean): Readines
   const { cluster } = live;
   const missing = goal.pools.find((pool) => !poolOf(cluster, pool));
   if (missing && !cluster.metadata.deletionTimestamp) {
-    return { state: "failed", reason: `pool "${missing}" was deleted outside Pulumi` };
+    return {
+      state: "failed",
+      reason: `pool "${missing}" was deleted outside Pulumi. Run \`pulumi refresh\` when it is gone`,
+    };
   }
   const early = clusterReadiness(cluster, goal);
   if (early) return early;
