@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { POOL_FIELDS } from "../../src/capi/model/pool-fields";
 import { importInto } from "../support/import";
 import { diagnose } from "../support/pcdk";
+import { realServers } from "../support/platform";
 import { scratchFolder } from "../support/project";
 import { BASE, dev, scenario } from "../support/scenario";
 import { Stack } from "../support/stack";
@@ -55,7 +56,9 @@ for (const version of ["v1beta1", "v1beta2"] as const) {
 }
 
 scenario("import and doctor serve any ClusterClass through a kubeconfig", async ({ platform, stack, tap }) => {
-  const variables = { extraToken: "marker", extraSettings: [] };
+  // The rig's class takes only an object here.
+  const extraSettings = realServers ? {} : [];
+  const variables = { extraToken: "marker", extraSettings };
   await stack.up(dev({ pools: { web: { replicas: 0, nodeDrainTimeout: "5m" } }, variables, waitFor: "none" }));
   const folder = scratchFolder();
   const env = { KUBECONFIG: join(folder, "kubeconfig") };
@@ -75,7 +78,7 @@ scenario("import and doctor serve any ClusterClass through a kubeconfig", async 
       namespace: platform.namespace,
       class: "openstack-default-v1",
       version: BASE.version,
-      variables: { workerNode: BASE.workerNode, extraSettings: [] },
+      variables: { workerNode: BASE.workerNode, extraSettings },
       pools: { web: { class: "ost-md", replicas: 0, nodeDrainTimeout: "5m" } },
     });
     expect(notes).toEqual(["variables.extraToken: it may hold a secret"]);

@@ -50,7 +50,8 @@ follow("Rotate by renaming", async (runbook, s) => {
 follow("Replace one machine", async (runbook, s) => {
   const [replaced, kept] = await ready(s);
   expect(await runbook.step()).toContain(replaced);
-  await runbook.step({ env: { MACHINE: replaced } });
+  const version = rigOptions.served?.[0] ?? "v1beta1";
+  await runbook.step({ env: { MACHINE: replaced }, swap: ["v1beta1", version] });
   await eventually(
     () => ready(s),
     (names) => expect([names.length, common(names, [replaced!, kept!])]).toEqual([2, [kept]]),

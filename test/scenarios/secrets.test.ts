@@ -1,6 +1,5 @@
-import { dev, inFlight, isPatch, scenario, scenarioOn110 } from "../support/scenario";
+import { dev, inFlight, scenario, scenarioOn110 } from "../support/scenario";
 import { failure, Stack } from "../support/stack";
-import { first } from "../support/wiretap";
 
 /** All that a command printed, and all of the state that Pulumi would not encrypt. */
 const inClear = ({ last, state }: Stack) =>
@@ -69,9 +68,8 @@ scenario("a secret in a pool that a killed update added stays secret after a ref
     ["pools", "gpu", "workerNode", "imageName"],
   ];
   await platform.holdMachines(true);
-  const patched = new Promise((resolve) => tap.rules.push(first(isPatch, () => void resolve(0))));
   const flight = inFlight(stack.up(dev({ pools: { gpu } }, { secrets })));
-  await patched;
+  await run.api.until(({ spec }) => expect(spec.topology.workers.machineDeployments).toHaveLength(1));
   stack.kill();
   await Promise.all([failure(flight.done), tap.drained()]);
   await stack.refresh();

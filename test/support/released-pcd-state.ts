@@ -27,7 +27,8 @@ export async function releasedPcdState(run: EndToEnd) {
     },
     async restore(clusters: any[]) {
       const uids = clusters.map(async (old) => [old.metadata.uid, (await api.create(withoutRefs(old))).metadata.uid]);
-      return Object.fromEntries(await Promise.all(uids));
+      // A NodePool takes the namespace from its cluster's id, and a tenant of the rig has a random one.
+      return Object.fromEntries([[clusters[0].metadata.namespace, platform.namespace], ...(await Promise.all(uids))]);
     },
   });
 
