@@ -103,7 +103,10 @@ export async function openRigTenant(
     async close() {
       await client.call("DELETE", path("configmaps", holds.name), undefined, [404]);
       await pause("", false);
-      for (const resource of ["clusters", "byohosts", "secrets"] as const) await client.call("DELETE", path(resource));
+      // On a busy server, one request to delete fifty clusters outlasts its time limit.
+      for (const { metadata } of await client.list(path("clusters")))
+        await client.call("DELETE", path("clusters", metadata.name), undefined, [404]);
+      for (const resource of ["byohosts", "secrets"] as const) await client.call("DELETE", path(resource));
       client.close();
     },
   };
