@@ -26,13 +26,24 @@ describe.each<Driver>(FULL ? ["vexxhost", ...HELM] : HELM)("on the driver %s", (
     expect((await stack.refresh()).steps).toEqual({ dev: "same" });
 
     // Only the Vexxhost driver tells Magnum that the group has 4.
-    const most = driver === "vexxhost" ? 4 : 5;
+    if (driver === "vexxhost") {
+      for (const bounds of [
+        { minNodeCount: 1, maxNodeCount: 2 },
+        { minNodeCount: 5, maxNodeCount: 5 },
+      ])
+        expect(await failure(stack.preview(burst(bounds)))).toMatch(
+          /must include the size that the autoscaler gave it, 4/,
+        );
+      await stack.up(burst({ minNodeCount: 4, maxNodeCount: 4 }));
+      expect((await requests()).at(-1)!.nodeGroups[1]).toMatchObject({ machineCountMin: 4, machineCountMax: 4 });
+      return;
+    }
     await stack.up(burst({ minNodeCount: 1, maxNodeCount: 2 }, { maxNodeCount: 6 }));
     expect(stack.last.changes).toMatchObject([
       {
         pool: "burst",
         effect: "deletes",
-        machines: { count: most - 2 },
+        machines: { count: 3 },
         unchecked: expect.arrayContaining(["autoscaler"]),
       },
       { pool: "default-worker", effect: "in place" },
@@ -85,6 +96,10 @@ scenario("the preview of a create warns of what one of the drivers gets wrong", 
     [{ nodeGroups: { a: { minNodeCount: 1, maxNodeCount: 5 } } }, /no autoscaler runs without the label/],
     [{ ...AUTOSCALED, nodeGroups: { a: { maxNodeCount: 5 } } }, /needs minNodeCount to be 1 or more/],
     [{ ...AUTOSCALED, labels: { ...AUTOSCALED.labels, min_node_count: 2 } }, /at least the label min_node_count, 2/],
+    [
+      { ...AUTOSCALED, minNodeCount: 2, labels: { ...AUTOSCALED.labels, min_node_count: 2 } },
+      /starts the default workers below/,
+    ],
     [{ nodeGroups: { GPU: {} } }, /fails the group "GPU"/],
     [{ nodeGroups: { a: { imageId: "node-image" } } }, /the Helm driver ignores imageId/],
     [{ masterCount: 2, masterLbEnabled: true }, /masterCount is even/],

@@ -16,6 +16,16 @@ function helmMinimum(sizing: Sizing, scaling: Scaling): Limit[] {
   ];
 }
 
+/** Magnum refuses bounds that exclude the size. A resize makes no room here: the driver writes the real count back. */
+export function vexxhostBounds(size: number, after: Sizing, scaling: Scaling): Limit[] {
+  const { min, max = Infinity } = after;
+  if (!autoscalerRange(after, { ...scaling, driver: "vexxhost" }) || (min <= size && size <= max)) return [];
+  const message =
+    `On the Vexxhost driver, the bounds of "${scaling.pool}" must include the size that the autoscaler gave it, ${size}. ` +
+    "Move them as far as that, or add a group with the new bounds.";
+  return [{ driver: "vexxhost", message }];
+}
+
 /** Where a driver will not size a group of workers the way that `declared` reads. */
 export function checkSizing(declared: NodeGroup, sizing: Sizing, scaling: Scaling, limits: Limit[] = []): Checked {
   const { refusal, warnings } = limitsOn(scaling.driver, [...limits, ...helmMinimum(sizing, scaling)]);

@@ -1,11 +1,11 @@
 import { change, type FieldChange, fieldChanges, isKnown, type Outcome } from "../../core/plan/change";
-import { same } from "../../core/values";
+import { keysOf, same } from "../../core/values";
 import { BOUNDS, MASTERS, type NodeGroup } from "../spec";
 import { autoscalerRange, type Sizing } from "./autoscaling";
 import { type Checked, limitsOn, mayBe } from "./driver";
 import type { Bounds, MagnumChange } from "./edit";
 import { finite, type Pool } from "./pool";
-import { checkSizing } from "./size-checks";
+import { checkSizing, vexxhostBounds } from "./size-checks";
 
 const NODES_IGNORED = "the Helm driver ignores nodesToRemove, and may delete other machines than those named.";
 const NO_LOAD_BALANCER = "the cluster has no masterLbEnabled, so its API stays on one control plane machine.";
@@ -88,8 +88,12 @@ export function planSize(olds: NodeGroup, news: NodeGroup, at: Pool, resuming = 
     return refused("nodesToRemove names more machines than would go: shorten it.");
   }
   const controlPlane: Checked = surplus ? checkControlPlane(at, after) : { warnings: [] };
-  const { refusal, warnings } = pool === MASTERS ? controlPlane : checkSizing(news, after, at);
+  const excluding =
+    keysOf(bounds).length > 0 && mayBe(driver, "vexxhost") ? vexxhostBounds(sizing.count, after, at) : [];
+  const { refusal, warnings } = pool === MASTERS ? controlPlane : checkSizing(news, after, at, at.live && excluding);
   if (refusal) return refused(refusal);
+  // The autoscaler may have moved the size since state was written.
+  if (!at.live) warnings.push(...excluding.map(({ message }) => message));
   if (nodes && mayBe(driver, "helm")) warnings.push(NODES_IGNORED);
   if (nodes && driver !== "helm") fields.push({ path: [...at.at, "nodesToRemove"], before: undefined, after: nodes });
   return [change({ ...outcome, pool, fields, warnings, edit })];
