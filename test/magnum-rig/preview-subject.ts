@@ -51,6 +51,7 @@ export const magnumSubject =
     const versions: any[] = [];
     const templates = new Set(["k8s-1.33", "k8s-1.34"]);
     let [reported, serial, held, booting, closed] = [1, 0, false, false, false];
+    let mayBeRefused = false;
     let [adding, following]: Promise<unknown>[] = [Promise.resolve(), Promise.resolve()];
 
     async function reportNews() {
@@ -83,7 +84,7 @@ export const magnumSubject =
       offlineEnv: {},
       tap,
       growsFirst: true,
-      next(random) {
+      next(random, past) {
         if (versions.length === 0) {
           const labels = autoscaled ? { auto_scaling_enabled: true, min_node_count: 1 } : undefined;
           const inputs = { clusterTemplate: "k8s-1.33", masterLbEnabled: true, labels, mergeLabels: true };
@@ -96,7 +97,11 @@ export const magnumSubject =
         const edits = Array.from({ length: random.between(1, 2) }, () => random.weighted(editsFor(driver, size)));
         for (const [, edit] of new Map(edits)) edit(inputs, random, `g${++serial}`);
         versions.push(inputs);
-        return draft(edits.map(([what]) => what));
+        const names = edits.map(([what]) => what);
+        // That driver takes no bounds that exclude a group's size. They stay in the program if a fault came first.
+        const rebounded = autoscaled && driver === "vexxhost" && names.includes("a group is resized");
+        mayBeRefused = rebounded || (past.unfinished && mayBeRefused);
+        return { ...draft(names), mayBeRefused };
       },
       revert: () => (versions.pop(), draft([])),
       livePools: async () => Object.keys(await sizes()),

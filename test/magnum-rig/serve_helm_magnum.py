@@ -25,11 +25,21 @@ from magnum.conf import CONF
 from magnum.db.sqlalchemy import models
 from magnum.service import periodic
 from oslo_db.sqlalchemy import enginefacade
+from sqlalchemy import event
 
 # The one change, for speed: Magnum syncs statuses every 10 s.
 periodic.MagnumPeriodicTasks._periodic_spacing["sync_cluster_status"] = 2
 
-models.Base.metadata.create_all(enginefacade.writer.get_engine())
+engine = enginefacade.writer.get_engine()
+
+
+@event.listens_for(engine, "before_cursor_execute", retval=True)
+def lock_at_begin(connection, cursor, statement, parameters, context, many):
+    """SQLite has no SELECT FOR UPDATE. It fails a transaction that reads and then writes if another thread wrote between."""
+    return "BEGIN IMMEDIATE" if statement == "BEGIN" else statement, parameters
+
+
+models.Base.metadata.create_all(engine)
 names = ["indirection_api", "cluster_conductor", "conductor_listener", "ca_conductor", "nodegroup_conductor"]
 handlers = [importlib.import_module(f"magnum.conductor.handlers.{name}").Handler() for name in names]
 conductor = rpc_service.Service.create(CONF.conductor.topic, CONF.host, handlers, binary="magnum-conductor")
