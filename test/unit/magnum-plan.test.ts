@@ -324,3 +324,12 @@ test("a secret that Magnum quotes in a reason is not stored in the outputs", asy
     healthStatusReason: { api: "[secret]" },
   });
 });
+
+test("an upgrade is under way while any group is, though the cluster's status is complete", () => {
+  const live = liveWith([group("a", { status: "UPDATE_IN_PROGRESS" })]);
+  const seen = { ...a({}), lastSettled: { clusterTemplate: "older" } };
+  expect(plan(seen, a({}), live).map(({ pool, effect, unchecked }) => [pool, effect, unchecked[0]])).toEqual(
+    ["default-master", "default-worker", "a"].map((pool) => [pool, "rolls", "underWay"]),
+  );
+  expect(backend.observe(live, specOf(seen)).spec.lastSettled?.clusterTemplate).toBe("older");
+});

@@ -28,5 +28,7 @@ export function versionMismatch({ cluster, template }: Live): string | undefined
 export function upgradeStatus(live: Live): "underWay" | "failed" | "done" {
   if (isBusy(live.cluster)) return "underWay";
   const failed = [live.cluster, ...live.groups].some(({ status }) => status === "UPDATE_FAILED");
-  return failed || versionMismatch(live) ? "failed" : "done";
+  if (failed || versionMismatch(live)) return "failed";
+  // The cluster's status may be complete before its groups' are.
+  return live.groups.some(isBusy) ? "underWay" : "done";
 }
