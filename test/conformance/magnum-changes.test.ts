@@ -202,7 +202,10 @@ scenario.full("a rerun says which machines may still come or go", async ({ stack
   await timeOutAt(stack, dev({ nodeCount: 5 }), /is not ready/);
   expect(await outcomes(5)).toEqual([["scales", 5, "underWay"]]);
   stack.environment = { env: {} };
-  expect(await outcomes(1)).toEqual([["deletes", 4, "underWay"]]);
+  expect(await outcomes(1)).toEqual([
+    ["deletes", 4, "underWay"],
+    ["rolls", undefined, "offline"],
+  ]);
 });
 
 scenario.full("a refresh and a delete need only the cluster itself", async ({ stack, tap, clusters }) => {
