@@ -2,4 +2,5 @@ import { openHyperShiftSubject } from "../hypershift/preview-subject";
 import { previewCheck } from "../preview-check/check";
 import { FULL } from "../support/full";
 
-previewCheck("HyperShift", openHyperShiftSubject, { steps: FULL ? 300 : 12 });
+// A change to a pool whose machines are still moving may undo that move, so after a fault its lines say "may".
+previewCheck("HyperShift", openHyperShiftSubject, FULL ? { steps: 300, leastExactShare: 0.8 } : { steps: 12 });
