@@ -18,6 +18,12 @@ export const variablesOf = (cluster: any) => byName(cluster.spec.topology.variab
 export const poolsOf = (cluster: any) => cluster.spec.topology.workers?.machineDeployments;
 export const conditionOf = (cluster: any, name: string) =>
   cluster.status?.v1beta2?.conditions?.find(({ type }: any) => type === name);
+/** The controllers have applied the cluster's latest spec. */
+export const expectReconciled = (cluster: any) =>
+  expect(conditionOf(cluster, "TopologyReconciled")).toMatchObject({
+    status: "True",
+    observedGeneration: cluster.metadata.generation,
+  });
 export const causesOf = ({ body }: any) => body.details.causes.map(({ field }: any) => field);
 
 export const bounds = (min: number, max: number) => ({
@@ -133,12 +139,7 @@ export function connect(
     gone: () => until((body) => expect(body.reason).toBe("NotFound")),
     /** Waits until the controllers have seen the latest spec and this many workers, and no others, are up. */
     async settled(workers: number) {
-      await until((cluster) =>
-        expect(conditionOf(cluster, "TopologyReconciled")).toMatchObject({
-          status: "True",
-          observedGeneration: cluster.metadata.generation,
-        }),
-      );
+      await until(expectReconciled);
       await eventually(deployments, (all) => {
         for (const { metadata, spec, status = {} } of all) {
           expect(status.observedGeneration).toBe(metadata.generation);

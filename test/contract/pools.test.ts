@@ -202,6 +202,7 @@ inFullRun("pools upgrade one at a time", async (api, platform, release) => {
   expect(await versions()).toEqual(["v1.34.1", "v1.33.2"]);
   await api.send("DELETE", `machines/${old}`);
   await eventually(versions, (all) => expect(all).toEqual(["v1.34.1", "v1.34.1"]));
+  await api.settled(1);
 });
 
 contractOnBoth("the webhook checks a health check, and from 1.14 a strategy", async (api, _, release) => {

@@ -27,7 +27,7 @@ from magnum.service import periodic
 from oslo_db.sqlalchemy import enginefacade
 from sqlalchemy import event
 
-# The one change, for speed: Magnum syncs statuses every 10 s.
+# For speed: Magnum syncs statuses every 10 s.
 periodic.MagnumPeriodicTasks._periodic_spacing["sync_cluster_status"] = 2
 
 engine = enginefacade.writer.get_engine()

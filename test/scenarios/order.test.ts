@@ -1,4 +1,4 @@
-import { conditionOf, eventually, pools as POOLS, workerNode } from "../contract/api";
+import { eventually, expectReconciled, pools as POOLS, workerNode } from "../contract/api";
 import { dev, inFlight, type Scenario, scenario } from "../support/scenario";
 import { failure, type Program, Stack } from "../support/stack";
 import { timeOutAt } from "../support/time-out";
@@ -131,8 +131,7 @@ scenario("a pool that is short of machines holds up no change to something else"
   await s.stack.up(sized({ a: 1, b: 0 }, { waitFor: "provisioned" }));
   await eventually(s.api.deployments, (all) => expect(all).toHaveLength(2));
   await s.api.until((cluster) => {
-    const reconciled = { status: "True", observedGeneration: cluster.metadata.generation };
-    expect(conditionOf(cluster, "TopologyReconciled")).toMatchObject(reconciled);
+    expectReconciled(cluster);
     expect(cluster.status.controlPlaneReady).toBe(true);
   });
   const labels = { team: "shop" };

@@ -1,7 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { conditionOf, eventually, workerNode } from "../contract/api";
-import { dev, hideDeployments, inFlight, isPatch, isWatch, type Scenario, scenario } from "../support/scenario";
-import { scenarioOn110 } from "../support/scenario";
+import { eventually, expectReconciled, workerNode } from "../contract/api";
+import {
+  dev,
+  hideDeployments,
+  inFlight,
+  isPatch,
+  isWatch,
+  type Scenario,
+  scenario,
+  scenarioOn110,
+} from "../support/scenario";
 import { openSimulated } from "../support/simulated";
 import { failure, FAST } from "../support/stack";
 import { always, first, type Rule } from "../support/wiretap";
@@ -14,10 +22,7 @@ const readyImages = async ({ platform }: Scenario) =>
 const reconciled = ({ api }: Scenario, after: number) =>
   api.until((cluster) => {
     expect(cluster.metadata.generation).toBeGreaterThan(after);
-    expect(conditionOf(cluster, "TopologyReconciled")).toMatchObject({
-      status: "True",
-      observedGeneration: cluster.metadata.generation,
-    });
+    expectReconciled(cluster);
   });
 /** Long enough for a wrong early success to show, several times over. */
 const chanceToReturnEarly = () => sleep(3 * FAST.changeToShow);
