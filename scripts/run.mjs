@@ -1,41 +1,29 @@
 // Runs a task after doing all its set-up. It starts in a bare clone, so it imports no package.
 import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync, realpathSync, rmSync, symlinkSync } from "node:fs";
-import { availableParallelism } from "node:os";
 import { delimiter, join } from "node:path";
 import { announce, checkout, exitWithMessage, run } from "./shell.mjs";
-import { installTools, toolNames } from "./tools/index.mjs";
+import { SUITES } from "./suites.mjs";
+import { parseTestArguments, runSuites } from "./test.mjs";
+import { installTools } from "./tools/index.mjs";
 
-const [taskName, ...given] = process.argv.slice(2);
-const args = given.filter((arg) => arg !== "--conformance");
+const [taskName, ...args] = process.argv.slice(2);
 
-const SIMULATED = ["unit", "simulator", "e2e"];
-const CONFORMANCE = ["conformance", "conformance-1.14", "conformance-v1beta2"];
-const FULL_ONLY = process.env.FULL === "1" ? [] : ["magnum-helm", "pulumi-kubernetes"];
-const conformanceTools = toolNames.filter((name) => !["tofu", ...FULL_ONLY].includes(name));
-
+/** Each gives the tools that it needs beside the Pulumi CLI, and how to run it. */
 const tasks = {
-  demo: { tools: ["pulumi"], command: [process.execPath, "scripts/demo.mjs", ...args] },
-  test: given.includes("--conformance")
-    ? { tools: conformanceTools, command: jest(...SIMULATED, ...CONFORMANCE) }
-    : { tools: ["pulumi"], command: jest(...SIMULATED) },
-  conformance: { tools: conformanceTools, command: jest(...CONFORMANCE) },
-  bench: {
-    tools: ["pulumi", "pulumi-kubernetes", "kube", "cluster-api-1.10", "tofu"],
-    command: ["tsx", "test/bench/main.ts", ...args],
+  demo: () => ({ tools: [], run: (start) => start([process.execPath, "scripts/demo.mjs", ...args]) }),
+  test() {
+    const selection = parseTestArguments(args);
+    return {
+      tools: selection.names.flatMap((name) => SUITES[name].tools),
+      run: (start) => runSuites(selection, start),
+    };
   },
+  bench: () => ({
+    tools: ["pulumi-kubernetes", "kube", "cluster-api-1.10", "tofu"],
+    run: (start) => start(["tsx", "test/bench/main.ts", ...args]),
+  }),
 };
-
-function jest(...projects) {
-  const workersGiven = args.some((arg) => /^(-i|-w|--runInBand|--maxWorkers)/.test(arg));
-  // Each worker drives a CLI or servers, which need cores of their own. With fewer than three, cores idle in waits.
-  const workers = workersGiven ? [] : [`--maxWorkers=${Math.max(3, Math.floor(availableParallelism() / 2))}`];
-  // Without this flag, jest refuses a lazy import in one concurrent test once another has ended.
-  const program = [process.execPath, "--experimental-vm-modules", "node_modules/jest/bin/jest.js"];
-  // The project list goes last, or it would swallow a file filter.
-  const selection = args.includes("--selectProjects") ? [] : ["--selectProjects", ...projects];
-  return [...program, ...args, ...workers, ...selection];
-}
 
 function dependenciesAreCurrent() {
   const packagesOf = (lockFile) => (existsSync(lockFile) ? JSON.parse(readFileSync(lockFile, "utf8")).packages : {});
@@ -55,7 +43,7 @@ function linkPackageToItself() {
 
 async function main() {
   if (!Object.hasOwn(tasks, taskName)) throw new Error(`usage: run.mjs ${Object.keys(tasks).join("|")} [arguments]`);
-  const { tools, command } = tasks[taskName];
+  const task = tasks[taskName]();
   process.chdir(checkout);
   if (!dependenciesAreCurrent()) {
     announce("Installing dependencies");
@@ -65,19 +53,18 @@ async function main() {
   run("npm", ["run", "--silent", "build"]);
   linkPackageToItself();
 
-  await installTools(tools);
   // Only the CLI goes on PATH. Tests look up the other tools by name, since some are releases of one program.
-  const PATH = [join(checkout, "node_modules/.bin"), ...(await installTools(["pulumi"])), process.env.PATH].join(
-    delimiter,
-  );
+  const [pulumi] = await installTools(["pulumi", ...task.tools]);
+  const PATH = [join(checkout, "node_modules/.bin"), pulumi, process.env.PATH].join(delimiter);
   // Ctrl-C reaches the task too: outlive it, so that it can clean up before the prompt returns.
   process.on("SIGINT", () => {});
-  const { status, error } = spawnSync(command[0], command.slice(1), {
-    stdio: "inherit",
-    env: { ...process.env, PATH },
-  });
-  if (error) throw error;
-  process.exitCode = status ?? 1;
+  function start([program, ...programArgs], env = {}) {
+    const options = { stdio: "inherit", env: { ...process.env, PATH, ...env } };
+    const { status, error } = spawnSync(program, programArgs, options);
+    if (error) throw error;
+    return status ?? undefined;
+  }
+  process.exitCode = task.run(start) ?? 1;
 }
 
 await main().catch(exitWithMessage);

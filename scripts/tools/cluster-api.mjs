@@ -1,25 +1,25 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { cached } from "./cache.mjs";
 import { buildWithGo, downloadGoModule } from "./go.mjs";
 
 const module = "sigs.k8s.io/cluster-api";
 
 /**
- * The manager in `bin`, with the manifests of the same release in `crds` and `webhooks` beside it.
+ * One of Cluster API's managers as `bin/NAME`, with its manifests in `crds` and `webhooks` beside `bin`.
  * `folder` is where that release keeps the manager's `main.go` and `config`.
  */
-export function clusterApi(version, folder) {
-  return cached(`cluster-api-${version}`, async (prefix) => {
+export function clusterApi(name, version, folder) {
+  return cached(`${name}-${version}`, async (prefix) => {
     const source = await downloadGoModule(module, version);
     const read = (...path) => readFileSync(join(source, ...path), "utf8");
     const goMod = read("go.mod")
-      // A module path under the original's may import its internal packages.
-      .replace(module, `${module}/loopback`)
+      // A module path under the manager's own may import its internal packages.
+      .replace(module, posix.join(module, folder, "loopback"))
       // Later releases keep their API types in a second module, which is not inside the download.
       .replace("=> ./api", `=> ${module}/api ${version}`);
     await buildWithGo({
-      output: join(prefix, "bin", "cluster-api"),
+      output: join(prefix, "bin", name),
       files: {
         "go.mod": `${goMod}\nrequire ${module} ${version}\n`,
         "go.sum": read("go.sum"),

@@ -15,8 +15,10 @@ const installers = {
   "newest-sdk": () => pulumiSdk("3.279.0"),
   "node-24": fromCondaForge("node-24", ["nodejs=24"]),
   "pulumi-kubernetes": pulumiKubernetes,
-  "cluster-api-1.10": () => clusterApi("v1.10.10", "."),
-  "cluster-api-1.14": () => clusterApi("v1.14.2", "core"),
+  "cluster-api-1.10": () => clusterApi("cluster-api", "v1.10.10", "."),
+  "cluster-api-1.14": () => clusterApi("cluster-api", "v1.14.2", "core"),
+  "kubeadm-control-plane-1.14": () => clusterApi("kubeadm-control-plane", "v1.14.2", "controlplane/kubeadm"),
+  "kubeadm-bootstrap-1.14": () => clusterApi("kubeadm-bootstrap", "v1.14.2", "bootstrap/kubeadm"),
   openstack,
   "magnum-helm": magnumHelm,
   kube: fromCondaForge("kube-1.34", ["kubernetes-server=1.34", "kubernetes-client=1.34", "etcd"]),
@@ -24,7 +26,7 @@ const installers = {
   actionlint: fromCondaForge("actionlint-1", ["actionlint=1"]),
 };
 
-export const toolNames = Object.keys(installers);
+const toolNames = Object.keys(installers);
 
 /** Installs those of the tools that are missing, and returns the folder of each one's programs. */
 export async function installTools(names) {

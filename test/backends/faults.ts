@@ -13,18 +13,14 @@ export function faults(clause: Clause) {
     expect(await subject.clusters()).toEqual([stack.state.dev!.outputs.__state.uid]);
   });
 
-  clause(
-    "outlasts failed reads and a lost answer during an update",
-    async (subject, stack) => {
-      await stack.up(subject.program(1));
-      const isChange = (request: Tapped) => isWrite(request) && !request.path.includes("/auth/");
-      subject.tap.rules.push(first(isRead, { status: 503 }, 2), first(isChange, { after: "reset" }));
-      await stack.up(subject.program(2));
-      expect(await subject.machines()).toBe(2);
-      expectUnchanged(await stack.refresh());
-    },
-    "full",
-  );
+  clause("outlasts failed reads and a lost answer during an update", async (subject, stack) => {
+    await stack.up(subject.program(1));
+    const isChange = (request: Tapped) => isWrite(request) && !request.path.includes("/auth/");
+    subject.tap.rules.push(first(isRead, { status: 503 }, 2), first(isChange, { after: "reset" }));
+    await stack.up(subject.program(2));
+    expect(await subject.machines()).toBe(2);
+    expectUnchanged(await stack.refresh());
+  });
 
   clause("takes neither a 403 nor a proxy's 404 for gone", async (subject, stack) => {
     await stack.up(subject.program(1));

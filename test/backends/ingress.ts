@@ -50,29 +50,24 @@ export function ingress(clause: Clause) {
       subject.tap.rules.push(() => ({ status: 403, body: "Forbidden" }));
       expect((await done).code).toBe(1);
     },
-    "full",
   );
 
-  clause(
-    "a wait outlasts an ingress's own answers",
-    async (subject, stack) => {
-      // An open watch would not meet the ingress.
-      subject.tap.rules.push(always(({ query }) => query.watch, { status: 403 }));
-      await stack.up(subject.program(1));
-      await subject.hold(true);
-      let ended = false;
-      const up = stack.up(subject.program(2));
-      const settled = up.catch(() => undefined).then(() => (ended = true));
-      await eventually(
-        async () => stack.last.statuses.join(),
-        (statuses) => expect(statuses).toMatch(/1 of 2/),
-      );
-      await outage(subject.tap, () => ended);
-      await subject.hold(false);
-      await settled;
-      expect((await up).warnings).toEqual([]);
-      expect(await subject.machines()).toBe(2);
-    },
-    "full",
-  );
+  clause("a wait outlasts an ingress's own answers", async (subject, stack) => {
+    // An open watch would not meet the ingress.
+    subject.tap.rules.push(always(({ query }) => query.watch, { status: 403 }));
+    await stack.up(subject.program(1));
+    await subject.hold(true);
+    let ended = false;
+    const up = stack.up(subject.program(2));
+    const settled = up.catch(() => undefined).then(() => (ended = true));
+    await eventually(
+      async () => stack.last.statuses.join(),
+      (statuses) => expect(statuses).toMatch(/1 of 2/),
+    );
+    await outage(subject.tap, () => ended);
+    await subject.hold(false);
+    await settled;
+    expect((await up).warnings).toEqual([]);
+    expect(await subject.machines()).toBe(2);
+  });
 }

@@ -49,34 +49,26 @@ export function lifecycle(clause: Clause) {
     expectUnchanged(await stack.preview(subject.program(2)));
   });
 
-  clause(
-    "finishes a create that was killed, without a second cluster",
-    async (subject, stack) => {
-      await subject.hold(true);
-      const killed = failure(stack.up(subject.program(1)));
-      await waitUntil("the cluster exists", async () => (await subject.clusters()).length > 0);
-      stack.kill();
-      await killed;
-      await subject.tap.drained();
-      const uids = await subject.clusters();
-      await subject.hold(false);
-      await stack.up(subject.program(1));
-      expect([await subject.clusters(), await subject.machines()]).toEqual([uids, 1]);
-    },
-    "full",
-  );
+  clause("finishes a create that was killed, without a second cluster", async (subject, stack) => {
+    await subject.hold(true);
+    const killed = failure(stack.up(subject.program(1)));
+    await waitUntil("the cluster exists", async () => (await subject.clusters()).length > 0);
+    stack.kill();
+    await killed;
+    await subject.tap.drained();
+    const uids = await subject.clusters();
+    await subject.hold(false);
+    await stack.up(subject.program(1));
+    expect([await subject.clusters(), await subject.machines()]).toEqual([uids, 1]);
+  });
 
-  clause(
-    "creates a cluster that was deleted outside again, but only after a refresh",
-    async (subject, stack) => {
-      await stack.up(subject.program(1));
-      await subject.deleteOutside();
-      expect(await failure(stack.up(subject.program(2)))).toMatch(/deleted outside Pulumi.*refresh/);
-      await stack.refresh();
-      expect(stack.state).toEqual({});
-      await stack.up(subject.program(2));
-      expect(await subject.machines()).toBe(2);
-    },
-    "full",
-  );
+  clause("creates a cluster that was deleted outside again, but only after a refresh", async (subject, stack) => {
+    await stack.up(subject.program(1));
+    await subject.deleteOutside();
+    expect(await failure(stack.up(subject.program(2)))).toMatch(/deleted outside Pulumi.*refresh/);
+    await stack.refresh();
+    expect(stack.state).toEqual({});
+    await stack.up(subject.program(2));
+    expect(await subject.machines()).toBe(2);
+  });
 }

@@ -35,17 +35,13 @@ export function ownership(clause: Clause) {
     expect(await subject.clusters()).toHaveLength(1);
   });
 
-  clause(
-    "does not delete another stack's cluster that has taken the name",
-    async (subject, stack) => {
-      await stack.up(subject.program(1));
-      await subject.deleteOutside();
-      await new Stack(stack.environment, "other").up(subject.program(1));
-      await stack.destroy();
-      expect([(await subject.clusters()).length, await subject.machines()]).toEqual([1, 1]);
-    },
-    "full",
-  );
+  clause("does not delete another stack's cluster that has taken the name", async (subject, stack) => {
+    await stack.up(subject.program(1));
+    await subject.deleteOutside();
+    await new Stack(stack.environment, "other").up(subject.program(1));
+    await stack.destroy();
+    expect([(await subject.clusters()).length, await subject.machines()]).toEqual([1, 1]);
+  });
 
   clause(
     "after an adoption, the former owner deletes the cluster only if no owner can be rewritten",
@@ -56,6 +52,5 @@ export function ownership(clause: Clause) {
       await stack.destroy();
       expect(await subject.clusters()).toHaveLength(subject.rewritesOwner ? 1 : 0);
     },
-    "full",
   );
 }

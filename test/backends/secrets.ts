@@ -1,4 +1,5 @@
 import { failure, type Program, type Stack } from "../support/stack";
+import { seeds } from "../support/suite";
 import { always, isWrite } from "../support/wiretap";
 import { leaksIn, outputsWithSecrets, QUOTE } from "./planted-secrets";
 import type { Clause, Subject } from "./subject";
@@ -14,8 +15,7 @@ function withSecret({ program, text: { path } }: Subject, secret: string): Progr
 const inClear = ({ last, state }: Stack) =>
   JSON.stringify([last, Object.values(state).map(({ outputs: { __state, ...outputs } }) => outputs)]);
 
-/** `SECRET_SEEDS=50` tries more. */
-const SEEDS = Number(process.env.SECRET_SEEDS ?? 4);
+const SEEDS = Number(process.env.SECRET_SEEDS ?? seeds(2, 20));
 
 export function secrets(clause: Clause) {
   for (let seed = 1; seed <= SEEDS; seed++) {
@@ -26,7 +26,6 @@ export function secrets(clause: Clause) {
         expect(leaksIn(outputs)).toEqual([]);
         expect(outputs.join()).toMatch(new RegExp(`${QUOTE} .{0,40}\\[secret\\]`));
       },
-      "full",
     );
   }
 

@@ -37,8 +37,8 @@ export interface Subject {
   close(): Promise<void>;
 }
 
-/** Declares a test that gets a server and a stack of its own. `full` ones need FULL=1 on a slow backend. */
-export type Clause = (name: string, run: (subject: Subject, stack: Stack) => Promise<void>, when?: "full") => void;
+/** Declares a test that gets a server and a stack of its own. */
+export type Clause = (name: string, run: (subject: Subject, stack: Stack) => Promise<void>) => void;
 
 export const expectUnchanged = ({ steps }: { steps: Record<string, string> }) =>
   expect(new Set(Object.values(steps))).toEqual(new Set(["same"]));

@@ -1,7 +1,7 @@
 // `npm run bench`. The report goes to standard output, and progress to standard error.
 import { startAdmission } from "../rig/admission";
 import { type ApiServer, startApiServer } from "../rig/apiserver";
-import { clusterApiCrds } from "../rig/cluster-api";
+import { crdsOf } from "../rig/manager";
 import { pathOf } from "../rig/names";
 import { waitUntil } from "../rig/processes";
 import { Commands } from "./commands";
@@ -41,7 +41,7 @@ async function run(options: Options, commands: Commands): Promise<boolean> {
   const api = keep(await startApiServer());
   // Outside jest, nothing else provides a folder for the packed package.
   process.env.PCDK_TEST_RUN = api.folder;
-  await api.installCrds(clusterApiCrds("1.10"));
+  await api.installCrds(crdsOf("cluster-api", "1.10"));
   await installDefaults(api);
   const bench = { api, meter: keep(await startMeter(api)), commands, options, keep };
 

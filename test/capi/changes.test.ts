@@ -1,5 +1,4 @@
 import { labels } from "../rig/names";
-import { inFull } from "../support/full";
 import { failure, Stack } from "../support/stack";
 import { onTenant, type Tenant } from "./tenant";
 
@@ -59,26 +58,23 @@ onTenant("a variable that breaks the class's schema fails the preview, naming it
   );
 });
 
-inFull(onTenant)(
-  "a missing class stops up before it creates or deletes anything",
-  async ({ stack, dev, client, path }) => {
-    const missing = dev({ class: "quickstart" });
-    expect((await stack.preview(missing)).warnings.join()).toContain('there is no ClusterClass "quickstart"');
-    expect(await failure(stack.up(missing))).toContain('there is no ClusterClass "quickstart"');
-    expect(await client.list(path("clusters"))).toEqual([]);
+onTenant("a missing class stops up before it creates or deletes anything", async ({ stack, dev, client, path }) => {
+  const missing = dev({ class: "quickstart" });
+  expect((await stack.preview(missing)).warnings.join()).toContain('there is no ClusterClass "quickstart"');
+  expect(await failure(stack.up(missing))).toContain('there is no ClusterClass "quickstart"');
+  expect(await client.list(path("clusters"))).toEqual([]);
 
-    await stack.up(dev());
-    const moved = dev(
-      { class: "quickstart", clusterNetwork: { serviceDomain: "a.test" } },
-      { deleteBeforeReplace: true },
-    );
-    expect(await failure(stack.up(moved))).toContain('there is no ClusterClass "quickstart"');
-    expect(await client.list(path("clusters"))).toHaveLength(1);
-    expect(await failure(stack.preview(dev({ clusterNetwork: { serviceDomain: "a.test" } })))).toContain(
-      "deleteBeforeReplace",
-    );
-  },
-);
+  await stack.up(dev());
+  const moved = dev(
+    { class: "quickstart", clusterNetwork: { serviceDomain: "a.test" } },
+    { deleteBeforeReplace: true },
+  );
+  expect(await failure(stack.up(moved))).toContain('there is no ClusterClass "quickstart"');
+  expect(await client.list(path("clusters"))).toHaveLength(1);
+  expect(await failure(stack.preview(dev({ clusterNetwork: { serviceDomain: "a.test" } })))).toContain(
+    "deleteBeforeReplace",
+  );
+});
 
 onTenant("an upgrade is previewed pool by pool, and up returns when no old machine is left", async (tenant) => {
   const { stack, dev } = tenant;
@@ -107,7 +103,7 @@ onTenant("an upgrade is previewed pool by pool, and up returns when no old machi
   await expectNoDrift(stack, next);
 });
 
-inFull(onTenant)("a deferred pool is said to wait, is not awaited, and holds back the next upgrade", async (tenant) => {
+onTenant("a deferred pool is said to wait, is not awaited, and holds back the next upgrade", async (tenant) => {
   const { stack, dev } = tenant;
   const program = (version: string, deferred: boolean) => {
     const annotations = deferred ? { "topology.cluster.x-k8s.io/defer-upgrade": "" } : undefined;
@@ -127,7 +123,7 @@ inFull(onTenant)("a deferred pool is said to wait, is not awaited, and holds bac
   expect(await versionsOf(tenant)).toEqual(["a v1.34.1", "b v1.34.1"]);
 });
 
-inFull(onTenant)("another stack's NodePool is named in an upgrade, and goes through it", async (tenant) => {
+onTenant("another stack's NodePool is named in an upgrade, and goes through it", async (tenant) => {
   const { stack, dev, env } = tenant;
   await stack.up(dev());
   const team = new Stack({ env }, "team");

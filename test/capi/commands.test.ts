@@ -1,4 +1,3 @@
-import { inFull } from "../support/full";
 import { Project } from "../support/project";
 import { onTenant } from "./tenant";
 
@@ -9,7 +8,7 @@ const program = (base: object, version: string) => `
     variables: { costCenter: pulumi.secret("cc-hidden") }, pools: { web: { class: "default-worker", replicas: 2 } } } } });
   new capi.NodePool("gpu", { cluster: fleet.clusters.dev, class: "default-worker", replicas: 0 });`;
 
-inFull(onTenant)("review, status and drift serve a stack of the real CLI", async ({ env, base, client, path }) => {
+onTenant("review, status and drift serve a stack of the real CLI", async ({ env, base, client, path }) => {
   const project = await Project.open({ env: { PCDK_PLAN: "json" } });
   try {
     // Only the stack's config leads to the server.

@@ -1,12 +1,9 @@
-import { inFull } from "../support/full";
 import { adoptWithPulumi, importInto } from "../support/import";
 import { diagnose } from "../support/pcdk";
 import { Stack } from "../support/stack";
 import { onTenant } from "./tenant";
 
-const full = inFull(onTenant);
-
-full("import prints a cluster as its program had it, and doctor passes its namespace", async (tenant) => {
+onTenant("import prints a cluster as its program had it, and doctor passes its namespace", async (tenant) => {
   const { base, env, stack, client, path } = tenant;
   const declared = {
     ...base,

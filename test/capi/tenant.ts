@@ -1,6 +1,7 @@
 import { rigOptions } from "../rig/address";
 import { labels, pathOf, type Resource } from "../rig/names";
 import { openPlainTenant } from "../rig/plain-tenant";
+import { RELEASES } from "../rig/releases";
 import { type Program, Stack } from "../support/stack";
 
 /** A namespace of plain Cluster API, and a stack that reaches it through a kubeconfig. */
@@ -8,7 +9,7 @@ async function openTenant() {
   const { client, classNamespace, platform } = await openPlainTenant(rigOptions.release);
   const { namespace } = platform;
   const env = { KUBECONFIG: platform.kubeconfig };
-  const path = (resource: Resource, name?: string) => pathOf(resource, { namespace, name });
+  const path = (resource: Resource, name?: string) => pathOf(resource, { namespace, name }, RELEASES[rigOptions.release].stored);
   const base = { namespace, classNamespace, class: "quick-start", version: "1.33.2" };
   return {
     platform,

@@ -1,6 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { rigOptions } from "../rig/address";
-import { openPlatform, realServers, testClientHeader, type Platform } from "../support/platform";
+import { backOff } from "../rig/processes";
+import { onRelease, openPlatform, testClientHeader, type Platform } from "../support/platform";
 
 export const pools = "/spec/topology/workers/machineDeployments";
 export const network = {
@@ -60,7 +59,7 @@ export function byohManifest(replicas: number) {
 
 /** Reads until the assertions in `check` hold. */
 export async function eventually<T>(read: () => Promise<T>, check: (value: T) => void): Promise<T> {
-  for (const deadline = Date.now() + 90_000; ; await sleep(25)) {
+  for (const deadline = Date.now() + 120_000, pause = backOff(); ; await pause()) {
     const value = await read();
     try {
       check(value);
@@ -188,8 +187,7 @@ export function contract(name: string, run: (api: Api, platform: Platform) => Pr
 
 /** A test of one release of Cluster API. The simulator can act as either, and a rig runs only its own release's tests. */
 export function contractOn(release: "1.10" | "1.14", name: string, run: Parameters<typeof contract>[1]) {
-  if (realServers && release !== rigOptions.release) return;
-  contract(`${release}: ${name}`, async (api, platform) => {
+  onRelease(release, contract)(`${release}: ${name}`, async (api, platform) => {
     await platform.serve(release === "1.10" ? ["v1beta1"] : ["v1beta1", "v1beta2"]);
     await run(api, platform);
   });

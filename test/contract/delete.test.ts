@@ -1,4 +1,5 @@
-import { contract, eventually, manifest } from "./api";
+import { withoutFinalizer } from "../rig/names";
+import { contract, manifest } from "./api";
 
 contract("a delete is accepted at once, and takes the pools with it", async (api) => {
   await api.create(manifest({ pools: [{ name: "a", replicas: 1 }] }));
@@ -48,17 +49,11 @@ contract("a foreign finalizer holds a delete until it is removed", async (api) =
 });
 
 contract("deleting a cluster that has no finalizer answers with a Status", async (api) => {
-  // The controllers put their finalizer back, so the delete may have to be tried on a new cluster.
-  let attempt = 0;
-  const { body } = await eventually(
-    async () => {
-      const name = `brief-${attempt++}`;
-      await api.create(manifest({ name }));
-      const strip = [{ op: "add", path: "/metadata/finalizers", value: [] }];
-      await api.send("PATCH", `clusters/${name}`, strip, "application/json-patch+json");
-      return api.send("DELETE", `clusters/${name}`);
-    },
-    (reply) => expect(reply.body.kind).toBe("Status"),
-  );
+  await api.create();
+  await api.settled(0);
+  const strip = { metadata: { finalizers: null, annotations: { [withoutFinalizer]: "" } } };
+  await api.send("PATCH", "clusters/dev", strip, "application/merge-patch+json");
+  const { body } = await api.send("DELETE", "clusters/dev");
+  expect(body.kind).toBe("Status");
   expect(body).toMatchObject({ status: "Success", details: { kind: "clusters", uid: expect.any(String) } });
 });

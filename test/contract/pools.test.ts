@@ -1,10 +1,5 @@
-import { FULL } from "../support/full";
-import { realServers } from "../support/platform";
 import { type Api, causesOf, conditionOf, connect, contractOn, contractOnBoth, eventually, manifest } from "./api";
 import { pools, workerNode } from "./api";
-
-/** To keep a usual run short, these tests meet the real controllers only with FULL=1. */
-const inFullRun: typeof contractOnBoth = realServers && !FULL ? () => {} : contractOnBoth;
 
 const paused = "cluster.x-k8s.io/paused";
 const onePool = (fields: object) => manifest({ pools: [{ name: "a", replicas: 1, ...fields }] });
@@ -86,7 +81,7 @@ contractOnBoth("a stuck roll shows in the Machines, and going back replaces them
   expect(await namesOf(api)).not.toContain(original);
 });
 
-inFullRun("with OnDelete, a machine is renewed only when it is deleted", async (api, platform) => {
+contractOnBoth("with OnDelete, a machine is renewed only when it is deleted", async (api, platform) => {
   await api.create(onePool({ strategy: { type: "OnDelete" } }));
   await api.settled(1);
   const [name] = await namesOf(api);
@@ -129,7 +124,7 @@ for (const [how, pause, resume] of [
   ["spec.paused", add("/spec/paused", true), add("/spec/paused", false)],
   ["the paused annotation", add("/metadata/annotations", { [paused]: "" }), add("/metadata/annotations", {})],
 ] as const) {
-  inFullRun(`${how} on a cluster accepts writes and applies none`, async (api) => {
+  contractOnBoth(`${how} on a cluster accepts writes and applies none`, async (api) => {
     await api.create(onePool({ replicas: 0 }));
     await api.settled(0);
     await api.patch([pause, add(`${pools}/0/replicas`, 1)]);
@@ -144,7 +139,7 @@ for (const [how, pause, resume] of [
   });
 }
 
-inFullRun("a paused pool takes its new spec and does not act on it", async (api) => {
+contractOnBoth("a paused pool takes its new spec and does not act on it", async (api) => {
   await api.create(onePool({ replicas: 0 }));
   await api.settled(0);
   const { body } = await api.patch([
@@ -163,7 +158,7 @@ for (const [annotation, versions] of [
   ["defer-upgrade", ["v1.34.1", "v1.33.2", "v1.34.1"]],
   ["hold-upgrade-sequence", ["v1.34.1", "v1.33.2", "v1.33.2"]],
 ] as const) {
-  inFullRun(`${annotation} holds back a pool's version, and its other changes`, async (api, _, release) => {
+  contractOnBoth(`${annotation} holds back a pool's version, and its other changes`, async (api, _, release) => {
     const metadata = { annotations: { [`topology.cluster.x-k8s.io/${annotation}`]: "false" } };
     const list = [{ name: "a" }, { name: "b", metadata }, { name: "c" }];
     await api.create(manifest({ pools: list.map((pool) => ({ ...pool, replicas: 0 })) }));
@@ -182,7 +177,7 @@ for (const [annotation, versions] of [
   });
 }
 
-inFullRun("pools upgrade one at a time", async (api, platform, release) => {
+contractOnBoth("pools upgrade one at a time", async (api, platform, release) => {
   await api.create(
     manifest({
       pools: [

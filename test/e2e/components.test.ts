@@ -1,6 +1,5 @@
 import { poolsOf } from "../contract/api";
 import { endToEnd } from "../support/end-to-end";
-import { FULL } from "../support/full";
 import { UP } from "../support/project";
 import { isPatch, isPost } from "../support/scenario";
 
@@ -41,7 +40,7 @@ endToEnd("a pool moves to a NodePool and back, and keeps its machines", async ({
   expect(poolsOf(await api.get()) ?? []).toEqual([]);
 });
 
-endToEnd.full("a move that the cluster cannot hear of in time fails the preview", async ({ project, declare }) => {
+endToEnd("a move that the cluster cannot hear of in time fails the preview", async ({ project, declare }) => {
   declare('new pcd.Cluster("dev", { ...base, pools: { gpu: { replicas: 1 } } });');
   await project.up();
   for (const pool of [
@@ -68,7 +67,7 @@ endToEnd("a wave starts only when the one before is ready, also on a rerun", asy
   tap.requests.length = 0;
   await platform.holdMachines(true);
   roll("new", "2s");
-  for (const flags of [...(FULL ? [[]] : []), ["--continue-on-error"], ["--refresh"]]) {
+  for (const flags of [[], ["--continue-on-error"], ["--refresh"]]) {
     expect(await project.failure(...UP, ...flags)).toContain('cluster "edge": pool "a" is not ready');
   }
   expect(new Set(patched())).toEqual(new Set(["edge"]));

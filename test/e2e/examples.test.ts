@@ -34,7 +34,7 @@ const CHECKS: Record<string, (run: EndToEnd) => Promise<void>> = {
 };
 
 for (const [example, check] of Object.entries(CHECKS)) {
-  (["openstack", "fleet"].includes(example) ? endToEnd : endToEnd.full)(
+  endToEnd(
     `the ${example} example deploys`,
     async (run) => {
       const { project, platform, api, env } = run;

@@ -37,7 +37,7 @@ endToEnd("a fleet's gate and soak hold the next wave, and the review shows them"
   expect([await replicas("edge"), await replicas("shop")]).toEqual([1, 0]);
 });
 
-endToEnd.full("after a Ctrl-C in a soak the next wave is not written, and a rerun goes on", async (run) => {
+endToEnd("after a Ctrl-C in a soak the next wave is not written, and a rerun goes on", async (run) => {
   const { project, declare, api } = run;
   const fleet = (n: number, soak: string) =>
     declare(`new pcd.Fleet("prod", { defaults: { ...base, labels: { n: "${n}" } },
@@ -55,21 +55,18 @@ endToEnd.full("after a Ctrl-C in a soak the next wave is not written, and a reru
   expect(await label()).toBe("2");
 });
 
-endToEnd.full(
-  "a refusal names ignoreChanges when that holds the input back",
-  async ({ project, declare, platform }) => {
-    const cluster = (version: string, imageName: string) =>
-      declare(`new pcd.Cluster("dev", { ...base, version: "${version}", workerNode: { flavor: "m1", imageName: "${imageName}" },
+endToEnd("a refusal names ignoreChanges when that holds the input back", async ({ project, declare, platform }) => {
+  const cluster = (version: string, imageName: string) =>
+    declare(`new pcd.Cluster("dev", { ...base, version: "${version}", workerNode: { flavor: "m1", imageName: "${imageName}" },
       pools: { a: { replicas: 1 } } }, { ignoreChanges: ["version"] });`);
-    cluster("1.33.2", "old");
-    await project.up();
-    await platform.upgrade("dev", "1.34.0");
-    cluster("1.34.0", "new");
-    expect(await project.failure("preview")).toMatch(/new value of version does not count .*`ignoreChanges`/);
-  },
-);
+  cluster("1.33.2", "old");
+  await project.up();
+  await platform.upgrade("dev", "1.34.0");
+  cluster("1.34.0", "new");
+  expect(await project.failure("preview")).toMatch(/new value of version does not count .*`ignoreChanges`/);
+});
 
-endToEnd.full(
+endToEnd(
   "destroy --run-program empties a stack whose cluster is gone, though the program wants its kubeconfig",
   async (run) => {
     const { project, declare, api } = run;
@@ -82,7 +79,7 @@ endToEnd.full(
   },
 );
 
-endToEnd.full("with default providers disabled, an explicit one serves", async ({ project, declare, api }) => {
+endToEnd("with default providers disabled, an explicit one serves", async ({ project, declare, api }) => {
   await project.pulumi("config", "set", "--path", "pulumi:disable-default-providers[0]", "*");
   declare(`const provider = new (class extends pulumi.ProviderResource {})("pulumi-nodejs", "dynamic");
     new pcd.OpenStackCluster("dev", base, { providers: [provider] });

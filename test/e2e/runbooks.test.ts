@@ -1,7 +1,7 @@
 import { endToEnd } from "../support/end-to-end";
 import { getOutOfStuckRoll, Runbook, withCli } from "../support/runbook";
 
-endToEnd.full("Decommission a cluster", (run) =>
+endToEnd("Decommission a cluster", (run) =>
   Runbook.follow("Decommission a cluster", withCli(run), async (runbook) => {
     await runbook.step();
     runbook.source = "";
@@ -13,4 +13,4 @@ endToEnd.full("Decommission a cluster", (run) =>
 );
 
 // The installed package takes two minutes to look into a stall.
-endToEnd.full("Get out of a stuck roll", (run) => getOutOfStuckRoll(run, withCli(run)));
+endToEnd("Get out of a stuck roll", (run) => getOutOfStuckRoll(run, withCli(run)));

@@ -1,6 +1,5 @@
 import { cpSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { FULL } from "../support/full";
 import { CHECKOUT, Project } from "../support/project";
 import { BASE } from "../support/scenario";
 
@@ -36,13 +35,13 @@ new pcd.ByohCluster("b", { version, deploymentUnit, pools: { a: { replicas: 1, w
 new pcd.OpenStackCluster("b", { version, deploymentUnit });
 `;
 
-test.each(FULL ? ["node10", "node16"] : ["node10"])(
+test.each(["node10", "node16"])(
   "under %s resolution the packed types compile the examples, take inputs at any depth and refuse the rest",
   async (resolution) => {
     const project = await Project.open();
     try {
       project.write("index.ts", PROGRAM);
-      // The conformance tests compile that one, since they have @pulumi/kubernetes.
+      // test/pcd/lifecycle.test.ts compiles that one, since it has @pulumi/kubernetes.
       const examples = readdirSync(join(CHECKOUT, "examples")).filter((name) => name !== "kubernetes");
       for (const name of examples)
         cpSync(join(CHECKOUT, "examples", name), join(project.folder, name), { recursive: true });

@@ -3,7 +3,6 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { KubeClient } from "../rig/client";
 import { sharedServer } from "../servers/client";
-import { inFull } from "../support/full";
 import { Stack } from "../support/stack";
 import { isWrite, startWiretap } from "../support/wiretap";
 import type { Machine } from "./machines";
@@ -76,6 +75,3 @@ export function scenario(name: string, run: (space: Namespace) => Promise<void>)
     await run(space).finally(space.close);
   });
 }
-
-/** The same, for a test that runs only with `FULL=1`. */
-scenario.full = inFull(scenario);

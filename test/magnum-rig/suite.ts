@@ -1,28 +1,25 @@
 import { sharedServer } from "../servers/client";
-import { FULL, inFull } from "../support/full";
+import { inSuite } from "../support/suite";
 import type { MagnumRig } from "./launch";
 import { type Driver, openTenant, type Tenant } from "./tenant";
 
 export type { Driver };
 
-/** For what must hold on the Helm driver. Only a full run starts the real one, which needs all of OpenStack. */
-export const HELM: Driver[] = FULL ? ["helm", "real helm"] : ["helm"];
+/** For what must hold on the Helm driver: on its imitation, and on the real one. */
+export const HELM: Driver[] = ["helm", "real helm"];
+
+/** The suite that has a driver, and also its server. The real driver needs all of OpenStack. */
+export const suiteOf = (driver: Driver) => (driver === "real helm" ? "magnum-helm" : "magnum");
 
 /** Opens tenants on servers that start once for the whole run. */
 export function useMagnum(driver: Driver = "vexxhost") {
-  const rig = () => sharedServer(driver === "real helm" ? "magnum-helm" : "magnum");
+  const rig = () => sharedServer(suiteOf(driver));
   const open = async () => openTenant(await rig(), driver);
-  function scenario(name: string, run: (tenant: Tenant, rig: MagnumRig) => Promise<void>) {
-    test.concurrent(
-      name,
-      async () => {
-        const tenant = await open();
-        await run(tenant, await rig()).finally(tenant.close);
-      },
-      900_000,
-    );
-  }
-  /** The same, for a test that runs only with `FULL=1`. Each cluster costs Magnum seconds of CPU. */
-  scenario.full = inFull(scenario);
+  const scenario = inSuite(suiteOf(driver), (name: string, run: (tenant: Tenant, rig: MagnumRig) => Promise<void>) =>
+    test.concurrent(name, async () => {
+      const tenant = await open();
+      await run(tenant, await rig()).finally(tenant.close);
+    }),
+  );
   return { open, scenario };
 }

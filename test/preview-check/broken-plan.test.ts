@@ -1,7 +1,9 @@
+import { join } from "node:path";
 import type { Change } from "../../src/core/plan/change";
 import { backend as cluster } from "../../src/pcd/cluster-backend";
-import { FULL, fullTest } from "../support/full";
-import { complaints, runCheck } from "./check";
+import { runFolder } from "../servers/client";
+import { runCheck } from "./check";
+import { addToRun, judgeRun } from "./gate";
 import { openPcd } from "./pcd";
 
 afterEach(() => jest.restoreAllMocks());
@@ -48,17 +50,21 @@ const MISTAKES: [name: string, make: () => void, finding: RegExp, seed: number][
   ],
 ];
 
-test.each(FULL ? MISTAKES : MISTAKES.slice(0, 3))(
-  "the check catches a plan that %s",
-  async (_name, make, finding, seed) => {
-    make();
-    const { failures } = await runCheck(openPcd, { steps: 400, seed, lanes: 1, stopAtFailure: true });
-    expect(failures.join()).toMatch(new RegExp(`BROKEN .*(?:${finding.source})`));
-  },
-);
+test.each(MISTAKES)("the check catches a plan that %s", async (_name, make, finding, seed) => {
+  make();
+  const { failures } = await runCheck(openPcd, { steps: 400, seed, lanes: 1, stopAtFailure: true });
+  expect(failures.join()).toMatch(new RegExp(`BROKEN .*(?:${finding.source})`));
+});
 
-fullTest('the check fails a plan that says "may" of every roll, though no line is false', async () => {
+test('the gate fails a plan that says "may" of every roll, though no line is false', async () => {
+  async function gate(name: string) {
+    const { tally, failures } = await runCheck(openPcd, { steps: 80 });
+    expect(failures).toEqual([]);
+    const file = join(runFolder(), `${name}.jsonl`);
+    addToRun(file, { ...tally.share, name, counts: true });
+    return judgeRun(file);
+  }
+  expect(await gate("sound")).toMatchObject({ passed: true });
   misplan(({ effect }) => effect === "rolls" && { unchecked: ["unpublished"] })();
-  const report = await runCheck(openPcd, { steps: 20 });
-  expect(complaints(report)).toEqual([expect.stringMatching(/^too few lines are exact/)]);
+  expect(await gate("vague")).toMatchObject({ passed: false });
 });

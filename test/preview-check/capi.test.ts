@@ -1,5 +1,8 @@
-import { FULL } from "../support/full";
-import { openCapi } from "./capi";
+import { capiSubject } from "./capi";
 import { previewCheck } from "./check";
 
-previewCheck("any ClusterClass", openCapi, { steps: FULL ? 20 : 5, lanes: 1, seed: 4 });
+previewCheck("classes with a hosted control plane", capiSubject(["quick-start", "mixed-workers"]), {
+  steps: 60,
+  lanes: 6,
+  seed: 4,
+});

@@ -2,6 +2,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { ApiAddress } from "../rig/client";
+import { KUBEADM_CLASS } from "../rig/kubeadm-class";
 import { openPlainTenant } from "../rig/plain-tenant";
 import { Stack } from "../support/stack";
 import { startWiretap } from "../support/wiretap";
@@ -46,6 +47,16 @@ const CLASSES: Record<string, Class> = {
     },
     overridden: ["image", "workerFlavor", "gpu"],
   },
+  [KUBEADM_CLASS]: {
+    poolClasses: ["default-worker"],
+    variables: {
+      imageRepository: [undefined, "registry.example.com", "mirror.example.com"],
+      controlPlaneFlavor: [undefined, "medium", "large"],
+      flavor: [undefined, "small", "large"],
+      firstCommand: [undefined, "sysctl --system"],
+    },
+    overridden: ["flavor", "firstCommand"],
+  },
 };
 
 /** Mostly a step that Cluster API allows. It refuses any while the last upgrade is under way. */
@@ -58,6 +69,15 @@ const upgrade: Edit = ({ cluster, random, past, earlier }) => {
   return { what: `version = ${cluster.version}`, mayBeRefused: !isAllowed || isSecond || past.onDelete };
 };
 
+/** The real control plane is slow, so a large part of its few steps is about it. Its etcd is external: 2 is allowed. */
+const CONTROL_PLANE_EDITS = [
+  clusterInput("controlPlane.replicas", [undefined, 1, 2, 3]),
+  clusterInput("controlPlane.replicas", [1, 2, 3]),
+  clusterInput("variables.controlPlaneFlavor", ["medium", "large"]),
+  clusterInput("variables.imageRepository", ["registry.example.com", "mirror.example.com"]),
+  upgrade,
+];
+
 function product(name: string, location: object): Product {
   const { poolClasses, required, variables, overridden } = CLASSES[name]!;
   const edits: Weighted<Edit> = [
@@ -65,12 +85,13 @@ function product(name: string, location: object): Product {
     ...overridden.map((key): [number, Edit] => [3, poolInput(`variables.${key}`, [undefined, ...variables[key]!])]),
     [poolClasses.length > 1 ? 2 : 0, poolInput("class", poolClasses)],
     [1, clusterInput("controlPlane.replicas", [1, 3])],
+    [name === KUBEADM_CLASS ? 60 : 0, (editor) => editor.random.pick(CONTROL_PLANE_EDITS)(editor)],
     [5, moveBetweenResources],
     [9, upgrade],
   ];
   return {
     prefix: "capi",
-    firstCluster: () => structuredClone({ ...location, class: name, version: "1.30.0", variables: required }),
+    firstCluster: () => structuredClone({ ...location, class: name, version: "1.33.0", variables: required }),
     newPool: (random) => ({ class: random.pick(poolClasses) }),
     mayBeUnknown: (pool) => overridden.flatMap((key) => [`cluster.variables.${key}`, `pools.${pool}.variables.${key}`]),
     edits: [...COMMON_EDITS, ...NEWER_EDITS, ...edits],
@@ -92,22 +113,26 @@ export async function tappedKubeconfig({ url, caFile, token }: ApiAddress) {
   return { tap, kubeconfig, close: () => tap.close().then(() => rmSync(folder, { recursive: true })) };
 }
 
-/** A namespace of plain Cluster API 1.14, with one of the two upstream-shaped classes. */
-export const openCapi: OpenSubject = async (random, report) => {
-  const { api, client, classNamespace, platform } = await openPlainTenant("1.14");
-  const { namespace } = platform;
-  const { tap, kubeconfig, close } = await tappedKubeconfig(api);
-  return clusterApiSubject(
-    {
-      platform,
-      tap,
-      stack: new Stack({ env: { CAPI_KUBECONFIG: kubeconfig } }),
-      offlineEnv: { CAPI_KUBECONFIG: `${kubeconfig}.absent` },
-      server: realServer(client, namespace, "v1beta2"),
-      product: product(random.pick(Object.keys(CLASSES)), { namespace, classNamespace }),
-      otherEdits: [],
-      close: () => Promise.all([close(), platform.close()]).then(() => client.close()),
-    },
-    report,
-  );
-};
+/** A namespace of plain Cluster API 1.14, with one of these classes. */
+export const capiSubject =
+  (classes: string[]): OpenSubject =>
+  async (random, report) => {
+    const name = random.pick(classes);
+    const { api, client, classNamespace, platform } = await openPlainTenant("1.14");
+    const { namespace } = platform;
+    const { tap, kubeconfig, close } = await tappedKubeconfig(api);
+    return clusterApiSubject(
+      {
+        platform,
+        tap,
+        stack: new Stack({ env: { CAPI_KUBECONFIG: kubeconfig } }),
+        offlineEnv: { CAPI_KUBECONFIG: `${kubeconfig}.absent` },
+        server: realServer(client, namespace, "v1beta2"),
+        product: product(name, { namespace, classNamespace }),
+        hasControlPlane: name === KUBEADM_CLASS,
+        otherEdits: [],
+        close: () => Promise.all([close(), platform.close()]).then(() => client.close()),
+      },
+      report,
+    );
+  };

@@ -1,15 +1,14 @@
+import { suite } from "../support/suite";
+import { addToRun } from "./gate";
 import { Sequence } from "./sequence";
 import type { OpenSubject } from "./subject";
 import { Tally } from "./tally";
 
 const LONGEST_SEQUENCE = 20;
-const LEAST_EXACT_SHARE = 0.95;
-/** Among a dozen lines, one failed `up` can leave several that rightly say "may". */
-const LEAST_EXACT_SHARE_OF_FEW = 0.6;
 
 export interface CheckOptions {
-  /** For a backend whose API hides its machines. Default: 95%. */
-  leastExactShare?: number;
+  /** False for a backend whose API hides its machines, which is held to no share of exact lines. */
+  counts?: boolean;
   steps: number;
   /** Of the first sequence. The others count up from it. */
   seed?: number;
@@ -53,32 +52,27 @@ export async function runCheck(open: OpenSubject, options: CheckOptions): Promis
   return report;
 }
 
-/** What is wrong with a run, if anything. */
-export const complaints = ({ tally, failures }: Report, leastShare = LEAST_EXACT_SHARE): string[] => [
-  ...failures,
-  ...(tally.exactShare >= leastShare ? [] : [`too few lines are exact:\n${tally}`]),
-];
-
 /**
- * The check as a test. PREVIEW_STEPS, _SEED, _LANES and _MINUTES replace its options; the first prints the tally.
+ * The check as a test, which fails for a false line. The share of exact lines goes to the run's gate.
+ * PREVIEW_STEPS, _SEED, _LANES and _MINUTES replace its options; the first prints the tally.
  * PREVIEW_REPLAY runs the one sequence with that seed and prints its trace: the same choices, not the same timing.
  */
 export function previewCheck(name: string, open: OpenSubject, options: CheckOptions): void {
-  const { PREVIEW_STEPS, PREVIEW_SEED, PREVIEW_LANES, PREVIEW_MINUTES, PREVIEW_REPLAY } = process.env;
+  const { PREVIEW_STEPS, PREVIEW_SEED, PREVIEW_LANES, PREVIEW_MINUTES, PREVIEW_REPLAY, PCDK_TALLIES } = process.env;
   const steps = PREVIEW_REPLAY ? LONGEST_SEQUENCE : Number(PREVIEW_STEPS ?? options.steps);
   const seed = Number(PREVIEW_REPLAY ?? PREVIEW_SEED ?? options.seed ?? 1);
   test(
-    `${name}: the preview is true in ${steps} generated steps`,
+    `${name}: the preview is true in generated steps`,
     async () => {
-      const lanes = PREVIEW_REPLAY ? 1 : Number(PREVIEW_LANES ?? (PREVIEW_STEPS ? 4 : (options.lanes ?? 4)));
+      const lanes = PREVIEW_REPLAY ? 1 : Number(PREVIEW_LANES ?? options.lanes ?? 4);
       const report = await runCheck(open, { steps, seed, lanes, minutes: Number(PREVIEW_MINUTES ?? Infinity) });
       if (PREVIEW_STEPS) process.stdout.write(`${name}\n${report.tally}\n`);
+      const { tally, failures } = report;
       // The share of one sequence's lines means little.
-      const found = PREVIEW_REPLAY
-        ? report.failures
-        : complaints(report, options.leastExactShare ?? (steps < 300 ? LEAST_EXACT_SHARE_OF_FEW : undefined));
-      if (found.length > 0)
-        throw new Error(PREVIEW_STEPS || PREVIEW_REPLAY ? "see the output above" : found.join("\n"));
+      if (PCDK_TALLIES && !PREVIEW_REPLAY)
+        addToRun(PCDK_TALLIES, { ...tally.share, name: `${name} (${suite})`, counts: options.counts ?? true });
+      if (failures.length > 0)
+        throw new Error(PREVIEW_STEPS || PREVIEW_REPLAY ? "see the output above" : failures.join("\n"));
     },
     Math.max(600_000, steps * 60_000),
   );

@@ -1,6 +1,6 @@
 // Compares a preview's lines with the machines that really came and went. It takes only types from the provider.
 import type { Change } from "../../src/core/plan/change";
-import type { Machine } from "./subject";
+import { CONTROL_PLANE, type Machine } from "./subject";
 
 export type Line = Pick<Change, "action" | "pool" | "effect" | "machines" | "unchecked"> & { resource: string };
 
@@ -119,6 +119,20 @@ function* malformed(line: Line) {
   if (line.machines?.atLeast && line.unchecked.length === 0) yield `${where} says "at least" and names no reason`;
   if (movesMachines(line) && isExact(line) && line.machines?.count === undefined)
     yield `${where} has no count and names no reason`;
+}
+
+/**
+ * Where the class was read, each pool has lines of its own, so the cluster's are about its control plane. The lines of
+ * a cluster that is created or replaced say that they count workers only.
+ */
+export function withControlPlane(evidence: Evidence, classWasRead: boolean): Evidence {
+  const { lines, history } = evidence;
+  const isWhole = ({ pool, action, effect }: Line) => !pool && (action === "create" || effect === "replaces");
+  const workers = history.map((machines) => machines.filter(({ pool }) => pool !== CONTROL_PLANE));
+  if (lines.some(isWhole)) return { ...evidence, history: workers };
+  return classWasRead
+    ? { ...evidence, lines: lines.map((line) => ({ ...line, pool: line.pool ?? CONTROL_PLANE })) }
+    : evidence;
 }
 
 /** Every way in which the preview was false. */

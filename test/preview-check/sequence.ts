@@ -1,7 +1,7 @@
 import { approveFile, reviewFile } from "../support/approval";
 import { type Program, type Result, Stack } from "../support/stack";
 import { faultsFor, noFault, recovery } from "./faults";
-import { falsehoods, type Line, moved } from "./oracle";
+import { falsehoods, type Line, moved, withControlPlane } from "./oracle";
 import { Random } from "./random";
 import type { Draft, Event, Machine, OpenSubject, Subject } from "./subject";
 import type { Tally } from "./tally";
@@ -124,7 +124,8 @@ export class Sequence {
     ];
     const dropped = poolsWhere("delete").filter((pool) => !isKept(pool));
     const ordered = subject.growsFirst ? this.updatedTogether(preview, lines) : [];
-    const broken = falsehoods({ lines, history: this.history, finished: !error, exempt, dropped, ordered });
+    const evidence = { lines, history: this.history, finished: !error, exempt, dropped, ordered };
+    const broken = falsehoods(subject.hasControlPlane ? withControlPlane(evidence, informed) : evidence);
 
     // Pulumi previews the deletion of a resource without asking the provider.
     const unchecked = (mayDiffer && !informed) || (suspended && Object.values(preview.steps).includes("delete"));

@@ -2,7 +2,10 @@ import type { Program, Stack } from "../support/stack";
 import type { Wiretap } from "../support/wiretap";
 import type { Random } from "./random";
 
-/** A worker machine that exists and is not being deleted. A replacement has a new name. */
+/** In the place of a pool's name, for the machines of the control plane. */
+export const CONTROL_PLANE = "(control plane)";
+
+/** A machine that exists and is not being deleted. A replacement has a new name. */
 export interface Machine {
   name: string;
   pool: string;
@@ -53,6 +56,8 @@ export interface Subject {
   tap?: Wiretap;
   /** The backend promises that a resource's pools grow and are ready before its others shrink or go. */
   growsFirst?: boolean;
+  /** The cluster's control plane has machines, which are reported too. */
+  hasControlPlane?: boolean;
 
   /** Edits the last program, or makes the first. */
   next(random: Random, past: Past): Draft;

@@ -1,5 +1,12 @@
 import { isExact, type Line, movesMachines } from "./oracle";
 
+/** Of the lines that move machines, in previews that were online with every input known. */
+export interface Share {
+  steps: number;
+  lines: number;
+  exact: number;
+}
+
 /** What a run of the check has covered, as counts by name. */
 export class Tally {
   private readonly counts = new Map<string, number>();
@@ -17,25 +24,20 @@ export class Tally {
     for (const line of lines) {
       this.add("lines");
       this.add(`lines: ${line.effect}`);
-      if (!informed) continue;
-      const kinds = ["informed lines", ...(movesMachines(line) ? ["informed lines that move machines"] : [])];
-      for (const kind of kinds) {
-        this.add(kind);
-        if (isExact(line)) this.add(`${kind}: exact`);
-      }
-      for (const reason of new Set(line.unchecked)) this.add(`informed lines: not exact, ${reason}`);
+      if (!informed || !movesMachines(line)) continue;
+      this.add("informed lines that move machines");
+      if (isExact(line)) this.add("informed lines that move machines: exact");
+      for (const reason of new Set(line.unchecked)) this.add(`informed lines that move machines: ${reason}`);
     }
   }
 
-  get exactShare(): number {
-    return this.of("informed lines: exact") / this.of("informed lines");
+  get share(): Share {
+    const [lines, exact] = ["", ": exact"].map((kind) => this.of(`informed lines that move machines${kind}`));
+    return { steps: this.of("steps"), lines: lines!, exact: exact! };
   }
 
   toString(): string {
     const rows = [...this.counts].sort(([a], [b]) => a.localeCompare(b));
-    return [
-      ...rows.map(([name, count]) => `${String(count).padStart(7)}  ${name}`),
-      `${(100 * this.exactShare).toFixed(1).padStart(6)}%  of the informed lines (online, all inputs known) are exact`,
-    ].join("\n");
+    return rows.map(([name, count]) => `${String(count).padStart(7)}  ${name}`).join("\n");
   }
 }

@@ -15,7 +15,7 @@ export interface RigOptions {
   served?: ApiVersion[];
 }
 
-/** What the jest project asks for. */
+/** What the suite asks for. */
 export const rigOptions: RigOptions = (globalThis as { RIG?: RigOptions }).RIG ?? { release: "1.10" };
 
 export const rigAddress = (release = rigOptions.release): Promise<RigAddress> => sharedServer(`cluster-api-${release}`);

@@ -5,7 +5,7 @@ import { compare } from "fast-json-patch";
 import type { ApiServer } from "./apiserver";
 import type { KubeClient } from "./client";
 import { defaultNewCluster, defaultPools } from "./defaults";
-import { groups, holds, labels, pathOf, pausedAnnotation, plainPrefix } from "./names";
+import { groups, holds, labels, pathOf, pausedAnnotation, plainPrefix, withoutFinalizer } from "./names";
 import { listen, loopback } from "./processes";
 import type { ApiVersion } from "./releases";
 
@@ -50,6 +50,7 @@ async function answer(client: KubeClient, stored: ApiVersion, { apiVersion, kind
     if (request.operation === "CREATE") defaultNewCluster(object);
     defaultPools(object);
   }
+  if (withoutFinalizer in (object.metadata.annotations ?? {})) delete object.metadata.finalizers;
   const patch = Buffer.from(JSON.stringify(compare(request.object, object))).toString("base64");
   return { apiVersion, kind, response: { uid: request.uid, allowed: true, patchType: "JSONPatch", patch } };
 }

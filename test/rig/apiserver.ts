@@ -23,7 +23,7 @@ export interface ApiServer extends ApiAddress {
   stop(): Promise<void>;
 }
 
-/** A bare etcd and kube-apiserver. No controller runs, so nothing collects garbage or finishes deleting a namespace. */
+/** A bare etcd and kube-apiserver. No controller runs. */
 export async function startApiServer(): Promise<ApiServer> {
   const programs = toolFolder("kube");
   const folder = mkdtempSync(join(tmpdir(), "pcdk-rig-"));

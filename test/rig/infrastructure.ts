@@ -1,14 +1,10 @@
-import { readFileSync } from "node:fs";
 import type { ApiServer } from "./apiserver";
 import { KubeClient } from "./client";
 import { holds, labels, pathOf, type Resource } from "./names";
 import type { ApiVersion } from "./releases";
+import { onManagementCluster, startKubeadmCluster, type WorkloadCluster } from "./workload-cluster";
 
-// Ready alone is not enough for a machine to count as available in the v1beta2 status.
-const healthyNode = [
-  { type: "Ready", status: "True" },
-  ...["MemoryPressure", "DiskPressure", "PIDPressure"].map((type) => ({ type, status: "False" })),
-];
+const clusterOf = ({ metadata }: any) => `${metadata.namespace}/${metadata.labels[labels.cluster]}`;
 
 /** Stands in for the providers behind Cluster API: it makes clusters, control planes and machines ready at once. */
 export class FakeInfrastructure {
@@ -18,7 +14,9 @@ export class FakeInfrastructure {
     Map<string, any>
   >;
   /** By server uid. Ahead of `seen`, which lags behind our own writes. */
-  private readonly booted = new Map<string, { host?: any }>();
+  private readonly booted = new Map<string, { host?: any; workload: WorkloadCluster }>();
+  /** By the uid of the infrastructure cluster. `running` is missing while it starts. */
+  private readonly workloads = new Map<string, { cluster: string; running?: WorkloadCluster }>();
   /** Copies in `seen` that we have answered already. */
   private readonly handled = new WeakSet<object>();
   private state: "idle" | "busy" | "stale" | "stopped" = "idle";
@@ -42,6 +40,7 @@ export class FakeInfrastructure {
   async stop(): Promise<void> {
     this.state = "stopped";
     this.client.close();
+    for (const { running } of this.workloads.values()) await running?.stop();
   }
 
   /** One pass runs at a time, and changes that arrive during it cause one more. */
@@ -60,6 +59,7 @@ export class FakeInfrastructure {
     const { clusters, controlPlanes, servers, machines } = this.seen;
     const steps = [
       ...[...this.booted.keys()].filter((uid) => !servers.has(uid)).map((uid) => this.retire(uid)),
+      ...[...this.workloads.keys()].filter((uid) => !clusters.has(uid)).map((uid) => this.tearDown(uid)),
       ...[...clusters.values()].map((cluster) => this.provision(cluster)),
       ...[...controlPlanes.values()].map((controlPlane) => this.runControlPlane(controlPlane)),
       ...[...servers.values()].map((server) => this.boot(server)),
@@ -74,19 +74,37 @@ export class FakeInfrastructure {
 
   private async provision(cluster: any): Promise<void> {
     if (cluster.status?.ready || this.handled.has(cluster)) return;
-    const { namespace } = cluster.metadata;
+    const { uid, namespace } = cluster.metadata;
     const name = cluster.metadata.labels[labels.cluster];
+    if (!this.workloads.has(uid)) this.startWorkload(cluster);
+    const { running } = this.workloads.get(uid)!;
+    if (!running) return;
     // First: finding no kubeconfig for ready infrastructure, the manager would not look again for 30 seconds.
-    const secret = {
-      metadata: { name: `${name}-kubeconfig`, labels: { [labels.cluster]: name } },
-      type: "cluster.x-k8s.io/secret",
-      data: { value: readFileSync(this.api.kubeconfig, "base64") },
-    };
-    await this.client.call("POST", pathOf("secrets", { namespace }), secret, [409]);
+    for (const [suffix, content] of Object.entries(running.secrets)) {
+      const metadata = { namespace, name: `${name}-${suffix}`, labels: { [labels.cluster]: name } };
+      // An earlier cluster of this name may have left one.
+      const created = await this.client.call("POST", pathOf("secrets", { namespace }), { metadata, ...content }, [409]);
+      if (!created) await this.client.call("PATCH", pathOf("secrets", metadata), content);
+    }
     const failureDomains = cluster.spec.type === "openstack" ? { "host-cluster1": { controlPlane: true } } : undefined;
     // Without an endpoint a cluster never becomes Provisioned. PCD sets its own, which wins.
     const spec = { controlPlaneEndpoint: { host: `${name}.${namespace}.example.com`, port: 6443 } };
     await this.patch("pretendclusters", cluster, { spec, status: { ready: true, failureDomains } });
+  }
+
+  /** An API server takes seconds to start, which must not hold up the other clusters. */
+  private startWorkload(cluster: any): void {
+    const workload = { cluster: clusterOf(cluster), running: undefined as WorkloadCluster | undefined };
+    this.workloads.set(cluster.metadata.uid, workload);
+    if (cluster.spec.type !== "kubeadm") workload.running = onManagementCluster(this.api, this.client);
+    else void startKubeadmCluster().then((running) => ((workload.running = running), this.wake()));
+  }
+
+  private async tearDown(uid: string): Promise<void> {
+    const { running } = this.workloads.get(uid)!;
+    if (!running) return;
+    this.workloads.delete(uid);
+    await running.stop();
   }
 
   private async runControlPlane(controlPlane: any): Promise<void> {
@@ -111,17 +129,19 @@ export class FakeInfrastructure {
   private async boot(server: any): Promise<void> {
     const { uid, namespace } = server.metadata;
     if (server.status?.ready || this.handled.has(server) || this.isHeld(namespace)) return;
+    const workload = [...this.workloads.values()].findLast(({ cluster }) => cluster === clusterOf(server))?.running;
+    const machine = [...this.seen.machines.values()].find(
+      ({ metadata, spec }) => metadata.namespace === namespace && spec.infrastructureRef.name === server.metadata.name,
+    );
+    // A real bootstrap provider has work to do first.
+    if (!workload || (server.spec.type === "kubeadm" && !machine?.spec.bootstrap.dataSecretName)) return;
     const host = this.booted.get(uid)?.host ?? (server.spec.type === "byoh" ? this.freeHost(namespace) : undefined);
     if (server.spec.type === "byoh" && !host) return;
-    this.booted.set(uid, { host });
+    this.booted.set(uid, { host, workload });
     if (host) await this.label(host, server.metadata.labels[labels.cluster]);
 
-    // Every cluster's kubeconfig points back at this API server, so the nodes live here.
     const spec = { providerID: `pretend://${uid}` };
-    // Up to 1.10, `minReadySeconds` counts from this time.
-    const conditions = healthyNode.map((each) => ({ ...each, lastTransitionTime: new Date().toISOString() }));
-    const node = { metadata: { name: uid }, spec, status: { conditions } };
-    await this.client.call("POST", pathOf("nodes"), node, [409]);
+    await workload.join(uid, spec.providerID, machine);
     await this.patch("pretendmachines", server, { spec, status: { ready: true } });
   }
 
@@ -134,9 +154,9 @@ export class FakeInfrastructure {
   }
 
   private async retire(uid: string): Promise<void> {
-    const { host } = this.booted.get(uid)!;
+    const { host, workload } = this.booted.get(uid)!;
     if (host) await this.label(host, null);
-    await this.client.call("DELETE", pathOf("nodes", { name: uid }), undefined, [404]);
+    await workload.leave(uid);
     this.booted.delete(uid);
     if (host) this.wake();
   }

@@ -8,10 +8,13 @@ export const groups = {
 export const labels = {
   region: "pcd-kaapi.pf9.io/region",
   cluster: "cluster.x-k8s.io/cluster-name",
+  controlPlane: "cluster.x-k8s.io/control-plane",
   pool: "topology.cluster.x-k8s.io/deployment-name",
 };
 
 export const pausedAnnotation = "cluster.x-k8s.io/paused";
+/** The rig does not let the controllers put their finalizer back on a cluster that has this annotation. */
+export const withoutFinalizer = "example.com/without-finalizer";
 export const classNamespace = "kaapi";
 /** A namespace that begins with this has plain Cluster API, without the defaults of PCD. */
 export const plainPrefix = "plain-";
@@ -33,6 +36,7 @@ const apiOf = {
   pretendclusters: `/apis/${groups.infrastructure}/v1beta1`,
   pretendmachines: `/apis/${groups.infrastructure}/v1beta1`,
   pretendconfigs: `/apis/${groups.bootstrap}/v1beta1`,
+  kubeadmcontrolplanes: `/apis/${groups.controlPlane}/v1beta2`,
   pretendcontrolplanes: `/apis/${groups.controlPlane}/v1beta1`,
 };
 

@@ -21,13 +21,19 @@ export async function freePorts(count: number): Promise<number[]> {
   return ports;
 }
 
+/** Ever longer pauses between two looks, since each costs the servers CPU that the awaited work needs. */
+export function backOff(first = 10): () => Promise<void> {
+  let pause = first;
+  return () => sleep((pause = Math.min(pause * 1.4, Math.max(first, 500))));
+}
+
 /** Returns the first truthy answer of `probe`. */
 export async function waitUntil<T>(
   what: string,
   probe: () => Promise<T | false | undefined>,
   limitMs = 120_000,
 ): Promise<T> {
-  for (const deadline = Date.now() + limitMs; Date.now() < deadline; await sleep(50)) {
+  for (const deadline = Date.now() + limitMs, pause = backOff(); Date.now() < deadline; await pause()) {
     const answer = await probe();
     if (answer) return answer;
   }

@@ -1,13 +1,14 @@
 import type { RigAddress } from "./address";
 import { startAdmission } from "./admission";
 import { startApiServer } from "./apiserver";
-import { startClusterApi } from "./cluster-api";
 import { installClusterClasses, providerCrds } from "./cluster-classes";
+import { startGarbageCollector } from "./garbage-collector";
 import { FakeInfrastructure } from "./infrastructure";
+import { startManager } from "./manager";
 import { startProxy } from "./proxy";
 import { type Release, RELEASES } from "./releases";
 
-/** The conformance rig: a real etcd, kube-apiserver and Cluster API, with fakes of PCD's proxy, defaults and machines. */
+/** A real management cluster with Cluster API, and fakes of PCD's proxy, defaults and machines. */
 export async function startRig(release: Release): Promise<{ address: RigAddress; stop(): Promise<void> }> {
   const parts: { stop(): Promise<void> }[] = [];
   const keep = <Part extends (typeof parts)[number]>(part: Part) => (parts.unshift(part), part);
@@ -19,7 +20,8 @@ export async function startRig(release: Release): Promise<{ address: RigAddress;
     const api = keep(await startApiServer());
     await api.installCrds(providerCrds);
     keep(await startAdmission(api, RELEASES[release].stored));
-    keep(await startClusterApi(api, release));
+    for (const manager of RELEASES[release].managers) keep(await startManager(api, manager, release));
+    keep(await startGarbageCollector(api));
     await installClusterClasses(api);
     keep(new FakeInfrastructure(api, RELEASES[release].stored));
     const { endpoint, token } = keep(await startProxy(api));

@@ -17,10 +17,11 @@ export async function openRigTenant(
   { plain = false, address = undefined as RigAddress | undefined } = {},
 ): Promise<Platform & { kubeconfig: string }> {
   const { api, proxy } = address ?? (await rigAddress(release));
-  const { versions } = RELEASES[release];
+  const { versions, stored } = RELEASES[release];
   const client = new KubeClient(api);
   const namespace = `${plain ? plainPrefix : "pcd-default-"}t${randomBytes(5).toString("hex")}`;
-  const path = (resource: Resource, name?: string) => pathOf(resource, { namespace, name });
+  // The stored version spares the server a conversion.
+  const path = (resource: Resource, name?: string, version = stored) => pathOf(resource, { namespace, name }, version);
   await createTenant(client, namespace);
 
   async function serve(wanted: ApiVersion[]): Promise<void> {
@@ -45,7 +46,7 @@ export async function openRigTenant(
   }
 
   async function setFailure(cluster: string, failureMessage: string | null): Promise<void> {
-    await client.call("PATCH", `${path("clusters", cluster)}/status`, { status: { failureMessage } });
+    await client.call("PATCH", `${path("clusters", cluster, "v1beta1")}/status`, { status: { failureMessage } });
     // Later releases keep the message, but have no phase `Failed`.
     if (release !== "1.10") return;
     await waitUntil(`the phase of ${cluster} follows its failure`, async () => {
@@ -99,17 +100,31 @@ export async function openRigTenant(
       await Promise.all(Array.from({ length: count }, () => client.call("POST", path("byohosts"), host)));
     },
 
-    // Does not wait for the controllers, so the next test need not either.
+    // It waits, so that the work of deleting does not pile up under later tests.
     async close() {
       await client.call("DELETE", path("configmaps", holds.name), undefined, [404]);
-      await pause("", false);
-      // On a busy server, one request to delete fifty clusters outlasts its time limit.
-      for (const { metadata } of await client.list(path("clusters")))
-        await client.call("DELETE", path("clusters", metadata.name), undefined, [404]);
-      for (const resource of ["byohosts", "secrets"] as const) await client.call("DELETE", path(resource));
-      client.close();
+      await client.call("DELETE", `/api/v1/namespaces/${namespace}/pods`, { gracePeriodSeconds: 0 });
+      await waitUntil(`the clusters in ${namespace} are gone`, async () => {
+        const clusters = await client.list(path("clusters"));
+        for (const cluster of clusters) await deleteCluster(client, path("clusters", cluster.metadata.name), cluster);
+        await pause("", false);
+        return clusters.length === 0;
+      }).finally(async () => {
+        await client.call("DELETE", `/api/v1/namespaces/${namespace}`);
+        client.close();
+      });
     },
   };
+}
+
+/** A paused cluster would never go. */
+async function deleteCluster(client: KubeClient, path: string, { metadata, spec }: any): Promise<void> {
+  if (spec.paused || pausedAnnotation in (metadata.annotations ?? {}))
+    await client.call("PATCH", path, {
+      metadata: { annotations: { [pausedAnnotation]: null } },
+      spec: { paused: null },
+    });
+  if (!metadata.deletionTimestamp) await client.call("DELETE", path, undefined, [404]);
 }
 
 async function createTenant(client: KubeClient, namespace: string): Promise<void> {

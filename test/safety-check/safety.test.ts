@@ -1,10 +1,10 @@
 import { RULES } from "../../src/core/safety/rules";
-import { fullTest } from "../support/full";
+import { inSuite, seeds } from "../support/suite";
 import { runSafetyCheck } from "./check";
 import { BrokenPromise } from "./lane";
 
 const { SAFETY_DRAWS, SAFETY_SEED, SAFETY_LANES } = process.env;
-const draws = Number(SAFETY_DRAWS ?? 8);
+const draws = Number(SAFETY_DRAWS ?? seeds(8, 24));
 const options = { seed: Number(SAFETY_SEED ?? 1), lanes: Number(SAFETY_LANES ?? 2) };
 const HOURS = 4 * 3600_000;
 
@@ -33,7 +33,7 @@ const FINDINGS: Record<string, { finding: RegExp; seed: number }> = {
 };
 
 for (const rule of Object.keys(RULES)) {
-  fullTest(
+  inSuite("long-seeds", test)(
     `the check fails without the rule ${rule}`,
     async () => {
       const { finding, seed } = FINDINGS[rule]!;

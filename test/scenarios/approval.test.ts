@@ -3,7 +3,7 @@ import { UNKNOWN } from "../../src/core/values";
 import { network, workerNode } from "../contract/api";
 import { approve, approveFile } from "../support/approval";
 import { scaleOutside } from "../support/outside";
-import { BASE, dev, type Scenario, scenario } from "../support/scenario";
+import { BASE, dev, onControllers, type Scenario, scenario } from "../support/scenario";
 import { failure, type Program, Stack } from "../support/stack";
 import { timeOutAt } from "../support/time-out";
 
@@ -126,7 +126,7 @@ scenario("the review of a create allows its size, and nothing once it is done", 
   for (const program of [sized(4), sized(2, { forceDestroy: true })]) await expectRefused(s, program);
 });
 
-scenario("a new image may reach a pool that the autoscaler has grown from 0", async (s) => {
+onControllers("a new image may reach a pool that the autoscaler has grown from 0", async (s) => {
   const program = (more = {}) => pools({ a: { autoscale: { min: 0, max: 3 } } }, more);
   await s.stack.up(program());
   await approve(s.stack, program(image("ub24")));
@@ -147,20 +147,24 @@ scenario("a refresh does not turn an approved scale-up into a scale-down", async
   expect((await s.pools()).a.replicas).toBe(3);
 });
 
-scenario("a roll may reach the machines that the autoscaler added, but not those that someone else did", async (s) => {
-  const program = (more = {}) => dev({ pools: { a: { replicas: 1 }, b: { autoscale: { min: 1, max: 3 } } }, ...more });
-  await s.stack.up(program());
-  await approve(s.stack, program(image("ub24")));
-  await s.platform.autoscale("dev", "b", 3);
-  await scaleOutside(s.api, "a", 2);
-  await s.api.settled(5);
-  expect((await expectRefused(s, program(image("ub24")))).split("Now:")[1]).not.toContain('pool "b"');
-  await scaleOutside(s.api, "a", 1);
-  await s.api.settled(4);
-  expect((await s.stack.up(program(image("ub24")))).lines.join()).toMatch(/"b" .* replaces 3 machines/);
-});
+onControllers(
+  "a roll may reach the machines that the autoscaler added, but not those that someone else did",
+  async (s) => {
+    const program = (more = {}) =>
+      dev({ pools: { a: { replicas: 1 }, b: { autoscale: { min: 1, max: 3 } } }, ...more });
+    await s.stack.up(program());
+    await approve(s.stack, program(image("ub24")));
+    await s.platform.autoscale("dev", "b", 3);
+    await scaleOutside(s.api, "a", 2);
+    await s.api.settled(5);
+    expect((await expectRefused(s, program(image("ub24")))).split("Now:")[1]).not.toContain('pool "b"');
+    await scaleOutside(s.api, "a", 1);
+    await s.api.settled(4);
+    expect((await s.stack.up(program(image("ub24")))).lines.join()).toMatch(/"b" .* replaces 3 machines/);
+  },
+);
 
-scenario("one review serves the reruns of a create and of a swap", async (s) => {
+onControllers("one review serves the reruns of a create and of a swap", async (s) => {
   for (const pool of ["old", "next"]) {
     const program = dev({ pools: { [pool]: { replicas: 1 } } });
     await approve(s.stack, program);

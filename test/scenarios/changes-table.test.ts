@@ -4,7 +4,7 @@ import { REASONS } from "../../src/core/plan/render";
 import { overlay } from "../../src/core/values";
 import { clusterSchema } from "../../src/pcd/schema";
 import { network } from "../contract/api";
-import { BASE, dev, scenario } from "../support/scenario";
+import { BASE, dev, onControllers } from "../support/scenario";
 
 const page = readFileSync(join(__dirname, "../../docs/changes.md"), "utf8");
 const start = { ...BASE, ...JSON.parse(/```json([^`]*)```/.exec(page)![1]!) };
@@ -22,7 +22,7 @@ function changed(input: string, cell: string) {
 const withoutReason = (outcome: string) =>
   Object.values(REASONS).reduce((text, reason) => text.replace(` (${reason})`, ""), outcome);
 
-scenario("docs/changes.md says what the plan says", async ({ stack, platform }) => {
+onControllers("docs/changes.md says what the plan says", async ({ stack, platform }) => {
   await platform.serve(platform.versions);
   const recent = platform.versions.includes("v1beta2") ? [] : ["pools.web.taints", "pools.web.rolloutAfter"];
   const served = rows.filter(([input]) => !recent.includes(input!));

@@ -1,11 +1,11 @@
 import { diagnose as doctor, pcdk } from "../support/pcdk";
-import { BASE, hideDeployments, isWatch, scenario } from "../support/scenario";
+import { BASE, hideDeployments, isWatch, onControllers, scenario } from "../support/scenario";
 import { always } from "../support/wiretap";
 
 const pools = { general: { replicas: 1 } };
 const twoClusters = { dev: { inputs: { ...BASE, pools } }, shop: { inputs: BASE } };
 
-scenario(
+onControllers(
   "doctor proves each assumption on a healthy tenant, and changes nothing",
   async ({ stack, env, tap, api, writesOf }) => {
     const empty = await doctor(env);

@@ -1,6 +1,6 @@
 import { bounds, manifest, pools } from "../contract/api";
 import { driftOf, exportOf, pcdk } from "../support/pcdk";
-import { BASE, dev, scenario } from "../support/scenario";
+import { BASE, dev, onControllers, scenario } from "../support/scenario";
 import { failure, Stack } from "../support/stack";
 import { always } from "../support/wiretap";
 
@@ -8,43 +8,45 @@ const add = (path: string, value: unknown) => ({ op: "add", path, value });
 const variableAt = async (api: any, name: string) =>
   `/spec/topology/variables/${(await api.get()).spec.topology.variables.findIndex((each: any) => each.name === name)}/value`;
 
-scenario("says what happened, from state to server, and writes nothing", async ({ api, env, platform, stack, tap }) => {
-  const declared = {
-    a: { replicas: 1 },
-    b: { replicas: 0 },
-    burst: { autoscale: { min: 0, max: 3 } },
-    c: { replicas: 0 },
-  };
-  await stack.up({
-    ...dev({ labels: { team: "shop" }, apiServerFlags: ["--v=2"], pools: declared }),
-    gpu: { kind: "pcd:NodePool", inputs: (ids) => ({ cluster: ids.dev, replicas: 0, workerNode: { flavor: "g1" } }) },
-  });
-  await platform.autoscale("dev", "burst", 1);
-  const drift = (...args: string[]) => pcdk(["drift", ...args], { env, input: exportOf(stack) });
-  expect(await drift()).toEqual({ code: 0, stderr: "", stdout: "## Cluster drift\n\nNo drift in 2 resources.\n" });
+onControllers(
+  "says what happened, from state to server, and writes nothing",
+  async ({ api, env, platform, stack, tap }) => {
+    const declared = {
+      a: { replicas: 1 },
+      b: { replicas: 0 },
+      burst: { autoscale: { min: 0, max: 3 } },
+      c: { replicas: 0 },
+    };
+    await stack.up({
+      ...dev({ labels: { team: "shop" }, apiServerFlags: ["--v=2"], pools: declared }),
+      gpu: { kind: "pcd:NodePool", inputs: (ids) => ({ cluster: ids.dev, replicas: 0, workerNode: { flavor: "g1" } }) },
+    });
+    await platform.autoscale("dev", "burst", 1);
+    const drift = (...args: string[]) => pcdk(["drift", ...args], { env, input: exportOf(stack) });
+    expect(await drift()).toEqual({ code: 0, stderr: "", stdout: "## Cluster drift\n\nNo drift in 2 resources.\n" });
 
-  await platform.upgrade("dev", "1.34.0");
-  const flags = await variableAt(api, "apiServerFlags");
-  const edits = await api.patch([
-    add("/metadata/labels/team", "web"),
-    add("/metadata/annotations/note", "by hand"),
-    add(`${flags}/-`, "--audit-log-maxage=7"),
-    add("/spec/topology/variables/-", { name: "enableSSH", value: true }),
-    add(`${pools}/0/nodeDrainTimeout`, "5m"),
-    add(`${pools}/0/variables/overrides/0/value/imageName`, "ub24"),
-    { op: "remove", path: `${pools}/3/replicas` },
-    add(`${pools}/3/metadata`, bounds(0, 2)),
-    add(`${pools}/4/metadata`, { annotations: { "cluster.x-k8s.io/paused": "" }, labels: { owner: "ml" } }),
-    add(`${pools}/-`, { name: "manual", class: "ost-md", replicas: 2 }),
-    { op: "remove", path: `${pools}/1` },
-    add("/spec/paused", true),
-  ]);
-  expect(edits).toMatchObject({ status: 200 });
-  tap.requests.length = 0;
-  expect(await drift()).toEqual({
-    code: 2,
-    stderr: "pcdk drift: found deleted,paused,upgraded,edited,undeclared\n",
-    stdout: `## Cluster drift
+    await platform.upgrade("dev", "1.34.0");
+    const flags = await variableAt(api, "apiServerFlags");
+    const edits = await api.patch([
+      add("/metadata/labels/team", "web"),
+      add("/metadata/annotations/note", "by hand"),
+      add(`${flags}/-`, "--audit-log-maxage=7"),
+      add("/spec/topology/variables/-", { name: "enableSSH", value: true }),
+      add(`${pools}/0/nodeDrainTimeout`, "5m"),
+      add(`${pools}/0/variables/overrides/0/value/imageName`, "ub24"),
+      { op: "remove", path: `${pools}/3/replicas` },
+      add(`${pools}/3/metadata`, bounds(0, 2)),
+      add(`${pools}/4/metadata`, { annotations: { "cluster.x-k8s.io/paused": "" }, labels: { owner: "ml" } }),
+      add(`${pools}/-`, { name: "manual", class: "ost-md", replicas: 2 }),
+      { op: "remove", path: `${pools}/1` },
+      add("/spec/paused", true),
+    ]);
+    expect(edits).toMatchObject({ status: 200 });
+    tap.requests.length = 0;
+    expect(await drift()).toEqual({
+      code: 2,
+      stderr: "pcdk drift: found deleted,paused,upgraded,edited,undeclared\n",
+      stdout: `## Cluster drift
 
 | What happened | Clusters |
 | --- | --: |
@@ -68,21 +70,22 @@ scenario("says what happened, from state to server, and writes nothing", async (
 - **Declared by nobody**: 'pool "manual" exists, with 2 machines' in 'dev'
 - **Declared by nobody**: 'pool "gpu" has labels.owner' in 'dev'
 `.replaceAll("'", "`"),
-  });
-  expect(tap.requests.filter(({ method }) => method !== "GET")).toEqual([]);
-  expect(await driftOf(stack, false)).toEqual(await driftOf(stack));
-  expect(JSON.parse((await drift("--json")).stdout).findings).toContainEqual({
-    cluster: "dev",
-    urn: "urn:pulumi:test::infra::pulumi-nodejs:dynamic/pcd:Cluster::dev",
-    kind: "edited",
-    text: "labels.team shop -> [secret]",
-    path: ["labels", "team"],
-    before: "shop",
-    after: "[secret]",
-  });
-  expect((await drift("--fail-on", "disowned,unfinished")).code).toBe(0);
-  await api.patch([add("/spec/paused", false), add(`${pools}/3/metadata`, {})]);
-});
+    });
+    expect(tap.requests.filter(({ method }) => method !== "GET")).toEqual([]);
+    expect(await driftOf(stack, false)).toEqual(await driftOf(stack));
+    expect(JSON.parse((await drift("--json")).stdout).findings).toContainEqual({
+      cluster: "dev",
+      urn: "urn:pulumi:test::infra::pulumi-nodejs:dynamic/pcd:Cluster::dev",
+      kind: "edited",
+      text: "labels.team shop -> [secret]",
+      path: ["labels", "team"],
+      before: "shop",
+      after: "[secret]",
+    });
+    expect((await drift("--fail-on", "disowned,unfinished")).code).toBe(0);
+    await api.patch([add("/spec/paused", false), add(`${pools}/3/metadata`, {})]);
+  },
+);
 
 scenario("one cluster's trouble hides no other's, and a fleet costs two requests", async ({ api, env, stack, tap }) => {
   const names = ["a", "b", "c", "d", "e", "f"];

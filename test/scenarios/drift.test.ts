@@ -1,11 +1,11 @@
 import { byName, deploymentUnit, pools as POOLS, poolsOf, variablesOf, workerNode } from "../contract/api";
-import { dev, editsIn, isPatch, scenario } from "../support/scenario";
+import { dev, editsIn, isPatch, onControllers, scenario } from "../support/scenario";
 import { failure } from "../support/stack";
 import { always, first } from "../support/wiretap";
 
 const sized = (replicas: number, more = {}) => dev({ pools: { a: { replicas } }, ...more });
 
-scenario("what the server defaults and reorders is no drift", async ({ stack }) => {
+onControllers("what the server defaults and reorders is no drift", async ({ stack }) => {
   const program = dev({
     pools: {
       b: { autoscale: { min: 0, max: 2 }, failureDomain: "az1" },
@@ -26,7 +26,7 @@ scenario("what the server defaults and reorders is no drift", async ({ stack }) 
   expect((await stack.preview(program)).steps).toEqual({ dev: "same" });
 });
 
-scenario("our flags come, change and go, and the system's stay once each", async ({ stack, api }) => {
+onControllers("our flags come, change and go, and the system's stay once each", async ({ stack, api }) => {
   await stack.up(dev());
   const system: string[] = variablesOf(await api.get()).apiServerFlags;
   expect(system).toContainEqual(expect.stringContaining("--authentication-config"));
@@ -42,7 +42,7 @@ scenario("our flags come, change and go, and the system's stay once each", async
   });
 });
 
-scenario("a variable changes, loses a field and goes, whoever wrote it first", async ({ stack, api }) => {
+onControllers("a variable changes, loses a field and goes, whoever wrote it first", async ({ stack, api }) => {
   const steps = [{ a: 1, b: { c: 2 } }, { a: 2, b: { c: 2 } }, { a: 2, b: {} }, { a: 3, b: {} }, undefined, { d: 1 }];
   for (const [index, extraSettings] of steps.entries()) {
     await stack.up(
@@ -57,29 +57,32 @@ scenario("a variable changes, loses a field and goes, whoever wrote it first", a
   }
 });
 
-scenario("variables still change when something on the way drops `force`", async ({ stack, api, tap }) => {
+onControllers("variables still change when something on the way drops `force`", async ({ stack, api, tap }) => {
   await stack.up(dev({ enableSSH: false }));
   tap.rules.push(always(isPatch, (request) => void delete request.query.force));
   await stack.up(dev({ enableSSH: true }));
   expect(variablesOf(await api.get()).enableSSH).toBe(true);
 });
 
-scenario("a flag that another writer adds during our write stays", async ({ stack, api, tap }) => {
+onControllers("a flag that another writer adds during our write stays", async ({ stack, api, tap }) => {
   await stack.up(dev({ schedulerFlags: ["--v=1"] }));
   tap.rules.push(first(isPatch, async () => void (await api.apply({ schedulerFlags: ["--v=1", "--theirs"] }))));
   await stack.up(dev({ schedulerFlags: ["--v=2"] }));
   expect(variablesOf(await api.get()).schedulerFlags).toEqual(["--theirs", "--v=2"]);
 });
 
-scenario("a pool scaled outside is one line after a refresh, and is scaled back", async ({ stack, api, pools }) => {
-  await stack.up(sized(3));
-  await api.patch([{ op: "replace", path: `${POOLS}/0/replicas`, value: 5 }]);
-  await api.settled(5);
-  expect(await stack.refresh()).toMatchObject({ steps: { dev: "update" }, lines: [], warnings: [] });
-  expect((await stack.preview(sized(3))).lines).toEqual(['dev: pool "a" replicas 5 -> 3: deletes 2 machines']);
-  await stack.up(sized(3));
-  expect((await pools()).a.replicas).toBe(3);
-});
+onControllers(
+  "a pool scaled outside is one line after a refresh, and is scaled back",
+  async ({ stack, api, pools }) => {
+    await stack.up(sized(3));
+    await api.patch([{ op: "replace", path: `${POOLS}/0/replicas`, value: 5 }]);
+    await api.settled(5);
+    expect(await stack.refresh()).toMatchObject({ steps: { dev: "update" }, lines: [], warnings: [] });
+    expect((await stack.preview(sized(3))).lines).toEqual(['dev: pool "a" replicas 5 -> 3: deletes 2 machines']);
+    await stack.up(sized(3));
+    expect((await pools()).a.replicas).toBe(3);
+  },
+);
 
 scenario("a cluster deleted outside is not brought back without a refresh", async ({ stack, api }) => {
   await stack.up(sized(0));
@@ -93,7 +96,7 @@ scenario("a cluster deleted outside is not brought back without a refresh", asyn
   expect((await stack.up(changed)).steps).toEqual({ dev: "create" });
 });
 
-scenario("a cluster deleted between our read and our apply is not created again", async ({ stack, api, tap }) => {
+onControllers("a cluster deleted between our read and our apply is not created again", async ({ stack, api, tap }) => {
   await stack.up(dev());
   tap.rules.push(
     first(isPatch, () =>
@@ -107,24 +110,29 @@ scenario("a cluster deleted between our read and our apply is not created again"
   expect((await api.get()).reason).toBe("NotFound");
 });
 
-scenario("the version follows an upgrade in the UI, and never leads it", async ({ stack, platform, api, writesOf }) => {
-  await stack.up(sized(1));
-  expect(await failure(stack.preview(sized(1, { version: "1.34.0" })))).toMatch(/1.34.0 is ahead.*runs 1.33.2.*PCD UI/);
-  await platform.upgrade("dev", "1.34.0");
-  await api.settled(1);
-  expect(await stack.refresh()).toMatchObject({ steps: { dev: "same" }, warnings: [] });
-  expect((await stack.preview(sized(1))).warnings).toEqual([
-    expect.stringMatching(/runs 1.34.0, but the program says 1.33.2/),
-  ]);
-  const stale = sized(1, { workerNode: { ...workerNode, flavor: "m1.large" } });
-  expect(await failure(stack.up(stale))).toMatch(/would replace machines.*Raise `version` first/);
-  expect(await writesOf(() => stack.up(sized(1, { version: "1.34.0" })))).toEqual([]);
-  expect(stack.last).toMatchObject({
-    steps: { dev: "update" },
-    lines: ["dev: version 1.33.2 -> 1.34.0: in place"],
-    warnings: [],
-  });
-});
+onControllers(
+  "the version follows an upgrade in the UI, and never leads it",
+  async ({ stack, platform, api, writesOf }) => {
+    await stack.up(sized(1));
+    expect(await failure(stack.preview(sized(1, { version: "1.34.0" })))).toMatch(
+      /1.34.0 is ahead.*runs 1.33.2.*PCD UI/,
+    );
+    await platform.upgrade("dev", "1.34.0");
+    await api.settled(1);
+    expect(await stack.refresh()).toMatchObject({ steps: { dev: "same" }, warnings: [] });
+    expect((await stack.preview(sized(1))).warnings).toEqual([
+      expect.stringMatching(/runs 1.34.0, but the program says 1.33.2/),
+    ]);
+    const stale = sized(1, { workerNode: { ...workerNode, flavor: "m1.large" } });
+    expect(await failure(stack.up(stale))).toMatch(/would replace machines.*Raise `version` first/);
+    expect(await writesOf(() => stack.up(sized(1, { version: "1.34.0" })))).toEqual([]);
+    expect(stack.last).toMatchObject({
+      steps: { dev: "update" },
+      lines: ["dev: version 1.33.2 -> 1.34.0: in place"],
+      warnings: [],
+    });
+  },
+);
 
 scenario("a scale writes only the size, whatever else has drifted", async ({ stack, api, pools, writesOf }) => {
   await stack.up(sized(0));
@@ -182,11 +190,14 @@ scenario("a default that the server gives a pool's own root volume is no drift",
   expect([added.status, (await stack.preview(program)).steps]).toEqual([200, { dev: "same" }]);
 });
 
-scenario("a refresh while machines are on their way is no diff, however the program spells its pools", async (run) => {
-  await run.platform.holdMachines(true);
-  await run.stack.up(dev({ pools: { a: { replicas: 1, workerNode: {} } }, waitFor: "none" }));
-  expect((await run.stack.refresh()).steps).toEqual({ dev: "same" });
-});
+onControllers(
+  "a refresh while machines are on their way is no diff, however the program spells its pools",
+  async (run) => {
+    await run.platform.holdMachines(true);
+    await run.stack.up(dev({ pools: { a: { replicas: 1, workerNode: {} } }, waitFor: "none" }));
+    expect((await run.stack.refresh()).steps).toEqual({ dev: "same" });
+  },
+);
 
 scenario("a new image leaves a scale that was made outside, until a refresh", async ({ stack, api, pools }) => {
   await stack.up(sized(0));

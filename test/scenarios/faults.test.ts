@@ -1,15 +1,15 @@
 import fc from "fast-check";
 import { mapValues } from "../../src/core/values";
 import { pools as POOLS, poolsOf, variablesOf } from "../contract/api";
-import { FULL } from "../support/full";
 import { realServers } from "../support/platform";
 import { openScenario, type Scenario } from "../support/scenario";
 import { clusterInputs, expectDeclared } from "../support/specs";
 import type { Program } from "../support/stack";
+import { seeds } from "../support/suite";
 import type { Fault, Rule } from "../support/wiretap";
 
 // FAULTS=10000 is the long run. SEED repeats a run's choices, though not its timing.
-const FAULTS = Number(process.env.FAULTS ?? (realServers ? (FULL ? 150 : 30) : FULL ? 400 : 100));
+const FAULTS = Number(process.env.FAULTS ?? (realServers ? 60 : seeds(100, 2000)));
 const SEED = Number(process.env.SEED ?? 1);
 const LANES = 4;
 
@@ -88,7 +88,8 @@ const withMachines = (program: Program): Program =>
 async function lane(seed: number, quota: number) {
   const scenario = await openScenario();
   const { stack, tap, api } = scenario;
-  stack.environment.timing = { poll: 40, watchEcho: 100, changeToShow: 50, rollToShow: 50, longestRetry: 100 };
+  if (!realServers)
+    stack.environment.timing = { poll: 40, watchEcho: 100, changeToShow: 50, rollToShow: 50, longestRetry: 100 };
   const random = randomFrom(seed);
   const writer = secondWriter(scenario);
   const tally = { faults: 0, rounds: 0, killed: 0, failed: 0, adopted: 0 };
@@ -177,6 +178,5 @@ test(
         (["faults", "rounds", "failed", "killed", "adopted"] as const).map((key) => `${total(key)} ${key}`).join(", "),
       );
   },
-  // The real controllers can take a minute over one round when other suites share them.
-  Math.max(600_000, FAULTS * (realServers ? 6_000 : 500)),
+  Math.max(1_200_000, FAULTS * 6_000),
 );

@@ -1,5 +1,5 @@
 import { eventually, manifest, network, pools as POOLS, poolsOf } from "../contract/api";
-import { BASE, dev, inFlight, isPatch, isPost, scenario } from "../support/scenario";
+import { BASE, dev, inFlight, isPatch, isPost, onControllers, scenario } from "../support/scenario";
 import { failure, Stack } from "../support/stack";
 import { always, type Answer, first } from "../support/wiretap";
 
@@ -7,7 +7,7 @@ const pools = { a: { replicas: 1 } };
 const ownerOf = (cluster: any) => JSON.parse(cluster.metadata.annotations["pulumi-pcdk/owner"]);
 const isDelete = ({ method }: any) => method === "DELETE";
 
-scenario(
+onControllers(
   "a create that is killed is adopted by the same resource, and by no other",
   async ({ stack, api, platform, env }) => {
     await platform.holdMachines(true);
@@ -51,7 +51,7 @@ scenario("someone else's cluster is refused, naming its owner and `adopt`", asyn
   expect([stack.state, ownerOf(await api.get())]).toEqual([{}, ownerOf(before)]);
 });
 
-scenario(
+onControllers(
   "adopting writes only our marks, and the old owner then spares the cluster",
   async ({ stack, env, api, writesOf }) => {
     const previous = new Stack({ env }, "old");
@@ -102,7 +102,7 @@ scenario("a stranger of the same name is neither changed nor deleted", async ({ 
   expect([writes, (await api.get()).metadata.uid]).toEqual([[], stranger.metadata.uid]);
 });
 
-scenario("a claim that changes just before our write stops it", async ({ stack, api, tap, env }) => {
+onControllers("a claim that changes just before our write stops it", async ({ stack, api, tap, env }) => {
   await stack.up(dev());
   const { uid } = stack.state.dev!.outputs;
   const adopt = async () => void (await new Stack({ env }, "thief").up(dev({ adopt: uid })));
@@ -147,7 +147,7 @@ scenario("an installation that moves to another address keeps its clusters", asy
   expect(stack.state).toEqual({});
 });
 
-scenario(
+onControllers(
   "ten pool changes converge through conflicts, throttling, outages and resets",
   async ({ stack, tap, api, pools: live }) => {
     const ten = (size: (index: number) => object | undefined) =>
@@ -179,7 +179,7 @@ scenario(
   },
 );
 
-scenario("a new name creates, then deletes, and says that the workloads go", async ({ stack, api, writesOf }) => {
+onControllers("a new name creates, then deletes, and says that the workloads go", async ({ stack, api, writesOf }) => {
   await stack.up(dev({ pools }));
   const renamed = dev({ pools, name: "dev2" });
   expect((await stack.preview(renamed)).warnings).toEqual([
@@ -190,7 +190,7 @@ scenario("a new name creates, then deletes, and says that the workloads go", asy
   expect((await api.get("clusters")).items.map(({ metadata }: any) => metadata.name)).toEqual(["dev2"]);
 });
 
-scenario("another network is refused unless the resource opts in", async ({ stack, api }) => {
+onControllers("another network is refused unless the resource opts in", async ({ stack, api }) => {
   await stack.up(dev());
   const { uid } = (await api.get()).metadata;
   const moved = { network: { ...network, subnetID: "22222222-2222-2222-2222-222222222222" } };

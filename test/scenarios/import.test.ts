@@ -5,7 +5,7 @@ import { importInto } from "../support/import";
 import { declaredBy, diagnose, driftOf, exportOf, pcdk } from "../support/pcdk";
 import { realServers } from "../support/platform";
 import { scratchFolder } from "../support/project";
-import { BASE, dev, scenario } from "../support/scenario";
+import { BASE, dev, onControllers, scenario } from "../support/scenario";
 import { kubeconfigIn } from "../support/scenario-kubeconfig";
 import { Stack } from "../support/stack";
 
@@ -41,7 +41,7 @@ const recent = {
 };
 
 for (const version of ["v1beta1", "v1beta2"] as const) {
-  scenario(`import prints every field of a pool as the program had it, on ${version}`, async (world) => {
+  onControllers(`import prints every field of a pool as the program had it, on ${version}`, async (world) => {
     const { platform, stack, env, tap, api } = world;
     const isRecent = version === "v1beta2" && platform.versions.includes(version);
     await platform.serve(platform.versions.includes(version) ? [version] : platform.versions);
@@ -56,7 +56,7 @@ for (const version of ["v1beta1", "v1beta2"] as const) {
   });
 }
 
-scenario("import and doctor serve any ClusterClass through a kubeconfig", async ({ platform, stack, tap }) => {
+onControllers("import and doctor serve any ClusterClass through a kubeconfig", async ({ platform, stack, tap }) => {
   // The rig's class takes only an object here.
   const extraSettings = realServers ? {} : [];
   const variables = { extraToken: "marker", extraSettings };

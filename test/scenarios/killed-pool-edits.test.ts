@@ -1,5 +1,5 @@
 import { pools as poolsPath } from "../contract/api";
-import { dev, isPatch, isPost, type Scenario, scenario } from "../support/scenario";
+import { dev, isPatch, isPost, onControllers, type Scenario, scenario } from "../support/scenario";
 import { failure, type Program } from "../support/stack";
 import { first, type Tapped } from "../support/wiretap";
 
@@ -19,7 +19,7 @@ async function killedUp({ stack, tap }: Scenario, program: Program, isWrite: (re
 }
 
 for (const [what, program] of Object.entries(PROGRAMS)) {
-  scenario(`what a killed up added to ${what} is named and removed, and another writer's stays`, async (world) => {
+  onControllers(`what a killed up added to ${what} is named and removed, and another writer's stays`, async (world) => {
     const { stack, platform, api, pools } = world;
     const hasTaints = platform.versions.includes("v1beta2");
     if (hasTaints) await platform.serve(["v1beta2"]);

@@ -1,5 +1,5 @@
 import { byName, network, workerNode } from "../contract/api";
-import { dev, editsIn, scenario } from "../support/scenario";
+import { dev, editsIn, onControllers, scenario } from "../support/scenario";
 import { failure, type Resource, Stack } from "../support/stack";
 
 const one = { replicas: 1 };
@@ -13,7 +13,7 @@ const elsewhere = (stack: Stack, inputs: object): Resource => ({
   inputs: { cluster: stack.state.dev!.id, ...inputs },
 });
 
-scenario("ten NodePools on one cluster converge in one up, and go again", async ({ stack, pools }) => {
+onControllers("ten NodePools on one cluster converge in one up, and go again", async ({ stack, pools }) => {
   const ten = (size: object) => Object.fromEntries([...Array(10).keys()].map((index) => [`p${index}`, nodePool(size)]));
   await stack.up({ ...dev({ pools: { own: { replicas: 0 } } }), ...ten({ replicas: 0 }) });
   expect(Object.keys(await pools())).toHaveLength(11);
@@ -24,7 +24,7 @@ scenario("ten NodePools on one cluster converge in one up, and go again", async 
   expect(Object.keys(await pools())).toEqual(["own"]);
 });
 
-scenario(
+onControllers(
   "another stack's NodePool patches and waits for its own pool alone",
   async ({ stack, env, pools, platform, writesOf }) => {
     await platform.holdMachines(true);
@@ -63,7 +63,7 @@ scenario("a name that someone else owns is refused from either side", async ({ s
   expect(await pools()).toEqual(before);
 });
 
-scenario(
+onControllers(
   "a pool moves to a NodePool and back within a stack, keeping its machines",
   async ({ stack, platform, api }) => {
     const inline = dev({ pools: { gpu: one } });
@@ -107,7 +107,7 @@ scenario(
   },
 );
 
-scenario("a replaced cluster gets its pools again", async ({ stack, pools, platform }) => {
+onControllers("a replaced cluster gets its pools again", async ({ stack, pools, platform }) => {
   await stack.up({ ...dev(), gpu: nodePool(one) });
   const moved = dev(
     { network: { ...network, subnetID: "22222222-2222-2222-2222-222222222222" } },

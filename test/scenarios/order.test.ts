@@ -1,5 +1,5 @@
 import { eventually, expectReconciled, pools as POOLS, workerNode } from "../contract/api";
-import { dev, inFlight, type Scenario, scenario } from "../support/scenario";
+import { dev, inFlight, onControllers, says, type Scenario, scenario } from "../support/scenario";
 import { failure, type Program, Stack } from "../support/stack";
 import { timeOutAt } from "../support/time-out";
 
@@ -12,13 +12,8 @@ const gpuOf = ({ stack }: Scenario, inputs: object = { replicas: 1 }): Program =
 });
 const sizes = async ({ pools }: Scenario) =>
   Object.fromEntries(Object.entries(await pools()).map(([name, { replicas }]) => [name, replicas]));
-const says = (stack: Stack, status: string) =>
-  eventually(
-    async () => stack.last.statuses.join(),
-    (said) => expect(said).toContain(status),
-  );
 
-scenario("a pool grows and is ready before another shrinks or goes, also on a rerun", async (s) => {
+onControllers("a pool grows and is ready before another shrinks or goes, also on a rerun", async (s) => {
   await s.stack.up(sized({ a: 1, b: 1, c: 1 }));
   await s.platform.holdMachines(true);
   const next = sized({ a: 2, c: 0 });
@@ -50,7 +45,7 @@ for (const rerun of [false, true]) {
   );
 }
 
-scenario("when the new pool of a swap is deleted during the wait, up fails and keeps the old one", async (s) => {
+onControllers("when the new pool of a swap is deleted during the wait, up fails and keeps the old one", async (s) => {
   await s.stack.up(sized({ old: 1 }));
   await s.platform.holdMachines(true);
   const up = inFlight(s.stack.up(sized({ next: 1 })));
@@ -63,7 +58,7 @@ scenario("when the new pool of a swap is deleted during the wait, up fails and k
   expect(await sizes(s)).toEqual({ next: 1 });
 });
 
-scenario("a NodePool that is deleted during its wait does not count as created", async (s) => {
+onControllers("a NodePool that is deleted during its wait does not count as created", async (s) => {
   await s.stack.up(dev());
   await s.platform.holdMachines(true);
   const team = new Stack({ env: s.env }, "team");
@@ -89,7 +84,7 @@ scenario("an update names a declared pool that is gone, though it did not touch 
 });
 
 for (const ending of ["timed out", "timed out and was refreshed", "was killed", "was killed and refreshed"]) {
-  scenario(`the rerun of a removal that ${ending} counts the machines left, and waits for them`, async (s) => {
+  onControllers(`the rerun of a removal that ${ending} counts the machines left, and waits for them`, async (s) => {
     await s.stack.up(sized({ a: 0, old: 2 }));
     await s.platform.blockDrains("dev");
     const [next, lingering] = [sized({ a: 0 }), /pool "old" is not gone/];
@@ -108,7 +103,7 @@ for (const ending of ["timed out", "timed out and was refreshed", "was killed", 
   });
 }
 
-scenario("the rerun of a roll that timed out counts the machines left", async (s) => {
+onControllers("the rerun of a roll that timed out counts the machines left", async (s) => {
   await s.stack.up(sized({ a: 2 }));
   await s.platform.holdMachines(true);
   const next = sized({ a: 2 }, { workerNode: { ...workerNode, imageName: "ub24" } });
@@ -116,7 +111,7 @@ scenario("the rerun of a roll that timed out counts the machines left", async (s
   expect((await s.stack.preview(next)).changes).toMatchObject([{ pool: "a", effect: "rolls", machines: { count: 2 } }]);
 });
 
-scenario("a pool that is short of machines holds up no change to something else", async (s) => {
+onControllers("a pool that is short of machines holds up no change to something else", async (s) => {
   await s.platform.holdMachines(true);
   await s.stack.up(sized({ a: 1, b: 0 }, { waitFor: "provisioned" }));
   await eventually(s.api.deployments, (all) => expect(all).toHaveLength(2));

@@ -1,6 +1,16 @@
 import { eventually, network } from "../contract/api";
 import { scaleOutside } from "../support/outside";
-import { BASE, dev, hideDeployments, inFlight, isPatch, type Scenario, scenario } from "../support/scenario";
+import {
+  BASE,
+  dev,
+  hideDeployments,
+  inFlight,
+  isPatch,
+  onControllers,
+  says,
+  type Scenario,
+  scenario,
+} from "../support/scenario";
 import { openSimulated } from "../support/simulated";
 import { failure, type Program, type Resource, Stack } from "../support/stack";
 import { timeOutAt } from "../support/time-out";
@@ -17,11 +27,6 @@ const autoscale = (min: number, max: number) => ({ autoscale: { min, max, capaci
 const sizes = async ({ pools }: Scenario) =>
   Object.fromEntries(Object.entries(await pools()).map(([name, { replicas }]) => [name, replicas]));
 const names = async ({ api }: Scenario) => (await api.get("clusters")).items.map(({ metadata }: any) => metadata.name);
-const says = (stack: Stack, status: string) =>
-  eventually(
-    async () => stack.last.statuses.join(),
-    (said) => expect(said).toContain(status),
-  );
 const TWO_STEPS = "Add the new machines in one `pulumi up`, and remove the old ones in the next.";
 
 /** With the hints that the resource classes send. */
@@ -41,7 +46,7 @@ function withNodePools(inline: Record<string, number>, separate: Record<string, 
 }
 
 describe("the program was carried out", () => {
-  scenario("a cluster stays while its replacement is not ready, and goes when it is", async (s) => {
+  onControllers("a cluster stays while its replacement is not ready, and goes when it is", async (s) => {
     await s.stack.up(sized({ a: 1 }));
     s.stack.continueOnError = true;
     await s.platform.holdMachines(true);
@@ -121,7 +126,7 @@ describe("it is ours alone", () => {
 });
 
 describe("its successor works", () => {
-  scenario("a successor that someone scales to 0 proves nothing", async (s) => {
+  onControllers("a successor that someone scales to 0 proves nothing", async (s) => {
     await s.stack.up(sized({ old: 3 }));
     await s.platform.holdMachines(true);
     const up = inFlight(s.stack.up(sized({ next: 3 })));
@@ -135,7 +140,7 @@ describe("its successor works", () => {
     expect(await sizes(s)).toEqual({ next: 3 });
   });
 
-  scenario("nor does it as a NodePool, also in a later run", async (s) => {
+  onControllers("nor does it as a NodePool, also in a later run", async (s) => {
     await s.stack.up(withNodePools({}, { old: 1 }));
     await s.platform.holdMachines(true);
     const next = withNodePools({}, { next: 1 });
@@ -178,7 +183,7 @@ describe("its successor works", () => {
   );
 
   for (const [kind, pool] of Object.entries({ fixed: 1, autoscaled: autoscale(1, 3) })) {
-    scenario(`the cluster's totals are proof enough for ${kind} pools`, async (s) => {
+    onControllers(`the cluster's totals are proof enough for ${kind} pools`, async (s) => {
       s.tap.rules.push(hideDeployments);
       s.stack.environment.timing = { changeToShow: 20_000 };
       await s.stack.up(sized({ old: pool }));
@@ -229,7 +234,7 @@ describe("its successor works", () => {
     });
   }
 
-  scenario("one NodePool shrinks only when another has grown", async (s) => {
+  onControllers("one NodePool shrinks only when another has grown", async (s) => {
     await s.stack.up(withNodePools({}, { a: 2, b: 0 }));
     s.stack.environment.timing = { slotWait: 20_000 };
     await s.platform.holdMachines(true);
@@ -243,7 +248,7 @@ describe("its successor works", () => {
   });
 
   for (const refreshes of [false, true]) {
-    scenario(`also in the rerun of a killed \`up\`${refreshes ? ", after a refresh" : ""}`, async (s) => {
+    onControllers(`also in the rerun of a killed \`up\`${refreshes ? ", after a refresh" : ""}`, async (s) => {
       await s.stack.up(withNodePools({}, { a: 2, b: 0 }));
       s.stack.environment.timing = { slotWait: 20_000 };
       await s.platform.holdMachines(true);
@@ -265,7 +270,7 @@ describe("its successor works", () => {
     });
   }
 
-  scenario("the second of two steps is refused while the first has not worked", async (s) => {
+  onControllers("the second of two steps is refused while the first has not worked", async (s) => {
     await s.stack.up(withNodePools({ old: 1 }, {}));
     await s.platform.holdMachines(true);
     await timeOutAt(s.stack, withNodePools({ old: 1 }, { next: 1 }), /pool "next" is not ready/);
@@ -278,24 +283,27 @@ describe("its successor works", () => {
     expect(await sizes(s)).toEqual({ next: 1 });
   });
 
-  scenario("a cluster goes only when the new one is ready, whatever `waitFor` says, also in a later run", async (s) => {
-    await s.stack.up(sized({ a: 1 }, { timeouts: { delete: "1s" } }));
-    await s.platform.holdMachines(true);
-    const next = { prod: { inputs: { ...BASE, pools: poolsOf({ a: 1 }), waitFor: "none" } } };
-    // A create, then no change.
-    for (let run = 0; run < 2; run++)
-      expect(await failure(s.stack.up(next))).toMatch(/not deleted: .*"prod" may be meant to take its place/);
-    await s.platform.holdMachines(false);
-    await eventually(
-      () => s.stack.refresh(),
-      () => expect(s.stack.state.prod!.outputs.__state.unproved).toBeUndefined(),
-    );
-    await s.stack.up({ ...next, ...sized({ a: 1 }) });
-    await s.stack.up(next);
-    expect(await names(s)).toEqual(["prod"]);
-  });
+  onControllers(
+    "a cluster goes only when the new one is ready, whatever `waitFor` says, also in a later run",
+    async (s) => {
+      await s.stack.up(sized({ a: 1 }, { timeouts: { delete: "1s" } }));
+      await s.platform.holdMachines(true);
+      const next = { prod: { inputs: { ...BASE, pools: poolsOf({ a: 1 }), waitFor: "none" } } };
+      // A create, then no change.
+      for (let run = 0; run < 2; run++)
+        expect(await failure(s.stack.up(next))).toMatch(/not deleted: .*"prod" may be meant to take its place/);
+      await s.platform.holdMachines(false);
+      await eventually(
+        () => s.stack.refresh(),
+        () => expect(s.stack.state.prod!.outputs.__state.unproved).toBeUndefined(),
+      );
+      await s.stack.up({ ...next, ...sized({ a: 1 }) });
+      await s.stack.up(next);
+      expect(await names(s)).toEqual(["prod"]);
+    },
+  );
 
-  scenario("renaming an autoscaled pool warns that capacity falls", async (s) => {
+  onControllers("renaming an autoscaled pool warns that capacity falls", async (s) => {
     await s.stack.up(sized({ old: autoscale(1, 5) }));
     await s.platform.autoscale("dev", "old", 3);
     await s.api.settled(3);
@@ -350,7 +358,7 @@ describe("it means what it reads, and was announced", () => {
     expect((await s.stack.up(sized({ a: 1 }))).lines).toEqual(['dev: pool "a" replicas 3 -> 1: deletes 1 machine']);
   });
 
-  scenario("an update does no more than its diff announced", async (s) => {
+  onControllers("an update does no more than its diff announced", async (s) => {
     await s.stack.up(sized({ a: 0, old: 1 }));
     // `diff` reads the list, and `update` the cluster itself.
     const scaleUp = async () => void (await scaleOutside(s.api, "old", 3).then(() => s.api.settled(3)));
@@ -369,7 +377,7 @@ describe("it means what it reads, and was announced", () => {
     ["a removal", {}],
   ];
   for (const [kind, after] of races) {
-    scenario(`nor does ${kind}, if someone scales up just before the write`, async (s) => {
+    onControllers(`nor does ${kind}, if someone scales up just before the write`, async (s) => {
       await s.stack.up(sized({ a: 1 }));
       s.tap.rules.push(first(isPatch, async () => void (await scaleOutside(s.api, "a", 4))));
       expect(await failure(s.stack.up(sized(after)))).toMatch(/Now:\n.*deletes \d machines/);
@@ -377,7 +385,7 @@ describe("it means what it reads, and was announced", () => {
     });
   }
 
-  scenario("nor does a NodePool's delete", async (s) => {
+  onControllers("nor does a NodePool's delete", async (s) => {
     await s.stack.up(withNodePools({}, { gpu: 1 }));
     s.tap.rules.push(first(isPatch, async () => void (await scaleOutside(s.api, "gpu", 4))));
     expect(await failure(s.stack.up(withNodePools({}, {})))).toMatch(/not deleted: someone has scaled it up.*refresh/);
@@ -395,7 +403,7 @@ describe("it means what it reads, and was announced", () => {
     expect(s.stack.state.dev!.outputs.__state.replaced).toBeUndefined();
   });
 
-  scenario("a cluster that is being deleted is not resumed", async (s) => {
+  onControllers("a cluster that is being deleted is not resumed", async (s) => {
     await s.stack.up(sized({ a: 1 }));
     await s.api.patch([{ op: "add", path: "/metadata/finalizers/-", value: "example.com/hold" }]);
     await timeOutAt(s.stack, {}, /it is not gone/);

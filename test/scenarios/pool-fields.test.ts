@@ -1,9 +1,7 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { connect, eventually, pools as POOLS } from "../contract/api";
-import { rigOptions } from "../rig/address";
-import { FULL } from "../support/full";
-import { realServers } from "../support/platform";
-import { dev, isPatch, type Scenario, scenario } from "../support/scenario";
+import { onRelease } from "../support/platform";
+import { dev, isPatch, onControllers, type Scenario, scenario } from "../support/scenario";
+import { nextSecond } from "../support/next-second";
 import { failure, type Program } from "../support/stack";
 import { first } from "../support/wiretap";
 
@@ -150,14 +148,9 @@ const SERVERS = [
 const machineNames = async ({ platform }: Scenario) => (await platform.machines("dev")).map(({ name }) => name);
 const stepsOf = async (command: Promise<{ steps: object }>) => [...new Set(Object.values((await command).steps))];
 
-// The real controllers meet every combination only with FULL=1.
-const brief = realServers && !FULL;
-const servers = realServers ? SERVERS.filter(({ release }) => release === rigOptions.release) : SERVERS;
-const holders = Object.entries(HOLDERS).slice(0, brief ? 1 : undefined);
-
-for (const { release, version } of brief ? servers.slice(-1) : servers) {
+for (const { release, version } of SERVERS) {
   const on = (name: string, run: (s: Scenario) => Promise<void>) =>
-    scenario(`${release}, ${version}: ${name}`, async (s) => {
+    onRelease(release, onControllers)(`${release}, ${version}: ${name}`, async (s) => {
       await s.platform.serve(release === "1.10" ? ["v1beta1"] : ["v1beta1", "v1beta2"]);
       const hidden = ({ path }: { path: string }) =>
         version === "v1beta1" && /cluster\.x-k8s\.io($|\/v1beta2)/.test(path);
@@ -177,7 +170,7 @@ for (const { release, version } of brief ? servers.slice(-1) : servers) {
       await api.patch(some.map(({ path, other }) => ({ op: "add", path: `${POOLS}/0/${path}`, value: other }))),
     ).toMatchObject({ status: 200 });
 
-  for (const [holder, program] of holders) {
+  for (const [holder, program] of Object.entries(HOLDERS)) {
     on(`each field in ${holder} is set in place, drifts, and is removed again`, async (s) => {
       await s.stack.up(program(bare));
       const [plain, machines] = [await poolIn(s), await machineNames(s)];
@@ -279,9 +272,7 @@ for (const { release, version } of brief ? servers.slice(-1) : servers) {
     expect((await s.stack.up(program("2099-01-01T00:00:00Z"))).lines).toEqual([
       expect.stringMatching(/may replace 1 machine.*it starts at that time/),
     ]);
-    // Creation times are in whole seconds.
-    await sleep(1100);
-    const now = new Date().toISOString();
+    const now = await nextSecond();
     expect(await s.stack.up(program(now))).toMatchObject({
       lines: [expect.stringMatching(/replaces? 1 machine/)],
       warnings: [],
@@ -295,7 +286,7 @@ for (const { release, version } of brief ? servers.slice(-1) : servers) {
   });
 
   if (version === "v1beta1") continue;
-  for (const [holder, program] of holders) {
+  for (const [holder, program] of Object.entries(HOLDERS)) {
     on(`a taint in ${holder} that a failed update did not remove goes with the next`, async (s) => {
       const tainted = (key: string) => program({ replicas: 0, taints: [taint(key)] });
       await s.stack.up(tainted("a"));

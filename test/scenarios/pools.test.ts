@@ -1,5 +1,5 @@
 import { bounds, byName, eventually, manifest, pools as POOLS, workerNode } from "../contract/api";
-import { dev, editsIn, hideDeployments, inFlight, isPatch, scenario } from "../support/scenario";
+import { dev, editsIn, hideDeployments, inFlight, isPatch, onControllers, says, scenario } from "../support/scenario";
 import { failure } from "../support/stack";
 import { first } from "../support/wiretap";
 
@@ -27,7 +27,7 @@ scenario("removing a pool spares one that another writer inserts before it", asy
   expect(await pools()).toEqual({ x: expect.anything(), b, c });
 });
 
-scenario("scaling to zero and back is one replace each time", async ({ stack, writesOf, platform }) => {
+onControllers("scaling to zero and back is one replace each time", async ({ stack, writesOf, platform }) => {
   await stack.up(dev({ pools: { a: one } }));
   for (const replicas of [0, 1]) {
     const writes = await writesOf(() => stack.up(dev({ pools: { a: { replicas } } })));
@@ -36,7 +36,7 @@ scenario("scaling to zero and back is one replace each time", async ({ stack, wr
   }
 });
 
-scenario(
+onControllers(
   "autoscaling goes on, is rebounded and goes off in one patch each",
   async ({ stack, writesOf, pools, api }) => {
     const annotations = { team: "shop" };
@@ -59,7 +59,7 @@ scenario(
   },
 );
 
-scenario(
+onControllers(
   "the autoscaler's count is no drift, but the preview counts it",
   async ({ stack, platform, api, writesOf }) => {
     const a = { autoscale: { min: 1, max: 20 } };
@@ -77,14 +77,11 @@ scenario(
   },
 );
 
-scenario("green is ready before blue is removed", async ({ stack, platform, pools }) => {
+onControllers("green is ready before blue is removed", async ({ stack, platform, pools }) => {
   await stack.up(dev({ pools: { blue: one } }));
   await platform.holdMachines(true);
   const up = inFlight(stack.up(dev({ pools: { green: one }, waitFor: "none" })));
-  await eventually(
-    async () => stack.last.statuses.join(),
-    (said) => expect(said).toContain('pool "green" is not ready'),
-  );
+  await says(stack, 'pool "green" is not ready');
   expect(Object.keys(await pools())).toEqual(["blue", "green"]);
   await platform.holdMachines(false);
   await up.done;
@@ -92,32 +89,35 @@ scenario("green is ready before blue is removed", async ({ stack, platform, pool
   expect(await platform.machines("dev")).toContainEqual(expect.objectContaining({ pool: "green", ready: true }));
 });
 
-scenario("a new default image rolls the pools that do not override it, once", async ({ stack, platform, writesOf }) => {
-  const pools = {
-    a: one,
-    b: { ...one, workerNode: { flavor: "m1.large" } },
-    c: { ...one, workerNode: { imageName: "gpu" } },
-  };
-  await stack.up(dev({ pools }));
-  const before = await platform.machines("dev");
-  const next = dev({ pools, workerNode: { ...workerNode, imageName: "ub24" } });
-  expect((await stack.preview(next)).lines).toEqual([
-    'dev: pool "a" imageName ub22 -> ub24: replaces 1 machine, 1 at a time',
-    'dev: pool "b" imageName ub22 -> ub24: replaces 1 machine, 1 at a time',
-    "dev: default workerNode.imageName ub22 -> ub24: in place",
-  ]);
-  const [patch, apply] = await writesOf(() => stack.up(next));
-  expect(poolEdits(patch!).map(({ path }: any) => path.replace(/overrides\/\d/, "N"))).toEqual(
-    [1, 0].map((index) => `${POOLS}/${index}/variables/N/value/imageName`),
-  );
-  if (patch!.path.includes("/v1beta1/")) expect(apply!.headers["content-type"]).toBe("application/apply-patch+yaml");
-  else expect(apply).toBeUndefined();
-  const after = await eventually(
-    () => platform.machines("dev"),
-    (machines) => expect(machines).toHaveLength(3),
-  );
-  expect(after.filter(({ name }) => before.some((old) => old.name === name)).map(({ pool }) => pool)).toEqual(["c"]);
-});
+onControllers(
+  "a new default image rolls the pools that do not override it, once",
+  async ({ stack, platform, writesOf }) => {
+    const pools = {
+      a: one,
+      b: { ...one, workerNode: { flavor: "m1.large" } },
+      c: { ...one, workerNode: { imageName: "gpu" } },
+    };
+    await stack.up(dev({ pools }));
+    const before = await platform.machines("dev");
+    const next = dev({ pools, workerNode: { ...workerNode, imageName: "ub24" } });
+    expect((await stack.preview(next)).lines).toEqual([
+      'dev: pool "a" imageName ub22 -> ub24: replaces 1 machine, 1 at a time',
+      'dev: pool "b" imageName ub22 -> ub24: replaces 1 machine, 1 at a time',
+      "dev: default workerNode.imageName ub22 -> ub24: in place",
+    ]);
+    const [patch, apply] = await writesOf(() => stack.up(next));
+    expect(poolEdits(patch!).map(({ path }: any) => path.replace(/overrides\/\d/, "N"))).toEqual(
+      [1, 0].map((index) => `${POOLS}/${index}/variables/N/value/imageName`),
+    );
+    if (patch!.path.includes("/v1beta1/")) expect(apply!.headers["content-type"]).toBe("application/apply-patch+yaml");
+    else expect(apply).toBeUndefined();
+    const after = await eventually(
+      () => platform.machines("dev"),
+      (machines) => expect(machines).toHaveLength(3),
+    );
+    expect(after.filter(({ name }) => before.some((old) => old.name === name)).map(({ pool }) => pool)).toEqual(["c"]);
+  },
+);
 
 scenario("another writer's label and pool stay, and are no drift", async ({ stack, api, pools }) => {
   await stack.up(dev({ pools: { a: none }, labels: { old: "x" } }));
@@ -137,7 +137,7 @@ scenario("another writer's label and pool stay, and are no drift", async ({ stac
 
 for (const ending of ["is killed", "times out"]) {
   for (const next of ["green", "blue"]) {
-    scenario(`a swap that ${ending} after the add ends with ${next} alone`, async ({ stack, platform, pools }) => {
+    onControllers(`a swap that ${ending} after the add ends with ${next} alone`, async ({ stack, platform, pools }) => {
       await stack.up(dev({ pools: { blue: one } }));
       await platform.holdMachines(true);
       const up = inFlight(
@@ -157,7 +157,7 @@ for (const ending of ["is killed", "times out"]) {
 }
 
 for (const ending of ["is killed", "times out", "is killed and refreshed", "times out, with pools hidden"]) {
-  scenario(`the rerun of a swap that ${ending} still waits for green`, async ({ stack, platform, pools, tap }) => {
+  onControllers(`the rerun of a swap that ${ending} still waits for green`, async ({ stack, platform, pools, tap }) => {
     if (ending.endsWith("hidden")) tap.rules.push(hideDeployments);
     const swap = (update: string) => dev({ pools: { green: one }, timeouts: { update } });
     await stack.up(dev({ pools: { blue: one } }));
@@ -178,7 +178,7 @@ for (const ending of ["is killed", "times out", "is killed and refreshed", "time
 }
 
 for (const hidden of [false, true]) {
-  scenario(
+  onControllers(
     `a stuck swap can be reverted${hidden ? ", with pools hidden" : ""}`,
     async ({ stack, platform, pools, tap }) => {
       if (hidden) tap.rules.push(hideDeployments);
@@ -191,7 +191,7 @@ for (const hidden of [false, true]) {
   );
 }
 
-scenario(
+onControllers(
   "an adopted pool that inherits the default is pinned when the default moves away from it",
   async ({ stack, api, platform }) => {
     await api.create(
@@ -228,7 +228,7 @@ scenario("a failed update to a pool's own root volume forgets no field that it i
   expect(byName((await s.pools()).a.variables.overrides).rootVolume).toEqual({ sizeGiB: 40 });
 });
 
-scenario("a pool's strategy, failure domain and overrides come and go", async ({ stack, pools }) => {
+onControllers("a pool's strategy, failure domain and overrides come and go", async ({ stack, pools }) => {
   const network = {
     networkID: "11111111-1111-1111-1111-111111111111",
     subnetID: "22222222-2222-2222-2222-222222222222",

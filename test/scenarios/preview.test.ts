@@ -1,7 +1,7 @@
 import { UNKNOWN } from "../../src/core/values";
 import { deploymentUnit, network } from "../contract/api";
 import { exportOf } from "../support/pcdk";
-import { dev, isPatch, scenario } from "../support/scenario";
+import { dev, isPatch, onControllers, scenario } from "../support/scenario";
 import { failure, Stack } from "../support/stack";
 import { always, first } from "../support/wiretap";
 
@@ -17,7 +17,7 @@ const denial = (field: string, message: string) => ({
   },
 });
 
-scenario(
+onControllers(
   "a preview has the server judge a create and a change, and writes nothing",
   async ({ stack, tap, api, writesOf }) => {
     expect(await stack.preview(dev({ pools }))).toMatchObject({
@@ -55,7 +55,7 @@ scenario("a webhook's refusal shows before approval, in the user's terms", async
   );
 });
 
-scenario("a preview sends no dry run that might arrive as a write", async ({ stack, tap, api }) => {
+onControllers("a preview sends no dry run that might arrive as a write", async ({ stack, tap, api }) => {
   tap.rules.push(
     always(
       () => true,
@@ -148,16 +148,19 @@ scenario("a secret that a killed update added stays secret through a refresh", a
   expect((await stack.refresh()).steps).toEqual({ dev: "same" });
 });
 
-scenario("a BYOH preview warns when the free hosts run out, counting across clusters", async ({ stack, platform }) => {
-  const byoh = (replicas: number) => ({
-    inputs: { version: "1.33.2", deploymentUnit, infrastructure: { type: "byoh" }, pools: { hosts: { replicas } } },
-  });
-  await platform.addHosts(3);
-  expect((await stack.preview({ one: byoh(2), two: byoh(2) })).warnings).toEqual([
-    expect.stringMatching(/needs 2 free hosts, but has only 1/),
-  ]);
-  expect((await stack.up({ one: byoh(2) })).warnings).toEqual([]);
-  expect((await stack.refresh()).steps).toEqual({ one: "same" });
-  expect((await stack.preview({ one: byoh(3) })).warnings).toEqual([]);
-  expect((await stack.preview({ one: byoh(4) })).warnings).toHaveLength(1);
-});
+onControllers(
+  "a BYOH preview warns when the free hosts run out, counting across clusters",
+  async ({ stack, platform }) => {
+    const byoh = (replicas: number) => ({
+      inputs: { version: "1.33.2", deploymentUnit, infrastructure: { type: "byoh" }, pools: { hosts: { replicas } } },
+    });
+    await platform.addHosts(3);
+    expect((await stack.preview({ one: byoh(2), two: byoh(2) })).warnings).toEqual([
+      expect.stringMatching(/needs 2 free hosts, but has only 1/),
+    ]);
+    expect((await stack.up({ one: byoh(2) })).warnings).toEqual([]);
+    expect((await stack.refresh()).steps).toEqual({ one: "same" });
+    expect((await stack.preview({ one: byoh(3) })).warnings).toEqual([]);
+    expect((await stack.preview({ one: byoh(4) })).warnings).toHaveLength(1);
+  },
+);

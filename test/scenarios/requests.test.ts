@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { TIMING } from "../../src/core/time";
 import { eventually } from "../contract/api";
 import { BASE, inFlight, isWatch, type Scenario, scenario } from "../support/scenario";
+import { FAST } from "../support/stack";
 import { always, type Tapped } from "../support/wiretap";
 
 const CLUSTERS = 12;
@@ -33,14 +33,18 @@ async function requestsOf({ tap }: Scenario, action: () => Promise<unknown>) {
 }
 
 /** Creates the fleet, with its machines held back for many polls' time. */
-async function slowCreate({ stack, platform }: Scenario) {
+async function slowCreate({ stack, platform, api }: Scenario) {
   await platform.holdMachines(true);
   const flight = inFlight(stack.up(fleet(() => 1)));
   await eventually(
     async () => stack.last.statuses.filter((status) => status.includes("0 of 1 machines")).length,
     (waiting) => expect(waiting).toBeGreaterThanOrEqual(CLUSTERS),
   );
-  await sleep(2000);
+  for (let polls = 0; polls < 25; polls++) {
+    stack.advance(FAST.poll);
+    // A round trip lets the provider act on the time that has passed.
+    await api.get("clusters/c0");
+  }
   await platform.holdMachines(false);
   await flight.done;
 }

@@ -4,7 +4,7 @@ import { clusterInfo, readKubeconfig } from "../../src/pcd/reads";
 import { issueCertificates } from "../rig/certificates";
 import { restore } from "../support/outside";
 import { scratchFolder } from "../support/project";
-import { dev, openScenario, scenario } from "../support/scenario";
+import { dev, onControllers, openScenario, scenario } from "../support/scenario";
 import { failure, Stack } from "../support/stack";
 import { startWiretap } from "../support/wiretap";
 
@@ -21,7 +21,7 @@ function asReleased({ metadata: { annotations } }: any) {
 }
 
 for (const [writer, edit] of Object.entries({ "this release": undefined, "an earlier release": asReleased })) {
-  scenario(
+  onControllers(
     `a restored cluster of ${writer} keeps its id, its pools and its kubeconfig`,
     async ({ stack, api, env }) => {
       await stack.up(sized(1));
@@ -55,7 +55,7 @@ for (const [writer, edit] of Object.entries({ "this release": undefined, "an ear
   );
 }
 
-scenario("a destroy without a refresh deletes a restored cluster", async ({ stack, api }) => {
+onControllers("a destroy without a refresh deletes a restored cluster", async ({ stack, api }) => {
   await stack.up(dev());
   await restore(api);
   await stack.destroy();

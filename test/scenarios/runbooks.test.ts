@@ -1,22 +1,22 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { eventually } from "../contract/api";
 import { rigOptions } from "../rig/address";
-import { realServers } from "../support/platform";
+import { nextSecond } from "../support/next-second";
+import { onRelease } from "../support/platform";
 import { getOutOfStuckRoll, inProcess, programIn, Runbook } from "../support/runbook";
-import { type Scenario, scenario } from "../support/scenario";
-import { openSimulated } from "../support/simulated";
+import { onControllers, type Scenario, scenario } from "../support/scenario";
 import { timeOutAt } from "../support/time-out";
 
 type Follow = (runbook: Runbook, s: Scenario) => Promise<void>;
 
-const follow = (title: string, steps: Follow, open?: typeof openSimulated) =>
-  scenario(title, (s) => Runbook.follow(title, inProcess(s), (runbook) => steps(runbook, s)), open);
+const follow = (title: string, steps: Follow) =>
+  onControllers(title, (s) => Runbook.follow(title, inProcess(s), (runbook) => steps(runbook, s)));
 
 /** For the steps that need Cluster API 1.12 or 1.13. */
-function followOnRecent(title: string, steps: Follow) {
-  if (!realServers) follow(title, steps, () => openSimulated({ apiVersions: ["v1beta1", "v1beta2"] }));
-  else if (rigOptions.release !== "1.10") follow(title, steps);
-}
+const followOnRecent = (title: string, steps: Follow) =>
+  onRelease("1.14", onControllers)(title, async (s) => {
+    await s.platform.serve(["v1beta1", "v1beta2"]);
+    await Runbook.follow(title, inProcess(s), (runbook) => steps(runbook, s));
+  });
 
 const ready = async ({ platform }: Scenario) =>
   (await platform.machines("shop")).flatMap(({ name, ready }) => (ready ? name : []));
@@ -35,9 +35,7 @@ followOnRecent("Dedicate a GPU pool", async (runbook, s) => {
 
 followOnRecent("Rotate a pool", async (runbook, s) => {
   const before = await ready(s);
-  // Kubernetes keeps whole seconds, and the time must be later than the machines.
-  await sleep(1100);
-  await runbook.step({ swap: ["2027-01-10T02:00:00Z", new Date().toISOString().replace(/\.\d+/, "")] });
+  await runbook.step({ swap: ["2027-01-10T02:00:00Z", await nextSecond()] });
   expect([(await ready(s)).length, common(before, await ready(s))]).toEqual([2, []]);
   expect(await runbook.run("pulumi preview")).toBe("");
 });
@@ -60,12 +58,10 @@ follow("Replace one machine", async (runbook, s) => {
   expect(await runbook.run("pulumi preview")).toBe("");
 });
 
-if (!realServers) {
-  scenario("Get out of a stuck roll", (s) => {
-    s.stack.environment.timing = { stall: 300 };
-    return getOutOfStuckRoll(s, inProcess(s));
-  });
-}
+scenario("Get out of a stuck roll", (s) => {
+  s.stack.environment.timing = { stall: 300 };
+  return getOutOfStuckRoll(s, inProcess(s));
+});
 
 followOnRecent("Free a blocked drain", async (runbook, s) => {
   await s.platform.blockDrains("shop");

@@ -1,5 +1,5 @@
 import { network } from "../contract/api";
-import { BASE, dev, scenario } from "../support/scenario";
+import { BASE, dev, onControllers, scenario } from "../support/scenario";
 import { failure, Stack } from "../support/stack";
 import { always } from "../support/wiretap";
 
@@ -7,14 +7,14 @@ const pools = { a: { replicas: 1 } };
 const moved = { ...network, subnetID: "11111111-1111-1111-1111-111111111111" };
 const deleteFirst = (inputs: object) => dev({ pools, network: moved, ...inputs }, { deleteBeforeReplace: true });
 
-scenario("a replacement that the server would refuse deletes nothing", async ({ stack, writesOf }) => {
+onControllers("a replacement that the server would refuse deletes nothing", async ({ stack, writesOf }) => {
   await stack.up(dev({ pools }));
   const program = deleteFirst({ pools: { a: { replicas: 1, healthCheck: { nodeStartupTimeout: "10s" } } } });
   expect(await failure(stack.preview(program))).toContain("at least 30s");
   expect(await writesOf(async () => expect(await failure(stack.up(program))).toContain("at least 30s"))).toEqual([]);
 });
 
-scenario("a replacement that cannot be checked deletes nothing, and runs when it can", async (run) => {
+onControllers("a replacement that cannot be checked deletes nothing, and runs when it can", async (run) => {
   const { stack, tap, api } = run;
   await stack.up(dev({ pools }));
   const { uid } = (await api.get()).metadata;

@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { manifest } from "../contract/api";
 import { exportOf, pcdk } from "../support/pcdk";
 import { scratchFolder } from "../support/project";
-import { dev, inFlight, isPatch, type Scenario, scenario, scenarioOn110 } from "../support/scenario";
+import { dev, inFlight, isPatch, type Scenario, scenario } from "../support/scenario";
 import { kubeconfigIn } from "../support/scenario-kubeconfig";
 import { openSimulated } from "../support/simulated";
 import { failure, Stack } from "../support/stack";
@@ -52,7 +52,7 @@ scenario("a secret default is masked in the pools that take it, also after drift
   expect(exportOf(stack, false)).not.toContain("marker");
 });
 
-scenarioOn110("a secret with a line break is masked in a server's message", async ({ stack, platform }) => {
+scenario("a secret with a line break is masked in a server's message", async ({ stack, platform }) => {
   const key = "marker-one\n  marker-two";
   const program = (replicas: number) =>
     dev(

@@ -1,9 +1,19 @@
 import { conditionOf, eventually, workerNode } from "../contract/api";
 import { pathOf } from "../rig/names";
 import { realServers } from "../support/platform";
-import { BASE, dev, hideDeployments, inFlight, type Scenario, scenario } from "../support/scenario";
+import {
+  BASE,
+  dev,
+  hideDeployments,
+  inFlight,
+  onControllers,
+  says,
+  type Scenario,
+  scenario,
+} from "../support/scenario";
 import { openSimulated } from "../support/simulated";
 import { failure } from "../support/stack";
+import { onlyIf } from "../support/suite";
 import { timeOutAt } from "../support/time-out";
 import { always } from "../support/wiretap";
 
@@ -13,13 +23,8 @@ const impatient = ({ stack }: Scenario, more = {}) => (stack.environment.timing 
 const hide = (plural: string) => always(({ path }) => path.endsWith(`/${plural}`), { status: 403, body: "Forbidden" });
 const names = async ({ platform }: Scenario, test: (machine: any) => boolean = () => true) =>
   (await platform.machines("dev")).filter(test).map(({ name }) => name);
-const said = ({ stack }: Scenario, text: RegExp) =>
-  eventually(
-    async () => stack.last.statuses.join("\n"),
-    (statuses) => expect(statuses).toMatch(text),
-  );
 
-scenario("machines that never boot are named in the progress and in the timeout, for every pool", async (s) => {
+onControllers("machines that never boot are named in the progress and in the timeout, for every pool", async (s) => {
   const both = { pools: { ...pools, b: { replicas: 1 } } };
   await s.stack.up(dev(both));
   await s.platform.holdMachines(true);
@@ -44,7 +49,7 @@ scenario("machines that never boot are named in the progress and in the timeout,
   expect(await names(s, ({ ready, imageName }) => ready && imageName === "ub22")).toHaveLength(2);
 });
 
-scenario("a removed pool that cannot drain names the pod and its disruption budget", async (s) => {
+onControllers("a removed pool that cannot drain names the pod and its disruption budget", async (s) => {
   await s.stack.up(dev({ pools }));
   await s.platform.blockDrains("dev");
   const [name] = await names(s);
@@ -63,45 +68,45 @@ scenario("a removed pool that cannot drain names the pod and its disruption budg
   );
 });
 
-if (realServers) {
-  scenario("a provider's terminal failure ends the wait, and a new Machine heals it", async (s) => {
-    await s.platform.holdMachines(true);
-    impatient(s);
-    const up = inFlight(s.stack.up(dev({ pools })));
-    await said(s, /has been provisioning/);
-    const [name] = await names(s);
-    const { endpoint, namespace, token } = s.platform;
-    await fetch(endpoint + pathOf("pretendmachines", { namespace, name }), {
-      method: "PATCH",
-      headers: { authorization: `Bearer ${token}`, "content-type": "application/merge-patch+json" },
-      body: JSON.stringify({ status: { failureReason: "CreateError", failureMessage: "no room" } }),
-    });
-    expect(await failure(up.done)).toMatch(new RegExp(`will not help.*\\n- machine "${name}" .* has failed .*no room`));
-    await s.api.send("DELETE", `machines/${name}`);
-    await s.platform.holdMachines(false);
-    await s.stack.up(dev({ pools }));
-    expect(await names(s, ({ ready }) => ready)).toEqual([expect.not.stringMatching(name!)]);
-  });
+const onRealControllers = onlyIf(realServers, "the simulator cannot stage it", onControllers);
 
-  // The simulator deletes a cluster's machines at once.
-  scenario("a cluster's delete that times out names the machine that holds it", async (s) => {
-    const annotations = { "pre-terminate.delete.hook.machine.cluster.x-k8s.io/backup": "" };
-    await s.stack.up(dev({ pools: { a: { replicas: 1, annotations } }, timeouts: { delete: "1s" } }));
-    const [name] = await names(s);
-    await s.api.send("DELETE", "clusters/dev");
-    await eventually(
-      () => s.api.get(`machines/${name}`),
-      (machine) => expect(conditionOf(machine, "Deleting").message).toContain("/backup"),
-    );
-    const message = await failure(s.stack.destroy());
-    await s.api.send("PATCH", `machines/${name}`, { metadata: { annotations: null } }, "application/merge-patch+json");
-    expect(message).toMatch(new RegExp(`not gone after 1s.*\\n- machine "${name}" .* deleting for .*/backup`));
+onRealControllers("a provider's terminal failure ends the wait, and a new Machine heals it", async (s) => {
+  await s.platform.holdMachines(true);
+  impatient(s);
+  const up = inFlight(s.stack.up(dev({ pools })));
+  await says(s.stack, /has been provisioning/);
+  const [name] = await names(s);
+  const { endpoint, namespace, token } = s.platform;
+  await fetch(endpoint + pathOf("pretendmachines", { namespace, name }), {
+    method: "PATCH",
+    headers: { authorization: `Bearer ${token}`, "content-type": "application/merge-patch+json" },
+    body: JSON.stringify({ status: { failureReason: "CreateError", failureMessage: "no room" } }),
   });
-}
+  expect(await failure(up.done)).toMatch(new RegExp(`will not help.*\\n- machine "${name}" .* has failed .*no room`));
+  await s.api.send("DELETE", `machines/${name}`);
+  await s.platform.holdMachines(false);
+  await s.stack.up(dev({ pools }));
+  expect(await names(s, ({ ready }) => ready)).toEqual([expect.not.stringMatching(name!)]);
+});
+
+// The simulator deletes a cluster's machines at once.
+onRealControllers("a cluster's delete that times out names the machine that holds it", async (s) => {
+  const annotations = { "pre-terminate.delete.hook.machine.cluster.x-k8s.io/backup": "" };
+  await s.stack.up(dev({ pools: { a: { replicas: 1, annotations } }, timeouts: { delete: "1s" } }));
+  const [name] = await names(s);
+  await s.api.send("DELETE", "clusters/dev");
+  await eventually(
+    () => s.api.get(`machines/${name}`),
+    (machine) => expect(conditionOf(machine, "Deleting").message).toContain("/backup"),
+  );
+  const message = await failure(s.stack.destroy());
+  await s.api.send("PATCH", `machines/${name}`, { metadata: { annotations: null } }, "application/merge-patch+json");
+  expect(message).toMatch(new RegExp(`not gone after 1s.*\\n- machine "${name}" .* deleting for .*/backup`));
+});
 
 // The rest need the OpenStack provider's objects or a failing patch, which only the simulator has.
 const simulated = (name: string, run: (s: Scenario) => Promise<void>, options = {}) =>
-  realServers ? undefined : scenario(name, run, () => openSimulated(options));
+  scenario(name, run, () => openSimulated(options));
 
 for (const version of ["v1beta1", "v1beta2"]) {
   for (const hidden of [[], [hideDeployments]]) {
@@ -146,7 +151,7 @@ simulated("a topology that keeps failing ends the wait, and one that recovers do
   );
   impatient(s);
   const up = inFlight(s.stack.up(newImage()));
-  await said(s, /patch image failed/);
+  await says(s.stack, /patch image failed/);
   await s.platform.stall!([]);
   await up.done;
 });

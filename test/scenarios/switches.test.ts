@@ -1,5 +1,5 @@
 import { conditionOf, eventually, pools as POOLS, workerNode } from "../contract/api";
-import { dev, hideDeployments, type Scenario, scenario } from "../support/scenario";
+import { dev, hideDeployments, onControllers, type Scenario, scenario } from "../support/scenario";
 import { openSimulated } from "../support/simulated";
 import { failure } from "../support/stack";
 
@@ -15,7 +15,7 @@ for (const [how, path, value] of [
   ["an annotation on the cluster", `/metadata/annotations/${PAUSED.replace("/", "~1")}`, ""],
   ["an annotation on the pool", `${POOLS}/0/metadata`, { annotations: { [PAUSED]: "false" } }],
 ] as const) {
-  scenario(`under ${how}, what would never happen is refused at once`, async ({ stack, api, writesOf }) => {
+  onControllers(`under ${how}, what would never happen is refused at once`, async ({ stack, api, writesOf }) => {
     await stack.up(dev({ pools: { a: one } }));
     await api.patch([{ op: "add", path, value }]);
     const refused = /would not happen, because .* is paused/;
@@ -32,7 +32,7 @@ for (const [how, path, value] of [
   });
 }
 
-scenario("a program can pause its cluster, and end the pause along with a scale", async (s) => {
+onControllers("a program can pause its cluster, and end the pause along with a scale", async (s) => {
   await s.stack.up(dev({ pools: { a: one } }));
   const { warnings } = await s.stack.up(dev({ pools: { a: one }, annotations: { [PAUSED]: "true" } }));
   expect(warnings).toEqual([expect.stringContaining("is paused")]);
@@ -41,7 +41,7 @@ scenario("a program can pause its cluster, and end the pause along with a scale"
 });
 
 for (const annotation of ["defer-upgrade", "hold-upgrade-sequence"]) {
-  scenario(`a pool with ${annotation} holds up no other pool, and its own changes are said to wait`, async (s) => {
+  onControllers(`a pool with ${annotation} holds up no other pool, and its own changes are said to wait`, async (s) => {
     const annotations = { [`topology.cluster.x-k8s.io/${annotation}`]: "" };
     const program = (version: string, a: number, held: number) =>
       dev({ version, pools: { a: { replicas: a }, held: { replicas: held, annotations } } });
@@ -60,7 +60,7 @@ for (const annotation of ["defer-upgrade", "hold-upgrade-sequence"]) {
   });
 }
 
-scenario("under OnDelete an image replaces nothing, and a strategy then starts the roll", async (s) => {
+onControllers("under OnDelete an image replaces nothing, and a strategy then starts the roll", async (s) => {
   await s.stack.up(dev({ pools: { a: one } }));
   await s.api.patch([{ op: "add", path: `${POOLS}/0/strategy`, value: { type: "OnDelete" } }]);
   await s.api.settled(1);
@@ -93,7 +93,7 @@ scenario(
   () => openSimulated({ poolClassStrategy: { rollingUpdate: { maxSurge: 0, maxUnavailable: "50%" } } }),
 );
 
-scenario("new bounds do not move an autoscaled pool, and the preview says so", async (s) => {
+onControllers("new bounds do not move an autoscaled pool, and the preview says so", async (s) => {
   await s.stack.up(dev({ pools: { a: { autoscale: { min: 1, max: 9 } } } }));
   const { lines } = await s.stack.up(dev({ pools: { a: { autoscale: { min: 3, max: 9 } } } }));
   expect(lines).toEqual([expect.stringMatching(/1\.\.9 -> 3\.\.9 \(its count stays at 1 until .*\): in place$/)]);

@@ -1,8 +1,17 @@
 import { connect, conversionData, eventually, manifest, variablesOf, workerNode } from "../contract/api";
-import { rigOptions } from "../rig/address";
 import { pcdk } from "../support/pcdk";
-import { realServers } from "../support/platform";
-import { dev, inFlight, isPatch, isPost, isWatch, type Scenario, scenario } from "../support/scenario";
+import { onRelease } from "../support/platform";
+import {
+  dev,
+  inFlight,
+  isPatch,
+  isPost,
+  isWatch,
+  onControllers,
+  says,
+  type Scenario,
+  scenario,
+} from "../support/scenario";
 import { failure, type Program } from "../support/stack";
 import { always, first, type Tapped } from "../support/wiretap";
 
@@ -11,7 +20,7 @@ const BOTH: Version[] = ["v1beta1", "v1beta2"];
 const SWITCHES = [BOTH, BOTH.toReversed()] as [Version, Version][];
 
 /** Cluster API 1.10 has one version only. */
-const onBoth: typeof scenario = realServers && rigOptions.release === "1.10" ? () => {} : scenario;
+const onBoth = onRelease("1.14", onControllers);
 
 const settings = { nodeDrainTimeout: "90m", deletePolicy: "Oldest", rollingUpdate: { maxSurge: 2 } };
 const program = (imageName = "ub22", replicas = 1): Program => ({
@@ -33,7 +42,7 @@ const versionsOf = (requests: Tapped[]) => [...new Set(requests.map(({ path }) =
 const readyImages = async ({ platform }: Scenario) =>
   (await platform.machines("dev")).filter(({ ready }) => ready).map(({ imageName }) => imageName);
 
-scenario("the newest version that is served is the one spoken", async ({ stack, platform, tap }) => {
+onControllers("the newest version that is served is the one spoken", async ({ stack, platform, tap }) => {
   await platform.serve(platform.versions);
   await stack.up(dev());
   expect(versionsOf(tap.writes())).toEqual([platform.versions.toSorted().at(-1)]);
@@ -61,10 +70,7 @@ for (const [from, to] of SWITCHES) {
     await s.stack.up(dev({ pools: { blue: { replicas: 1 } } }));
     await s.platform.holdMachines(true);
     const up = inFlight(s.stack.up(dev({ pools: { green: { replicas: 1 } } })));
-    await eventually(
-      async () => s.stack.last.statuses.join(),
-      (said) => expect(said).toContain('pool "green" is not ready'),
-    );
+    await says(s.stack, 'pool "green" is not ready');
     s.tap.requests.length = 0;
     await s.platform.serve([to]);
     await eventually(

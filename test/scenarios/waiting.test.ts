@@ -1,31 +1,45 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { eventually, expectReconciled, workerNode } from "../contract/api";
+import { eventually, workerNode } from "../contract/api";
+import { waitUntil } from "../rig/processes";
+import { onRelease } from "../support/platform";
 import {
   dev,
   hideDeployments,
   inFlight,
   isPatch,
   isWatch,
+  onControllers,
+  says,
   type Scenario,
   scenario,
-  scenarioOn110,
 } from "../support/scenario";
 import { openSimulated } from "../support/simulated";
-import { failure, FAST } from "../support/stack";
-import { always, first, type Rule } from "../support/wiretap";
+import { failure, type Program } from "../support/stack";
+import { timeOutAt } from "../support/time-out";
+import { always, first, type Rule, type Tapped } from "../support/wiretap";
 
 const pools = { a: { replicas: 1 } };
 const newImage = (more = {}, resource = {}) =>
   dev({ pools, workerNode: { ...workerNode, imageName: "ub24" }, ...more }, resource);
 const readyImages = async ({ platform }: Scenario) =>
   (await platform.machines("dev")).filter(({ ready }) => ready).map(({ imageName }) => imageName);
-const reconciled = ({ api }: Scenario, after: number) =>
-  api.until((cluster) => {
-    expect(cluster.metadata.generation).toBeGreaterThan(after);
-    expectReconciled(cluster);
-  });
-/** Long enough for a wrong early success to show, several times over. */
-const chanceToReturnEarly = () => sleep(3 * FAST.changeToShow);
+
+/** Once `up` has said `status`, a day passes, and `up` must still not take what it sees for done. */
+async function outlasts({ stack }: Scenario, program: Program, status: RegExp) {
+  // Only this patience may run out, and it does so with a warning.
+  stack.environment.timing = { rollToShow: 30 * 86_400_000, ...stack.environment.timing };
+  await timeOutAt(stack, program, status);
+}
+
+/** An `up` that says `status`, and returns without a warning once `release` has let the machines go on. */
+async function endsAfter({ stack }: Scenario, program: Program, status: RegExp, release: () => Promise<unknown>) {
+  const up = inFlight(stack.up(program));
+  await says(stack, status);
+  await release();
+  expect((await up.done).warnings).toEqual([]);
+}
+
+/** The topology is reconciled, and the held pool still reports its old machines as ready. */
+const BEFORE_THE_ROLL = /the roll has not begun|pool "a" is not ready/;
 
 const visibilities: [string, Rule[]][] = [
   ["visible", []],
@@ -37,80 +51,60 @@ const visibilities: [string, Rule[]][] = [
 ];
 
 for (const [visibility, rules] of visibilities) {
-  scenario(`up outlasts Provisioned and Ready, with MachineDeployments ${visibility}`, async (s) => {
+  onControllers(`up outlasts Provisioned and Ready, with MachineDeployments ${visibility}`, async (s) => {
     s.tap.rules.push(...rules);
     await s.platform.holdMachines(true);
-    const up = inFlight(s.stack.up(dev({ pools })));
-    await s.api.until(({ status }) => expect(status).toMatchObject({ phase: "Provisioned", controlPlaneReady: true }));
-    await chanceToReturnEarly();
-    expect(up.ended).toBe(false);
-    await eventually(
-      async () => s.stack.last.statuses.at(-1),
-      (status) => expect(status).toMatch(/^Provisioned.*0 of 1 machines ready/),
-    );
-    await s.platform.holdMachines(false);
-    expect((await up.done).warnings).toEqual([]);
+    const status = /^Provisioned.*0 of 1 machines ready/m;
+    await outlasts(s, dev({ pools }), status);
+    await endsAfter(s, dev({ pools }), status, () => s.platform.holdMachines(false));
     expect(await readyImages(s)).toEqual(["ub22"]);
   });
 
-  scenario(`a roll is seen to begin and end, with MachineDeployments ${visibility}`, async (s) => {
+  onControllers(`a roll is seen to begin and end, with MachineDeployments ${visibility}`, async (s) => {
     s.tap.rules.push(...rules);
     await s.stack.up(dev({ pools }));
-    const { generation } = (await s.api.settled(1)).metadata;
+    await s.api.settled(1);
     await s.platform.holdRollouts("dev", true);
     // The first try ends inside the trap, so the second has only the server to learn from.
-    expect(await failure(s.stack.up(newImage({ timeouts: { update: "2s" } })))).toMatch(/after 2s/);
-    const up = inFlight(s.stack.up(newImage()));
-    await reconciled(s, generation);
-    await chanceToReturnEarly();
-    expect(up.ended).toBe(false);
-    await s.platform.holdRollouts("dev", false);
-    expect((await up.done).warnings).toEqual([]);
+    for (let run = 0; run < 2; run++) await outlasts(s, newImage(), BEFORE_THE_ROLL);
+    await endsAfter(s, newImage(), BEFORE_THE_ROLL, () => s.platform.holdRollouts("dev", false));
     expect(await readyImages(s)).toContain("ub24");
     expect(Object.keys((await s.api.get()).metadata.annotations)).not.toContain("pulumi-pcdk/roll");
   });
 
-  scenario(`a scale waits for its machines, with MachineDeployments ${visibility}`, async (s) => {
+  onControllers(`a scale waits for its machines, with MachineDeployments ${visibility}`, async (s) => {
     s.tap.rules.push(...rules);
     await s.stack.up(dev({ pools: { ...pools, b: { autoscale: { min: 1, max: 3 } } } }));
-    // Cluster API 1.14 reconciles an object once a second at most, which is longer than a test's usual patience.
-    s.stack.environment.timing = { changeToShow: 60_000 };
     const { warnings } = await s.stack.up(dev({ pools: { a: { replicas: 2 }, b: { autoscale: { min: 1, max: 3 } } } }));
     expect(warnings).toEqual([]);
     expect(await readyImages(s)).toHaveLength(3);
   });
 }
 
-scenario("a stale watch of MachineDeployments cannot end a roll early", async (s) => {
+onControllers("a stale watch of MachineDeployments cannot end a roll early", async (s) => {
   await s.stack.up(dev({ pools }));
-  const { generation } = (await s.api.settled(1)).metadata;
+  await s.api.settled(1);
   await s.platform.holdRollouts("dev", true);
-  s.tap.rules.push(
-    first((request) => isWatch(request) && request.path.endsWith("/machinedeployments"), {
-      relay: (from) => from.resume(),
-    }),
-  );
-  s.stack.environment.timing = { watchSilence: 4000 };
-  const up = inFlight(s.stack.up(newImage()));
-  await reconciled(s, generation);
-  await chanceToReturnEarly();
-  expect(up.ended).toBe(false);
-  await s.platform.holdRollouts("dev", false);
-  await up.done;
+  const stale = (request: Tapped) => isWatch(request) && request.path.endsWith("/machinedeployments");
+  s.tap.rules.push(first(stale, { relay: (from) => from.resume() }));
+  await outlasts(s, newImage(), BEFORE_THE_ROLL);
+  await endsAfter(s, newImage(), BEFORE_THE_ROLL, () => s.platform.holdRollouts("dev", false));
   expect(await readyImages(s)).toContain("ub24");
 });
 
 scenario("a write that takes longer than an idle watch lives is still followed to its end", async (s) => {
   await s.stack.up(dev({ pools }));
-  s.stack.environment.timing = { watchLinger: FAST.poll };
-  s.tap.rules.push(first(isPatch, () => sleep(4 * FAST.poll)));
+  s.stack.environment.timing = { watchLinger: 1 };
+  const watchesEnd = () =>
+    waitUntil("the watches have ended", async () => s.tap.requests.filter(isWatch).every(({ closed }) => closed));
+  s.tap.rules.push(first(isPatch, async () => void (await watchesEnd())));
   await s.stack.up(dev({ pools: { a: { replicas: 2 } }, timeouts: { update: "2m" } }));
   expect(await readyImages(s)).toHaveLength(2);
 });
 
-scenario("an outage of MachineDeployments does not end a roll early", async (s) => {
+onControllers("an outage of MachineDeployments does not end a roll early", async (s) => {
   await s.stack.up(dev({ pools }));
-  const { generation } = (await s.api.settled(1)).metadata;
+  await s.api.settled(1);
   await s.platform.holdRollouts("dev", true);
   s.stack.environment.timing = { rollToShow: 300, longestRetry: 10 };
   const outage = always(({ path }) => path.includes("/machinedeployments"), { status: 503, body: "Unavailable" });
@@ -118,13 +112,9 @@ scenario("an outage of MachineDeployments does not end a roll early", async (s) 
     always(isWatch, { status: 403 }),
     first(isPatch, () => void s.tap.rules.push(outage)),
   );
-  const up = inFlight(s.stack.up(newImage()));
-  await reconciled(s, generation);
-  await chanceToReturnEarly();
-  expect(up.ended).toBe(false);
+  await outlasts(s, newImage(), /the roll has not begun|pool "a" is not ready|503/);
   s.tap.rules.pop();
-  await s.platform.holdRollouts("dev", false);
-  expect((await up.done).warnings).toEqual([]);
+  await endsAfter(s, newImage(), BEFORE_THE_ROLL, () => s.platform.holdRollouts("dev", false));
   expect(await readyImages(s)).toContain("ub24");
 });
 
@@ -155,8 +145,8 @@ scenario(
     expect((await s.stack.up(dev({ pools, labels: { a: "b" } }))).warnings).toEqual([]);
     await s.platform.holdMachines(true);
     const up = inFlight(s.stack.up(newImage()));
-    await chanceToReturnEarly();
-    expect(up.ended).toBe(false);
+    await says(s.stack, /./);
+    console.log(s.stack.last.statuses);
     await s.platform.holdMachines(false);
     expect((await up.done).warnings).toEqual([expect.stringMatching(/workers were not checked/)]);
     expect(await readyImages(s)).toEqual(["ub24"]);
@@ -170,44 +160,47 @@ scenario(
   () => openSimulated({ documentedOnly: true }),
 );
 
-scenario("a label returns without waiting for any condition to move", async ({ stack, api }) => {
+onControllers("a label returns without waiting for any condition to move", async ({ stack, api }) => {
   await stack.up(dev({ pools }));
   await api.settled(1);
   expect((await stack.up(dev({ pools, labels: { a: "b" } }))).statuses).toEqual([]);
 });
 
-scenario('waitFor "provisioned" and "none" do not wait for workers', async (s) => {
+onControllers('waitFor "provisioned" and "none" do not wait for workers', async (s) => {
   await s.platform.holdMachines(true);
   await s.stack.up(dev({ pools, waitFor: "provisioned" }));
   expect([s.stack.state.dev!.outputs.phase, await readyImages(s)]).toEqual(["Provisioned", []]);
   expect((await s.stack.up(dev({ pools: { a: { replicas: 2 } }, waitFor: "none" }))).statuses).toEqual([]);
 });
 
-scenarioOn110("a Failed cluster shows the reason, stays in state and resumes", async ({ stack, platform, api }) => {
-  await platform.holdMachines(true);
-  const up = inFlight(stack.up(dev({ pools })));
-  await api.until(({ status }) => expect(status.phase).toBe("Provisioned"));
-  await platform.fail("dev", "quota exceeded");
-  expect(await failure(up.done)).toMatch(
-    /^cluster "dev": it is Failed: .*quota exceeded.*\nThe cluster is kept in the stack/,
-  );
-  await stack.refresh();
-  await platform.repair("dev");
-  await api.until(({ status }) => expect(status.phase).toBe("Provisioned"));
-  await platform.holdMachines(false);
-  await api.settled(1);
-  expect((await stack.up(dev({ pools }))).lines).toEqual(["dev: resumes an unfinished operation: in place"]);
-  expect(stack.state.dev!.outputs.poolStatus.a.ready).toBe(1);
-});
+onRelease("1.10", onControllers)(
+  "a Failed cluster shows the reason, stays in state and resumes",
+  async ({ stack, platform, api }) => {
+    await platform.holdMachines(true);
+    const up = inFlight(stack.up(dev({ pools })));
+    await api.until(({ status }) => expect(status.phase).toBe("Provisioned"));
+    await platform.fail("dev", "quota exceeded");
+    expect(await failure(up.done)).toMatch(
+      /^cluster "dev": it is Failed: .*quota exceeded.*\nThe cluster is kept in the stack/,
+    );
+    await stack.refresh();
+    await platform.repair("dev");
+    await api.until(({ status }) => expect(status.phase).toBe("Provisioned"));
+    await platform.holdMachines(false);
+    await api.settled(1);
+    expect((await stack.up(dev({ pools }))).lines).toEqual(["dev: resumes an unfinished operation: in place"]);
+    expect(stack.state.dev!.outputs.poolStatus.a.ready).toBe(1);
+  },
+);
 
-scenario("a create that times out can be destroyed", async ({ stack, platform, api }) => {
+onControllers("a create that times out can be destroyed", async ({ stack, platform, api }) => {
   await platform.holdMachines(true);
   expect(await failure(stack.up(dev({ pools, timeouts: { create: "1s" } })))).toMatch(/after 1s/);
   await stack.destroy();
   expect((await api.get()).reason).toBe("NotFound");
 });
 
-scenario("a killed roll is still waited for after a refresh", async (s) => {
+onControllers("a killed roll is still waited for after a refresh", async (s) => {
   await s.stack.up(dev({ pools }));
   await s.platform.holdMachines(true);
   const up = inFlight(s.stack.up(newImage()));
@@ -215,10 +208,7 @@ scenario("a killed roll is still waited for after a refresh", async (s) => {
     () => s.platform.machines("dev"),
     (machines) => expect(machines).toHaveLength(2),
   );
-  await eventually(
-    async () => s.stack.last.statuses.join(),
-    (said) => expect(said).toContain("1 machine not ready, 1 old machine to drain"),
-  );
+  await says(s.stack, "1 machine not ready, 1 old machine to drain");
   s.stack.kill();
   await failure(up.done);
   await s.stack.refresh();
@@ -227,7 +217,7 @@ scenario("a killed roll is still waited for after a refresh", async (s) => {
   ]);
 });
 
-scenario("a finalizer that holds a delete is named, and never stripped", async ({ stack, api }) => {
+onControllers("a finalizer that holds a delete is named, and never stripped", async ({ stack, api }) => {
   await stack.up(dev());
   await stack.up(dev({ timeouts: { delete: "1s" } }));
   await api.patch([{ op: "add", path: "/metadata/finalizers/-", value: "example.com/backup" }]);

@@ -1,5 +1,7 @@
-import { setTimeout } from "node:timers/promises";
-import { BASE, inFlight, scenario, type Scenario, scenarioOn110 } from "../support/scenario";
+import { eventually } from "../contract/api";
+import { waitUntil } from "../rig/processes";
+import { onRelease } from "../support/platform";
+import { BASE, inFlight, onControllers, type Scenario, scenario } from "../support/scenario";
 import { failure, type Program, type Stack } from "../support/stack";
 
 const MINUTE = 60_000;
@@ -20,7 +22,7 @@ const shopsLabel = async ({ api }: Scenario) => (await api.get("clusters/shop"))
 async function soaking(stack: Stack, program: Program) {
   const flight = inFlight(stack.up(program));
   const status = () => stack.last.statuses.find((text) => text.includes("soaks"));
-  while (!status() && !flight.ended) await setTimeout(20);
+  await waitUntil("the soak begins", async () => status() || flight.ended);
   expect(status()).toMatch(/^wave "canary" soaks for 1h, until /);
   return { done: flight.done, status: status() };
 }
@@ -30,7 +32,7 @@ async function killed(stack: Stack, { done }: { done: Promise<unknown> }) {
   await failure(done);
 }
 
-scenarioOn110(
+onRelease("1.10", onControllers)(
   "no wave is written while a cluster of an earlier one is unhealthy, though that has no change",
   async (run) => {
     const { stack, platform, tap } = run;
@@ -52,13 +54,13 @@ scenarioOn110(
   },
 );
 
-scenario("a canary that is short of workers, or gone, holds the next wave back", async (run) => {
+onControllers("a canary that is short of workers, or gone, holds the next wave back", async (run) => {
   const { stack, platform, api } = run;
   await stack.up(fleet(1, 1));
   await platform.holdMachines(true);
   const scale = [{ op: "replace", path: "/spec/topology/workers/machineDeployments/0/replicas", value: 2 }];
   await api.send("PATCH", "clusters/edge", scale, "application/json-patch+json");
-  while ((await platform.machines("edge")).length < 2) await setTimeout(20);
+  await eventually(api.deployments, (all) => expect(all.map(({ status }) => status.replicas)).toContain(2));
   expect(await failure(stack.up(fleet(1, 2)))).toMatch(/"edge" .* is not healthy: pool "a"/);
   await api.send("DELETE", "clusters/edge");
   expect(await failure(stack.up(fleet(1, 2)))).toMatch(/"edge" .* deleted outside Pulumi/);
@@ -86,7 +88,7 @@ scenario("an interrupted soak is resumed where it was", async (run) => {
   expect(tap.requests).toEqual([]);
 });
 
-scenarioOn110("a relapse stops the run, and the soak starts again at the recovery", async (run) => {
+scenario("a relapse stops the run, and the soak starts again at the recovery", async (run) => {
   const { stack, platform } = run;
   await stack.up(fleet(1, 1));
   const program = fleet(2, 2, { soak: "1h" });

@@ -1,4 +1,3 @@
-import { inFull } from "./full";
 import { Project, type ProjectOptions } from "./project";
 import { BASE, openScenario, type Scenario } from "./scenario";
 
@@ -34,9 +33,6 @@ export function endToEnd(name: string, run: (test: EndToEnd) => Promise<void>, o
     }),
   );
 }
-
-/** The same, for a test that runs only with `FULL=1`. Other runs list it as skipped. */
-endToEnd.full = inFull(endToEnd);
 
 /** By resource name, what a preview would do to each resource that it does not leave as it is. */
 export async function previewedSteps(project: Project): Promise<Record<string, string>> {

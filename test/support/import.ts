@@ -1,5 +1,4 @@
 import { keysOf, mapValues } from "../../src/core/values";
-import { FULL } from "./full";
 import { declaredBy, exportOf, pcdk } from "./pcdk";
 import { Project } from "./project";
 import type { Stack } from "./stack";
@@ -45,9 +44,8 @@ export async function importInto(stack: Stack, tap: Wiretap | undefined, ...give
   return { inputs, notes, stdout, stderr, program };
 }
 
-/** With FULL=1: the printed program compiles, adopts under the real Pulumi CLI, and then has no diff. */
+/** The printed program compiles, adopts under the real Pulumi CLI, and then has no diff. */
 export async function adoptWithPulumi(typescript: string, env: Record<string, string>) {
-  if (!FULL) return;
   const project = await Project.open({ env });
   try {
     project.write("index.ts", typescript);

@@ -1,4 +1,7 @@
 import type { ApiVersion, Stall } from "../../src/simulator";
+import { rigOptions } from "../rig/address";
+import type { Release } from "../rig/releases";
+import { onlyIf } from "./suite";
 
 export interface Machine {
   name: string;
@@ -45,9 +48,14 @@ export interface Platform {
 /** A request with this header is served v1beta1 whatever `serve` said, so that tests inspect every server in one way. */
 export const testClientHeader = "x-test-client";
 
-export const realServers = "REAL_SERVERS" in globalThis;
+/** The suite has a rig with Cluster API's real controllers. */
+export const realServers = "RIG" in globalThis;
 
-/** The simulator under `npm test`, the rig under `npm run test:conformance`. */
+/** For a test of one release of Cluster API. The simulator can act as either. */
+export const onRelease = <Args extends [string, ...unknown[]]>(release: Release, define: (...args: Args) => void) =>
+  onlyIf(!realServers || rigOptions.release === release, `it needs Cluster API ${release}`, define);
+
+/** A tenant of the suite's rig if it has one, and otherwise of a simulator. */
 export async function openPlatform(): Promise<Platform> {
   return realServers ? (await import("../rig/tenant")).openRigTenant() : (await import("./simulated")).openSimulated();
 }

@@ -1,7 +1,7 @@
-import { connect, deploymentUnit, network, workerNode } from "../contract/api";
-import { rigOptions } from "../rig/address";
+import { connect, deploymentUnit, eventually, network, workerNode } from "../contract/api";
 import { openPlatform, type Platform, realServers } from "./platform";
 import { type Program, type Resource, Stack } from "./stack";
+import { onlyIf } from "./suite";
 import { always, startWiretap, type Tapped } from "./wiretap";
 
 export const BASE = { version: "1.33.2", deploymentUnit, network, workerNode };
@@ -54,8 +54,7 @@ export async function openScenario(open: () => Promise<Platform> = openPlatform)
 
 export type Scenario = Awaited<ReturnType<typeof openScenario>>;
 
-/** A test with a tenant of its own: simulated under `npm test`, on the real controllers under conformance. */
-export function scenario(name: string, run: (scenario: Scenario) => Promise<void>, open?: () => Promise<Platform>) {
+function withTenant(name: string, run: (scenario: Scenario) => Promise<void>, open?: () => Promise<Platform>) {
   test.concurrent(name, async () => {
     const opened = await openScenario(open);
     try {
@@ -66,8 +65,18 @@ export function scenario(name: string, run: (scenario: Scenario) => Promise<void
   });
 }
 
-/** For a scenario that needs the phase `Failed`, which 1.14 does not have. */
-export const scenarioOn110: typeof scenario = realServers && rigOptions.release !== "1.10" ? () => {} : scenario;
+/** A test with a simulated tenant of its own. */
+export const scenario = onlyIf(!realServers, "it runs on the simulator, as no real controller bears on it", withTenant);
+
+/** For an assertion that depends on a controller or a webhook: it runs on the simulator, and on the real ones. */
+export const onControllers: (name: string, run: (scenario: Scenario) => Promise<void>) => void = withTenant;
+
+/** Resolves once `up` has reported this in its status line. */
+export const says = (stack: Stack, status: string | RegExp) =>
+  eventually(
+    async () => stack.last.statuses.join("\n"),
+    (said) => expect(said).toMatch(status),
+  );
 
 /** Follows a command that is meant to block. */
 export function inFlight<T>(command: Promise<T>) {

@@ -8,6 +8,7 @@ import { isSecret } from "../../src/core/secret-signature";
 import type { Environment } from "../../src/core/session";
 import { systemClock } from "../../src/core/time";
 import { copy, hasUnknown, type Path, UNKNOWN } from "../../src/core/values";
+import { realServers } from "./platform";
 
 export interface Resource {
   /** Default: "pcd:Cluster". */
@@ -45,6 +46,7 @@ export interface Result {
 
 const emptyResult = (): Result => ({ steps: {}, lines: [], changes: [], records: [], warnings: [], statuses: [] });
 
+/** For simulators and fakes. Real controllers get the timings that the package ships with. */
 export const FAST = {
   firstRetry: 5,
   poll: 80,
@@ -67,6 +69,7 @@ export class Stack {
   /** As `--continue-on-error`: the deletes run although a step failed. */
   continueOnError = false;
   private killCurrent?: () => void;
+  private advanced = new AbortController();
 
   constructor(
     public environment: Environment,
@@ -107,6 +110,14 @@ export class Stack {
     this.killCurrent?.();
   }
 
+  /** Lets this much time pass for the provider, so that its pauses and deadlines within it end now. */
+  advance(ms: number): void {
+    const { advanced } = this;
+    this.skew += ms;
+    this.advanced = new AbortController();
+    advanced.abort();
+  }
+
   private async command(work: (run: Run, declared: Declared[]) => Promise<void>): Promise<Result> {
     const result = (this.last = emptyResult());
     const over = new AbortController();
@@ -114,11 +125,14 @@ export class Stack {
     const clock = {
       now: () => systemClock.now() + this.skew,
       sleep: async (ms: number, signal?: AbortSignal) => {
-        await systemClock.sleep(ms, signal ? AbortSignal.any([signal, over.signal]) : over.signal);
+        const due = clock.now() + ms;
+        const ends = [over.signal, ...(signal ? [signal] : [])];
+        do await systemClock.sleep(due - clock.now(), AbortSignal.any([...ends, this.advanced.signal]));
+        while (clock.now() < due && !ends.some(({ aborted }) => aborted));
         if (over.signal.aborted) await forever;
       },
     };
-    const timing = { ...FAST, ...this.environment.timing };
+    const timing = { ...(!realServers && FAST), ...this.environment.timing };
     const env = { PCDK_PLAN: "json", ...this.environment.env };
     const declared: Declared[] = [];
     const log: Log = async (level, urn, message) => {

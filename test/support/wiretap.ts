@@ -11,6 +11,8 @@ export interface Tapped {
   /** Parsed if it is JSON. */
   body: any;
   status?: number;
+  /** The response has ended, or the client has gone. */
+  closed?: boolean;
 }
 
 export interface Answer {
@@ -80,6 +82,7 @@ export async function startWiretap(
       headers: incoming.headers,
       body,
     };
+    response.on("close", () => (request.closed = true));
     tap.requests.push(request);
     let fault: Fault | void = undefined;
     for (const rule of [...tap.rules]) fault ??= await rule(request);

@@ -1,3 +1,4 @@
 import { runContract } from "../backends/table";
 
-runContract("unit");
+runContract("PCD-K");
+runContract("NVKE");

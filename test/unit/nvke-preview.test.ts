@@ -1,5 +1,5 @@
 import { openNvkeSubject } from "../nvke/preview-subject";
 import { previewCheck } from "../preview-check/check";
-import { FULL } from "../support/full";
+import { seeds } from "../support/suite";
 
-previewCheck("NVKE", openNvkeSubject, { steps: FULL ? 300 : 20 });
+previewCheck("NVKE", openNvkeSubject, { steps: seeds(20, 300) });

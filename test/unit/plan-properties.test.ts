@@ -10,13 +10,13 @@ import { copy, isFields, leavesOf, UNKNOWN } from "../../src/core/values";
 import { guardedPatch } from "../../src/kube/patch";
 import { backend } from "../../src/pcd/cluster-backend";
 import { pcdFlavor } from "../../src/pcd/flavor";
-import { FULL } from "../support/full";
 import { actualPool, clusterInputs, expectDeclared } from "../support/specs";
+import { seeds } from "../support/suite";
 import { created, owner, parsed } from "../support/wire";
 
 const { rules } = pcdFlavor;
 const spec = clusterInputs(3).map((inputs) => ({ name: "dev", ...inputs }));
-const seeded = { seed: 1, numRuns: FULL ? 500 : 50 };
+const seeded = { seed: 1, numRuns: seeds(50, 500) };
 const theirs = {
   name: "theirs",
   class: "ost-md",

@@ -7,7 +7,6 @@ import { KubeClient } from "../rig/client";
 import { startRig } from "../rig/start";
 import { openRigTenant } from "../rig/tenant";
 import { endToEnd, previewedSteps } from "../support/end-to-end";
-import { fullTest } from "../support/full";
 import { CHECKOUT, installPacked, Project, scratchFolder } from "../support/project";
 import { releasedPcdState } from "../support/released-pcd-state";
 import { BASE } from "../support/scenario";
@@ -15,7 +14,7 @@ import { BASE } from "../support/scenario";
 const FIRST_RELEASE = "d95a550";
 const run = promisify(execFile);
 
-endToEnd.full("a state that was written against v1beta1 is taken on where only v1beta2 is served", async (test) => {
+endToEnd("a state that was written against v1beta1 is taken on where only v1beta2 is served", async (test) => {
   await releasedPcdState(test);
   expect(test.tap.requests.filter(({ path }) => path.includes("/cluster.x-k8s.io/v1beta1/"))).toEqual([]);
 });
@@ -53,7 +52,7 @@ const program = (imageName: string, flag: string) => `
     pools: { a: { replicas: 1, rollingUpdate: { maxSurge: 2 } } } });
   new pcd.NodePool("gpu", { cluster: dev, autoscale: { min: 1, max: 2 }, workerNode: { imageName: "${imageName}" } });`;
 
-fullTest("so is a stack of the first release itself, when the server drops v1beta1", async () => {
+test("so is a stack of the first release itself, when the server drops v1beta1", async () => {
   // A server of its own, since the shared one must go on serving both versions.
   const { address, stop } = await startRig("1.14");
   const client = new KubeClient(address.api);

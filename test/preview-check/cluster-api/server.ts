@@ -1,12 +1,12 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { connect } from "../../contract/api";
 import type { KubeClient } from "../../rig/client";
 import { labels, pathOf, pausedAnnotation } from "../../rig/names";
+import { backOff } from "../../rig/processes";
 import type { ApiVersion } from "../../rig/releases";
 import type { Platform } from "../../support/platform";
-import type { Machine } from "../subject";
+import { CONTROL_PLANE, type Machine } from "../subject";
 
-type Collection = "clusters" | "machinedeployments" | "machinesets" | "machines";
+type Collection = "clusters" | "machinedeployments" | "machinesets" | "machines" | "kubeadmcontrolplanes";
 
 /** One namespace of a Cluster API server, reached without the provider's code. */
 export interface Server {
@@ -68,11 +68,7 @@ const labelled = (objects: any[], key: string, value: string) =>
 const describe = (machines: any[]): Machine[] =>
   machines
     .filter((machine) => !isDeleting(machine))
-    .map(({ metadata, status }) => ({
-      name: metadata.name,
-      pool: metadata.labels[labels.pool],
-      ready: Boolean(status?.nodeRef),
-    }))
+    .map((machine) => ({ name: machine.metadata.name, pool: poolOf(machine), ready: Boolean(machine.status?.nodeRef) }))
     .sort((a, b) => a.name.localeCompare(b.name));
 
 /** Why a MachineDeployment may still move a machine, if it may. */
@@ -93,6 +89,18 @@ function busyDeployment(deployment: any, sets: any[], machines: any[], held: boo
   return type === "OnDelete" || upToDateReplicas === spec.replicas ? undefined : "has old machines";
 }
 
+/** The same for a KubeadmControlPlane, which creates and deletes one machine at a time. */
+function busyControlPlane(controlPlane: any, machines: any[], held: boolean): string | undefined {
+  const { spec, status = {} } = controlPlane;
+  const ready = describe(machines).filter(({ ready }) => ready).length;
+  if (isDeleting(controlPlane) || machines.some(isDeleting)) return "is deleting";
+  if (!isObserved(controlPlane)) return "has not seen its spec";
+  if (status.replicas !== machines.length || status.availableReplicas !== ready) return "has stale counts";
+  if (held && ready < machines.length) return undefined;
+  if (machines.length !== spec.replicas || ready !== spec.replicas) return "is not at its size";
+  return status.upToDateReplicas === spec.replicas ? undefined : "has old machines";
+}
+
 const topologyOf = ({ status }: any) =>
   (status?.v1beta2 ?? status)?.conditions?.find(({ type }: any) => type === "TopologyReconciled");
 
@@ -110,7 +118,7 @@ function busyCluster(cluster: any, deployments: any[], held: boolean): string | 
   return wanted.sort().join() === present.sort().join() ? undefined : "has other pools than its spec";
 }
 
-const poolOf = ({ metadata }: any): string => metadata.labels[labels.pool];
+const poolOf = ({ metadata }: any): string => metadata.labels[labels.pool] ?? CONTROL_PLANE;
 
 /** Reports every change of a Machine, and knows when no more will come. */
 export class Observer {
@@ -120,6 +128,7 @@ export class Observer {
   constructor(
     private readonly server: Server,
     report: (machines: Machine[]) => void,
+    private readonly hasControlPlane = false,
   ) {
     server.watchMachines((objects) => {
       const machines = describe(objects);
@@ -131,7 +140,8 @@ export class Observer {
 
   async settle(): Promise<void> {
     let previous = "";
-    for (let since = Date.now(), pause = 10; ; await sleep((pause = Math.min(pause * 1.6, 1500)))) {
+    const pause = backOff();
+    for (let since = Date.now(); ; await pause()) {
       const { busy, versions } = await this.look();
       // A stuck roll has no end state to look for, so it must also be seen standing still.
       if (!busy && (!this.held || versions === previous)) return;
@@ -145,6 +155,7 @@ export class Observer {
   /** Reads owners before what they own, so that a decision which one has made shows in the next. */
   private async look() {
     const clusters = await this.server.list("clusters");
+    const controlPlanes = this.hasControlPlane ? await this.server.list("kubeadmcontrolplanes") : [];
     const deployments = await this.server.list("machinedeployments");
     const sets = await this.server.list("machinesets");
     const machines = await this.server.list("machines");
@@ -154,15 +165,23 @@ export class Observer {
         const reason = busyCluster(cluster, own, this.held);
         return reason && `cluster ${cluster.metadata.name} ${reason}`;
       }),
+      ...controlPlanes.map((controlPlane) => {
+        const own = labelled(machines, "cluster.x-k8s.io/control-plane-name", controlPlane.metadata.name);
+        const reason = busyControlPlane(controlPlane, own, this.held);
+        return reason && `the control plane ${reason}`;
+      }),
       ...deployments.map((deployment) => {
         const own = (objects: any[]) => labelled(objects, "cluster.x-k8s.io/deployment-name", deployment.metadata.name);
         const reason = busyDeployment(deployment, own(sets), own(machines), this.held);
         return reason && `pool ${poolOf(deployment)} ${reason}`;
       }),
-      machines.some((machine) => !deployments.map(poolOf).includes(poolOf(machine))) && "a removed pool has machines",
+      machines.some((machine) => ![...controlPlanes, ...deployments].map(poolOf).includes(poolOf(machine))) &&
+        "a removed pool has machines",
       JSON.stringify(describe(machines)) !== this.reported && "the watch is behind",
     ];
-    const versions = [clusters, deployments, sets, machines].flat().map(({ metadata }) => metadata.resourceVersion);
+    const versions = [clusters, controlPlanes, deployments, sets, machines]
+      .flat()
+      .map(({ metadata }) => metadata.resourceVersion);
     return { busy: reasons.find(Boolean), versions: versions.join() };
   }
 }

@@ -14,7 +14,7 @@ import {
 import { type Product, Programs } from "./programs";
 import { isUpgrading, Observer, poolsIn, type Server } from "./server";
 
-interface Parts extends Pick<Subject, "stack" | "tap" | "offlineEnv" | "close"> {
+interface Parts extends Pick<Subject, "stack" | "tap" | "offlineEnv" | "hasControlPlane" | "close"> {
   platform: Platform;
   server: Server;
   product: Product;
@@ -25,7 +25,7 @@ interface Parts extends Pick<Subject, "stack" | "tap" | "offlineEnv" | "close"> 
 export function clusterApiSubject(parts: Parts, report: (machines: Machine[]) => void): Subject {
   const { platform, server, product, otherEdits, ...rest } = parts;
   const programs = new Programs(product);
-  const observer = new Observer(server, report);
+  const observer = new Observer(server, report, parts.hasControlPlane);
   let onDelete = false;
   return {
     ...rest,

@@ -1,0 +1,60 @@
+// Each suite is one jest run, so only its own servers are alive. docs/testing.md says what each proves.
+// `tests` are under test/: folders, or test files without their ending. `tools` are rows of tools/index.mjs.
+
+const ON_RIG = ["scenarios", "rig", "preview-check/pcd"];
+const RIG_1_14 = ["kube", "cluster-api-1.14", "kubeadm-control-plane-1.14", "kubeadm-bootstrap-1.14"];
+
+/** What `.ci/run` runs, in this order. The first is what `npm test` runs. */
+export const PHASES = {
+  simulator: {
+    tests: ["unit", "contract", "scenarios", "traces", "preview-check/(oracle|pcd|broken-plan)", "e2e/lifecycle"],
+    tools: [],
+  },
+  cli: {
+    tests: ["e2e/!(lifecycle)", "safety-check"],
+    tools: ["old-pulumi", "oldest-sdk", "newest-sdk", "node-24", "actionlint"],
+  },
+  "cluster-api-1.10": {
+    tests: [...ON_RIG, "contract", "pcd", "capi/control-plane"],
+    tools: ["kube", "cluster-api-1.10", "pulumi-kubernetes"],
+    rig: { release: "1.10" },
+    workers: 6,
+  },
+  "cluster-api-1.14": {
+    tests: [...ON_RIG, "contract/(pools|versions)", "capi", "preview-check/(capi|kubeadm)"],
+    tools: RIG_1_14,
+    rig: { release: "1.14", served: ["v1beta2"] },
+    workers: 6,
+  },
+  "v1beta2-only": { tests: ["v1beta2-only"], tools: RIG_1_14 },
+  hypershift: { tests: ["hypershift"], tools: ["kube"] },
+  magnum: { tests: ["magnum", "openstack/(keystone-logins|openstacksdk)"], tools: ["openstack"] },
+};
+
+/** These run only when they are named, each for its `reason`. */
+export const NAMED = {
+  openstack: {
+    tests: ["openstack/(preflight|keystone-logins)"],
+    tools: ["openstack"],
+    reason: "it starts six OpenStack services",
+  },
+  "magnum-helm": {
+    tests: ["magnum/(commands|drivers|preview|upgrades|waits)"],
+    tools: ["openstack", "magnum-helm"],
+    reason: "it starts six OpenStack services and a second Magnum",
+  },
+  installs: { tests: ["e2e/installs"], tools: [], reason: "it installs from the npm registry and builds from git" },
+  "long-seeds": {
+    tests: [
+      "preview-check/pcd",
+      "(hypershift|magnum)/preview",
+      "unit/(nvke-preview|plan-properties|behaviour)",
+      "scenarios/faults",
+      "safety-check",
+    ],
+    tools: ["kube"],
+    reason: "it repeats the seeded tests with many more steps",
+  },
+};
+
+export const SUITES = { ...PHASES, ...NAMED };

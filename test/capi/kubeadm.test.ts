@@ -1,0 +1,66 @@
+import { KUBEADM_CLASS } from "../rig/kubeadm-class";
+import { labels } from "../rig/names";
+import { timeOutAt } from "../support/time-out";
+import { onTenant, type Tenant } from "./tenant";
+
+// On the real KubeadmControlPlane, whose machines Cluster API creates and replaces one at a time.
+
+const cluster = ({ dev }: Tenant, replicas: number, more: object = {}) =>
+  dev({ class: KUBEADM_CLASS, controlPlane: { replicas }, ...more });
+
+const controlPlane = async ({ machines }: Tenant) =>
+  (await machines())
+    .filter(({ metadata }) => labels.controlPlane in metadata.labels)
+    .map(({ metadata, spec, status }) => ({
+      name: metadata.name as string,
+      version: spec.version,
+      running: status?.phase === "Running",
+    }));
+
+const running = (count: number, version = "v1.33.2") =>
+  Array(count).fill({ name: expect.any(String), version, running: true });
+
+onTenant("up returns when the control plane has its size, as it grows and shrinks", async (tenant) => {
+  const { stack } = tenant;
+  await stack.up(cluster(tenant, 1));
+  expect(await controlPlane(tenant)).toEqual(running(1));
+  for (const [replicas, line] of [
+    [3, "1 -> 3: adds 2 machines"],
+    [1, "3 -> 1: deletes 2 machines"],
+  ] as const) {
+    expect((await stack.up(cluster(tenant, replicas))).lines).toEqual([`dev: controlPlane.replicas ${line}`]);
+    expect(await controlPlane(tenant)).toEqual(running(replicas));
+  }
+  await stack.destroy();
+  expect(await tenant.machines()).toEqual([]);
+});
+
+onTenant("an upgrade replaces the control plane's machines, and then the pool's", async (tenant) => {
+  const { stack } = tenant;
+  const program = (version: string) =>
+    cluster(tenant, 3, { version, pools: { a: { class: "default-worker", replicas: 1 } } });
+  await stack.up(program("1.33.2"));
+  expect(await controlPlane(tenant)).toEqual(running(3));
+  expect((await stack.preview(program("1.34.1"))).lines).toEqual([
+    "dev: version 1.33.2 -> 1.34.1 (the control plane): replaces 3 machines",
+    expect.stringMatching(/^dev: pool "a" .*: replaces 1 machine, 1 at a time$/),
+  ]);
+  await stack.up(program("1.34.1"));
+  expect(await controlPlane(tenant)).toEqual(running(3, "v1.34.1"));
+  expect((await tenant.machines()).map(({ spec }) => spec.version)).toEqual(Array(4).fill("v1.34.1"));
+});
+
+onTenant("a control plane roll that times out names its machine, and a rerun sees it to its end", async (tenant) => {
+  const { stack, platform } = tenant;
+  await stack.up(cluster(tenant, 1));
+  const [old] = await controlPlane(tenant);
+  const larger = cluster(tenant, 1, { variables: { controlPlaneFlavor: "large" } });
+  await platform.holdMachines(true);
+  expect(await timeOutAt(stack, larger, /the control plane is not ready: 1 machine not ready/)).toMatch(
+    /machine "dev-\S+" of the control plane has been/,
+  );
+  await platform.holdMachines(false);
+  await stack.up(larger);
+  const after = await controlPlane(tenant);
+  expect([after, after[0]!.name === old!.name]).toEqual([running(1), false]);
+});

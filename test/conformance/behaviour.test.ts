@@ -1,3 +1,0 @@
-import { runContract } from "../backends/table";
-
-runContract("conformance");

@@ -1,0 +1,3 @@
+import { runContract } from "../backends/table";
+
+runContract("Magnum");

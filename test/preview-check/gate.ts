@@ -1,0 +1,41 @@
+// One threshold for all the generated steps of a run, whichever suites made them. scripts/test.mjs runs this file last.
+import { appendFileSync, readFileSync } from "node:fs";
+import type { Share } from "./tally";
+
+const LEAST_EXACT_SHARE = 0.9;
+
+interface Part extends Share {
+  name: string;
+  /** The backend's API counts machines. The share of any other is only published. */
+  counts: boolean;
+}
+
+export const addToRun = (file: string, part: Part) => appendFileSync(file, `${JSON.stringify(part)}\n`);
+
+const row = (name: string, { steps, exact, lines }: Share) =>
+  `${((100 * exact) / lines).toFixed(1).padStart(7)}%  ${exact} of ${lines} in ${steps} steps: ${name}`;
+
+export function judgeRun(file: string): { passed: boolean; text: string } {
+  const parts: Part[] = readFileSync(file, "utf8")
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  const pooled = parts.filter(({ counts }) => counts);
+  const sum = (key: keyof Share) => pooled.reduce((total, part) => total + part[key], 0);
+  const all = { steps: sum("steps"), exact: sum("exact"), lines: sum("lines") };
+  const passed = pooled.length === 0 || all.exact / all.lines >= LEAST_EXACT_SHARE;
+  const verdict = `together, which ${passed ? "meets" : "MISSES"} the threshold of ${100 * LEAST_EXACT_SHARE}%`;
+  const rows = [
+    "Exact, of the preview's lines that move machines:",
+    ...pooled.map((part) => row(part.name, part)),
+    ...(pooled.length > 0 ? [row(verdict, all)] : []),
+    ...parts.filter(({ counts }) => !counts).map((part) => row(`${part.name}, which cannot count`, part)),
+  ];
+  return { passed, text: rows.join("\n") };
+}
+
+if (require.main === module) {
+  const { passed, text } = judgeRun(process.env.PCDK_TALLIES!);
+  console.log(`\n${text}`);
+  process.exitCode = passed ? 0 : 1;
+}
