@@ -27,7 +27,7 @@ import {
   relapseOf,
   vanishedPools,
 } from "./model/ownership";
-import { planCreation, planTopology } from "./model/plan";
+import { planCreation, planTopology, workersOnly } from "./model/plan";
 import { withEarlierTaints } from "./model/pool";
 import { poolStates, sizeOf } from "./model/pool-states";
 import { isSettled, troubleOf } from "./model/readiness";
@@ -151,7 +151,7 @@ export function clusterBackend<Spec extends Named<CommonSpec>, E extends Endpoin
     const note = `needs a new cluster, and the old one cannot be deleted because ${pause}. End the pause first.`;
     return [renamed, ...own.replacements(olds, news, live)]
       .filter(({ fields }) => fields.length > 0)
-      .map((cause) => change({ ...cause, effect: "replaces", machines: { count }, warnings }))
+      .map((cause) => change({ ...cause, effect: "replaces", note: workersOnly(rules), machines: { count }, warnings }))
       .map((line) => (pause && isReplacement(line) ? { ...line, effect: "refused", note } : line));
   }
 

@@ -79,8 +79,12 @@ export function planTopology(
   return forecast(changes, { ...context, live, offline: !context.live, pools }, { by: "cluster", rules });
 }
 
+/** The note for a line that counts all of a cluster's workers. Where upgrades are ours, so is the control plane. */
+export const workersOnly = ({ upgrades }: FlavorRules): string | undefined =>
+  upgrades === "patch" ? "(the control plane's machines are not counted)" : undefined;
+
 export function planCreation(topology: Topology, rules: FlavorRules): CapiChange[] {
-  const { version, pools, controlPlane } = topology;
+  const { version, pools } = topology;
   const additions = entriesOf(pools).map(([pool, to]) => poolAddition({ pool, path: ["pools", pool] }, to));
   const count = isUnknown(pools) ? NaN : sum(additions.map(({ machines }) => machines?.count ?? NaN));
   const pause = pauseOf(newCluster({ ...topology, pools: {}, flags: {} }, rules));
@@ -89,7 +93,7 @@ export function planCreation(topology: Topology, rules: FlavorRules): CapiChange
     action: "create",
     effect: "scales",
     fields: [{ path: ["version"], before: undefined, after: version }],
-    note: controlPlane && "(the control plane's machines are not counted)",
+    note: workersOnly(rules),
     machines: { count: Number.isNaN(count) ? undefined : count },
     unchecked: uncheckedIf(Number.isNaN(count), "unknownInput"),
     warnings: additions.flatMap(({ warnings = [] }) => warnings),
