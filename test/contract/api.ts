@@ -1,3 +1,4 @@
+import type { SimulatorOptions } from "../../src/simulator";
 import { backOff } from "../rig/processes";
 import { onRelease, openPlatform, testClientHeader, type Platform } from "../support/platform";
 
@@ -174,9 +175,13 @@ export function connect(
 export type Api = ReturnType<typeof connect>;
 
 /** A test with a tenant of its own. Most of its time is waiting, so several run at once. */
-export function contract(name: string, run: (api: Api, platform: Platform) => Promise<void>) {
+export function contract(
+  name: string,
+  run: (api: Api, platform: Platform) => Promise<void>,
+  simulated?: SimulatorOptions,
+) {
   test.concurrent(name, async () => {
-    const platform = await openPlatform();
+    const platform = await openPlatform(simulated);
     try {
       await run(connect(platform), platform);
     } finally {

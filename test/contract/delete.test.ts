@@ -48,12 +48,17 @@ contract("a foreign finalizer holds a delete until it is removed", async (api) =
   await api.gone();
 });
 
-contract("deleting a cluster that has no finalizer answers with a Status", async (api) => {
-  await api.create();
-  await api.settled(0);
-  const strip = { metadata: { finalizers: null, annotations: { [withoutFinalizer]: "" } } };
-  await api.send("PATCH", "clusters/dev", strip, "application/merge-patch+json");
-  const { body } = await api.send("DELETE", "clusters/dev");
-  expect(body.kind).toBe("Status");
-  expect(body).toMatchObject({ status: "Success", details: { kind: "clusters", uid: expect.any(String) } });
-});
+contract(
+  "deleting a cluster that has no finalizer answers with a Status",
+  async (api) => {
+    await api.create(manifest({ metadata: { annotations: { [withoutFinalizer]: "" } } }));
+    const { body } = await api.send("DELETE", "clusters/dev");
+    expect(body).toMatchObject({
+      kind: "Status",
+      status: "Success",
+      details: { kind: "clusters", uid: expect.any(String) },
+    });
+  },
+  // A simulated controller adds its finalizer in its first step.
+  { stepMs: 3_600_000 },
+);

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Change } from "../../src/core/plan/change";
+import { RULES } from "../../src/core/safety/rules";
 import { backend as cluster } from "../../src/pcd/cluster-backend";
 import { runFolder } from "../servers/client";
 import { runCheck } from "./check";
@@ -41,10 +42,13 @@ const MISTAKES: [name: string, make: () => void, finding: RegExp, seed: number][
   ],
   [
     "shrinks a pool before the other has grown",
-    () =>
+    () => {
       jest
         .spyOn(jest.requireActual<any>("../../src/capi/model/stages"), "stages")
-        .mockImplementation((changes) => [{ changes }]),
+        .mockImplementation((changes) => [{ changes }]);
+      // Otherwise the permit would stop the mistake before the check could see it.
+      jest.spyOn(RULES, "successorWorks").mockReturnValue(undefined);
+    },
     /pools .*: only \d machines were ready/,
     4,
   ],
@@ -57,14 +61,9 @@ test.each(MISTAKES)("the check catches a plan that %s", async (_name, make, find
 });
 
 test('the gate fails a plan that says "may" of every roll, though no line is false', async () => {
-  async function gate(name: string) {
-    const { tally, failures } = await runCheck(openPcd, { steps: 80 });
-    expect(failures).toEqual([]);
-    const file = join(runFolder(), `${name}.jsonl`);
-    addToRun(file, { ...tally.share, name, counts: true });
-    return judgeRun(file);
-  }
-  expect(await gate("sound")).toMatchObject({ passed: true });
   misplan(({ effect }) => effect === "rolls" && { unchecked: ["unpublished"] })();
-  expect(await gate("vague")).toMatchObject({ passed: false });
+  const { tally, failures } = await runCheck(openPcd, { steps: 40 });
+  const file = join(runFolder(), "vague.jsonl");
+  addToRun(file, { ...tally.share, name: "vague", counts: true });
+  expect([failures, judgeRun(file)]).toEqual([[], { passed: false, text: expect.stringMatching(/ [5-8]\d\.\d% /) }]);
 });

@@ -13,7 +13,7 @@ export const labels = {
 };
 
 export const pausedAnnotation = "cluster.x-k8s.io/paused";
-/** The rig does not let the controllers put their finalizer back on a cluster that has this annotation. */
+/** The rig does not let the controllers put their finalizer on a cluster that has this annotation. */
 export const withoutFinalizer = "example.com/without-finalizer";
 export const classNamespace = "kaapi";
 /** A namespace that begins with this has plain Cluster API, without the defaults of PCD. */

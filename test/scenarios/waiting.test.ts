@@ -144,9 +144,9 @@ scenario(
     expect(await readyImages(s)).toEqual(["ub22"]);
     expect((await s.stack.up(dev({ pools, labels: { a: "b" } }))).warnings).toEqual([]);
     await s.platform.holdMachines(true);
+    await timeOutAt(s.stack, newImage(), /it is not Provisioned/);
     const up = inFlight(s.stack.up(newImage()));
-    await says(s.stack, /./);
-    console.log(s.stack.last.statuses);
+    await says(s.stack, "it is not Provisioned");
     await s.platform.holdMachines(false);
     expect((await up.done).warnings).toEqual([expect.stringMatching(/workers were not checked/)]);
     expect(await readyImages(s)).toEqual(["ub24"]);

@@ -1,4 +1,4 @@
-import type { ApiVersion, Stall } from "../../src/simulator";
+import type { ApiVersion, SimulatorOptions, Stall } from "../../src/simulator";
 import { rigOptions } from "../rig/address";
 import type { Release } from "../rig/releases";
 import { onlyIf } from "./suite";
@@ -56,6 +56,8 @@ export const onRelease = <Args extends [string, ...unknown[]]>(release: Release,
   onlyIf(!realServers || rigOptions.release === release, `it needs Cluster API ${release}`, define);
 
 /** A tenant of the suite's rig if it has one, and otherwise of a simulator. */
-export async function openPlatform(): Promise<Platform> {
-  return realServers ? (await import("../rig/tenant")).openRigTenant() : (await import("./simulated")).openSimulated();
+export async function openPlatform(simulated?: SimulatorOptions): Promise<Platform> {
+  return realServers
+    ? (await import("../rig/tenant")).openRigTenant()
+    : (await import("./simulated")).openSimulated(simulated);
 }
