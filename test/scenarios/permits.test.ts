@@ -46,7 +46,7 @@ function withNodePools(inline: Record<string, number>, separate: Record<string, 
 }
 
 describe("the program was carried out", () => {
-  onControllers("a cluster stays while its replacement is not ready, and goes when it is", async (s) => {
+  scenario("a cluster stays while its replacement is not ready, and goes when it is", async (s) => {
     await s.stack.up(sized({ a: 1 }));
     s.stack.continueOnError = true;
     await s.platform.holdMachines(true);
@@ -140,7 +140,7 @@ describe("its successor works", () => {
     expect(await sizes(s)).toEqual({ next: 3 });
   });
 
-  onControllers("nor does it as a NodePool, also in a later run", async (s) => {
+  scenario("nor does it as a NodePool, also in a later run", async (s) => {
     await s.stack.up(withNodePools({}, { old: 1 }));
     await s.platform.holdMachines(true);
     const next = withNodePools({}, { next: 1 });
@@ -248,7 +248,7 @@ describe("its successor works", () => {
   });
 
   for (const refreshes of [false, true]) {
-    onControllers(`also in the rerun of a killed \`up\`${refreshes ? ", after a refresh" : ""}`, async (s) => {
+    scenario(`also in the rerun of a killed \`up\`${refreshes ? ", after a refresh" : ""}`, async (s) => {
       await s.stack.up(withNodePools({}, { a: 2, b: 0 }));
       s.stack.environment.timing = { slotWait: 20_000 };
       await s.platform.holdMachines(true);
@@ -303,7 +303,17 @@ describe("its successor works", () => {
     },
   );
 
-  onControllers("renaming an autoscaled pool warns that capacity falls", async (s) => {
+  scenario(
+    "a new cluster without a status is not taken for a server that hides its counts",
+    async (s) => {
+      const inputs = { ...BASE, pools: poolsOf({ a: 1 }), waitFor: "none", timeouts: { delete: "1s" } };
+      await s.stack.up({ dev: { inputs } });
+      expect(await failure(s.stack.up({ prod: { inputs } }))).toMatch(/"prod" may be meant .* is not Provisioned/);
+    },
+    () => openSimulated({ stepMs: 3_600_000 }),
+  );
+
+  scenario("renaming an autoscaled pool warns that capacity falls", async (s) => {
     await s.stack.up(sized({ old: autoscale(1, 5) }));
     await s.platform.autoscale("dev", "old", 3);
     await s.api.settled(3);
@@ -358,7 +368,7 @@ describe("it means what it reads, and was announced", () => {
     expect((await s.stack.up(sized({ a: 1 }))).lines).toEqual(['dev: pool "a" replicas 3 -> 1: deletes 1 machine']);
   });
 
-  onControllers("an update does no more than its diff announced", async (s) => {
+  scenario("an update does no more than its diff announced", async (s) => {
     await s.stack.up(sized({ a: 0, old: 1 }));
     // `diff` reads the list, and `update` the cluster itself.
     const scaleUp = async () => void (await scaleOutside(s.api, "old", 3).then(() => s.api.settled(3)));
@@ -377,7 +387,7 @@ describe("it means what it reads, and was announced", () => {
     ["a removal", {}],
   ];
   for (const [kind, after] of races) {
-    onControllers(`nor does ${kind}, if someone scales up just before the write`, async (s) => {
+    scenario(`nor does ${kind}, if someone scales up just before the write`, async (s) => {
       await s.stack.up(sized({ a: 1 }));
       s.tap.rules.push(first(isPatch, async () => void (await scaleOutside(s.api, "a", 4))));
       expect(await failure(s.stack.up(sized(after)))).toMatch(/Now:\n.*deletes \d machines/);
@@ -385,7 +395,7 @@ describe("it means what it reads, and was announced", () => {
     });
   }
 
-  onControllers("nor does a NodePool's delete", async (s) => {
+  scenario("nor does a NodePool's delete", async (s) => {
     await s.stack.up(withNodePools({}, { gpu: 1 }));
     s.tap.rules.push(first(isPatch, async () => void (await scaleOutside(s.api, "gpu", 4))));
     expect(await failure(s.stack.up(withNodePools({}, {})))).toMatch(/not deleted: someone has scaled it up.*refresh/);

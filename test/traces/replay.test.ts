@@ -84,7 +84,12 @@ describe.each(TRACES)("Cluster API %s in %s", (release, version) => {
       const { clusterReadiness } = phase;
       jest
         .spyOn(phase, "clusterReadiness")
-        .mockImplementation((cluster, goal) => clusterReadiness(cluster, { ...goal, generation: 0 }));
+        .mockImplementation((cluster, goal) =>
+          clusterReadiness(
+            { ...cluster, metadata: { ...cluster.metadata, generation: 0 } },
+            { ...goal, generation: 0 },
+          ),
+        );
       expect(await earlyLags()).toContain("in step");
     });
   });

@@ -69,6 +69,12 @@ describe("what is left", () => {
     expect(said(liveWith([2, 2, 2, 2]))).toBe("ready");
   });
 
+  test("a spec that has changed since our write must have reached the pools too", () => {
+    const live = liveWith([2, 2, 2, 2]);
+    live.cluster.metadata.generation = 3;
+    expect(said(live)).toBe("the spec has not reached the pools");
+  });
+
   test("a removed pool gives the server's reason, unless its machines are named", () => {
     const live = liveWith([1, 1, 1, 0], { pool: { name: "b" }, deployment: { trouble: "a budget" } });
     const removal = { pools: [], removed: ["a"] };

@@ -65,7 +65,8 @@ function proofIn<Spec extends Named<CommonSpec>, Live>(
   const trouble =
     growth.created && noun === "cluster" && !waited && !settled && call.safe(notReady ?? "it is not ready");
   return {
-    successors: trouble ? [...successors, { subject: `the cluster "${name}"`, written: 0, trouble }] : successors,
+    // The cluster comes first. One that has no status yet would otherwise read as a server that hides its counts.
+    successors: trouble ? [{ subject: `the cluster "${name}"`, written: 0, trouble }, ...successors] : successors,
     settled,
   };
 }

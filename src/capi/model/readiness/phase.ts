@@ -42,7 +42,9 @@ export function clusterReadiness(cluster: Cluster, { waitFor, generation = 0 }: 
   }
   const topology = cluster.status.topologyReconciled;
   const { status = "True", reason, message } = topology ?? {};
-  const current = (topology?.observedGeneration ?? observedGeneration) >= generation;
+  // The controllers' own first write raises the generation too, and a later look would call that cluster not ready.
+  const latest = Math.max(generation, cluster.metadata.generation ?? 0);
+  const current = (topology?.observedGeneration ?? observedGeneration) >= latest;
   if (pauseOf(cluster) || (current && (status === "True" || waitsForDeferred(cluster, reason)))) return undefined;
   return waiting("the spec has not reached the pools", status === "True" ? undefined : message);
 }
