@@ -13,4 +13,8 @@ const project = ([name, { tests, rig }]) => ({
   globals: { SUITE: name, ...(rig && { RIG: rig }) },
 });
 
-export default { testTimeout: 1_200_000, projects: Object.entries(SUITES).map(project) };
+export default {
+  testTimeout: 1_200_000,
+  testSequencer: "./test/support/sequencer.mjs",
+  projects: Object.entries(SUITES).map(project),
+};

@@ -15,8 +15,8 @@ export const PHASES = {
     tools: ["old-pulumi", "oldest-sdk", "newest-sdk", "node-24", "actionlint"],
   },
   "cluster-api-1.10": {
-    tests: [...ON_RIG, "contract", "pcd", "capi/control-plane"],
-    tools: ["kube", "cluster-api-1.10", "pulumi-kubernetes"],
+    tests: [...ON_RIG, "contract", "pcd/(lifecycle|fleet-review)", "capi/control-plane"],
+    tools: ["kube", "cluster-api-1.10"],
     rig: { release: "1.10" },
     workers: 6,
   },
@@ -42,6 +42,12 @@ export const NAMED = {
     tests: ["magnum/(commands|drivers|preview|upgrades|waits)"],
     tools: ["openstack", "magnum-helm"],
     reason: "it starts six OpenStack services and a second Magnum",
+  },
+  "pulumi-kubernetes": {
+    tests: ["pcd/pulumi-kubernetes"],
+    tools: ["kube", "cluster-api-1.10", "pulumi-kubernetes"],
+    rig: { release: "1.10" },
+    reason: "its plugin takes a quarter of an hour to build where it cannot be downloaded",
   },
   installs: { tests: ["e2e/installs"], tools: [], reason: "it installs from the npm registry and builds from git" },
   "long-seeds": {

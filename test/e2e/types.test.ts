@@ -41,7 +41,7 @@ test.each(["node10", "node16"])(
     const project = await Project.open();
     try {
       project.write("index.ts", PROGRAM);
-      // test/pcd/lifecycle.test.ts compiles that one, since it has @pulumi/kubernetes.
+      // test/pcd/pulumi-kubernetes.test.ts compiles that one, since it has @pulumi/kubernetes.
       const examples = readdirSync(join(CHECKOUT, "examples")).filter((name) => name !== "kubernetes");
       for (const name of examples)
         cpSync(join(CHECKOUT, "examples", name), join(project.folder, name), { recursive: true });

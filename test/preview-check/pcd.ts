@@ -110,7 +110,7 @@ async function openSimulator(random: Random) {
   return { ...scenario, server, product: product(version === "v1beta2"), otherEdits: [] };
 }
 
-/** A PCD-K tenant: on the rig in a conformance project, and otherwise simulated. */
+/** A PCD-K tenant: on the suite's rig if it has one, and otherwise simulated. */
 export const openPcd: OpenSubject = async (random, report) => {
   const { env, otherEdits, ...parts } = await (realServers ? openReal() : openSimulator(random));
   const offlineEnv = { ...env, PCD_TOKEN: undefined };

@@ -10,6 +10,15 @@ import { type Manager, type Release, RELEASES } from "./releases";
 const fileOf = (manager: Manager, release: Release, path: string) =>
   join(toolFolder(`${manager}-${release}`), "..", path);
 
+// With one worker, events wait in a controller's queue and merge there. That saves most writes of a status, which are
+// the bulk of the API server's work.
+const ONE_WORKER = Object.fromEntries(
+  ["cluster", "clustertopology", "machinedeployment", "machineset", "machine"].map((name) => [
+    `${name}-concurrency`,
+    1,
+  ]),
+);
+
 export function crdsOf(manager: Manager, release: Release): any[] {
   const folder = fileOf(manager, release, "crds");
   return readdirSync(folder).map((file) => parse(readFileSync(join(folder, file), "utf8")));
@@ -46,6 +55,9 @@ export async function startManager(api: ApiServer, manager: Manager, release: Re
     "kube-api-burst": 2000,
     "clustercache-client-qps": 1000,
     "clustercache-client-burst": 2000,
+    ...(manager === "cluster-api" && ONE_WORKER),
+    // A resync would reconcile every object at once, at a moment that no test chose.
+    "sync-period": "24h",
     "skip-crd-migration-phases": "StorageVersionMigration,CleanupManagedFields",
   };
   const daemon = startDaemon(fileOf(manager, release, `bin/${manager}`), flags, api.folder);

@@ -24,7 +24,7 @@ export async function freePorts(count: number): Promise<number[]> {
 /** Ever longer pauses between two looks, since each costs the servers CPU that the awaited work needs. */
 export function backOff(first = 10): () => Promise<void> {
   let pause = first;
-  return () => sleep((pause = Math.min(pause * 1.4, Math.max(first, 500))));
+  return () => sleep((pause = Math.min(pause * 1.4, Math.max(first, 1000))));
 }
 
 /** Returns the first truthy answer of `probe`. */
@@ -55,7 +55,7 @@ export function startDaemon(program: string, flags: Record<string, string | numb
   const log = openSync(logFile, "w");
   const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
   // At Go's default, collecting garbage takes much of the API server's time.
-  const env = { GOGC: "400", GOMEMLIMIT: "2GiB", ...process.env };
+  const env = { GOGC: "400", GOMEMLIMIT: "4GiB", ...process.env };
   const child = spawn("sh", ["-c", killWhenStdinEnds, "sh", program, ...args], { env, stdio: ["pipe", log, log] });
   closeSync(log);
   const exited = once(child, "exit");

@@ -7,6 +7,7 @@ import { groups, holds, labels, pathOf, pausedAnnotation, type Resource, plainPr
 import { waitUntil } from "./processes";
 import { defaultRegion, serveOnly, tokenOf } from "./proxy";
 import { type ApiVersion, RELEASES } from "./releases";
+import { removeNamespace } from "./teardown";
 
 /**
  * A fresh namespace on the rig, with a token that has rights there and nowhere else.
@@ -100,31 +101,8 @@ export async function openRigTenant(
       await Promise.all(Array.from({ length: count }, () => client.call("POST", path("byohosts"), host)));
     },
 
-    // It waits, so that the work of deleting does not pile up under later tests.
-    async close() {
-      await client.call("DELETE", path("configmaps", holds.name), undefined, [404]);
-      await client.call("DELETE", `/api/v1/namespaces/${namespace}/pods`, { gracePeriodSeconds: 0 });
-      await waitUntil(`the clusters in ${namespace} are gone`, async () => {
-        const clusters = await client.list(path("clusters"));
-        for (const cluster of clusters) await deleteCluster(client, path("clusters", cluster.metadata.name), cluster);
-        await pause("", false);
-        return clusters.length === 0;
-      }).finally(async () => {
-        await client.call("DELETE", `/api/v1/namespaces/${namespace}`);
-        client.close();
-      });
-    },
+    close: () => removeNamespace(client, namespace, release).finally(() => client.close()),
   };
-}
-
-/** A paused cluster would never go. */
-async function deleteCluster(client: KubeClient, path: string, { metadata, spec }: any): Promise<void> {
-  if (spec.paused || pausedAnnotation in (metadata.annotations ?? {}))
-    await client.call("PATCH", path, {
-      metadata: { annotations: { [pausedAnnotation]: null } },
-      spec: { paused: null },
-    });
-  if (!metadata.deletionTimestamp) await client.call("DELETE", path, undefined, [404]);
 }
 
 async function createTenant(client: KubeClient, namespace: string): Promise<void> {

@@ -126,7 +126,7 @@ scenario("the review of a create allows its size, and nothing once it is done", 
   for (const program of [sized(4), sized(2, { forceDestroy: true })]) await expectRefused(s, program);
 });
 
-onControllers("a new image may reach a pool that the autoscaler has grown from 0", async (s) => {
+scenario("a new image may reach a pool that the autoscaler has grown from 0", async (s) => {
   const program = (more = {}) => pools({ a: { autoscale: { min: 0, max: 3 } } }, more);
   await s.stack.up(program());
   await approve(s.stack, program(image("ub24")));
@@ -164,7 +164,7 @@ onControllers(
   },
 );
 
-onControllers("one review serves the reruns of a create and of a swap", async (s) => {
+scenario("one review serves the reruns of a create and of a swap", async (s) => {
   for (const pool of ["old", "next"]) {
     const program = dev({ pools: { [pool]: { replicas: 1 } } });
     await approve(s.stack, program);

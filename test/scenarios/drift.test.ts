@@ -71,18 +71,15 @@ onControllers("a flag that another writer adds during our write stays", async ({
   expect(variablesOf(await api.get()).schedulerFlags).toEqual(["--theirs", "--v=2"]);
 });
 
-onControllers(
-  "a pool scaled outside is one line after a refresh, and is scaled back",
-  async ({ stack, api, pools }) => {
-    await stack.up(sized(3));
-    await api.patch([{ op: "replace", path: `${POOLS}/0/replicas`, value: 5 }]);
-    await api.settled(5);
-    expect(await stack.refresh()).toMatchObject({ steps: { dev: "update" }, lines: [], warnings: [] });
-    expect((await stack.preview(sized(3))).lines).toEqual(['dev: pool "a" replicas 5 -> 3: deletes 2 machines']);
-    await stack.up(sized(3));
-    expect((await pools()).a.replicas).toBe(3);
-  },
-);
+scenario("a pool scaled outside is one line after a refresh, and is scaled back", async ({ stack, api, pools }) => {
+  await stack.up(sized(3));
+  await api.patch([{ op: "replace", path: `${POOLS}/0/replicas`, value: 5 }]);
+  await api.settled(5);
+  expect(await stack.refresh()).toMatchObject({ steps: { dev: "update" }, lines: [], warnings: [] });
+  expect((await stack.preview(sized(3))).lines).toEqual(['dev: pool "a" replicas 5 -> 3: deletes 2 machines']);
+  await stack.up(sized(3));
+  expect((await pools()).a.replicas).toBe(3);
+});
 
 scenario("a cluster deleted outside is not brought back without a refresh", async ({ stack, api }) => {
   await stack.up(sized(0));

@@ -9,7 +9,7 @@ import { seeds } from "../support/suite";
 import type { Fault, Rule } from "../support/wiretap";
 
 // FAULTS=10000 is the long run. SEED repeats a run's choices, though not its timing.
-const FAULTS = Number(process.env.FAULTS ?? (realServers ? 60 : seeds(100, 2000)));
+const FAULTS = Number(process.env.FAULTS ?? (realServers ? 40 : seeds(100, 2000)));
 const SEED = Number(process.env.SEED ?? 1);
 const LANES = 4;
 

@@ -102,7 +102,7 @@ scenario("a stranger of the same name is neither changed nor deleted", async ({ 
   expect([writes, (await api.get()).metadata.uid]).toEqual([[], stranger.metadata.uid]);
 });
 
-onControllers("a claim that changes just before our write stops it", async ({ stack, api, tap, env }) => {
+scenario("a claim that changes just before our write stops it", async ({ stack, api, tap, env }) => {
   await stack.up(dev());
   const { uid } = stack.state.dev!.outputs;
   const adopt = async () => void (await new Stack({ env }, "thief").up(dev({ adopt: uid })));
@@ -179,7 +179,7 @@ onControllers(
   },
 );
 
-onControllers("a new name creates, then deletes, and says that the workloads go", async ({ stack, api, writesOf }) => {
+scenario("a new name creates, then deletes, and says that the workloads go", async ({ stack, api, writesOf }) => {
   await stack.up(dev({ pools }));
   const renamed = dev({ pools, name: "dev2" });
   expect((await stack.preview(renamed)).warnings).toEqual([
@@ -190,7 +190,7 @@ onControllers("a new name creates, then deletes, and says that the workloads go"
   expect((await api.get("clusters")).items.map(({ metadata }: any) => metadata.name)).toEqual(["dev2"]);
 });
 
-onControllers("another network is refused unless the resource opts in", async ({ stack, api }) => {
+scenario("another network is refused unless the resource opts in", async ({ stack, api }) => {
   await stack.up(dev());
   const { uid } = (await api.get()).metadata;
   const moved = { network: { ...network, subnetID: "22222222-2222-2222-2222-222222222222" } };

@@ -63,7 +63,7 @@ scenario("a name that someone else owns is refused from either side", async ({ s
   expect(await pools()).toEqual(before);
 });
 
-onControllers(
+scenario(
   "a pool moves to a NodePool and back within a stack, keeping its machines",
   async ({ stack, platform, api }) => {
     const inline = dev({ pools: { gpu: one } });

@@ -84,23 +84,26 @@ scenario("an update names a declared pool that is gone, though it did not touch 
 });
 
 for (const ending of ["timed out", "timed out and was refreshed", "was killed", "was killed and refreshed"]) {
-  onControllers(`the rerun of a removal that ${ending} counts the machines left, and waits for them`, async (s) => {
-    await s.stack.up(sized({ a: 0, old: 2 }));
-    await s.platform.blockDrains("dev");
-    const [next, lingering] = [sized({ a: 0 }), /pool "old" is not gone/];
-    if (ending.startsWith("timed out")) await timeOutAt(s.stack, next, lingering);
-    else {
-      const up = inFlight(s.stack.up(next));
-      await says(s.stack, "is not gone");
-      s.stack.kill();
-      await failure(up.done);
-    }
-    if (ending.endsWith("refreshed")) await s.stack.refresh();
-    expect((await s.stack.preview(next)).changes).toMatchObject([
-      { pool: "old", effect: "deletes", machines: { count: 2 }, unchecked: [] },
-    ]);
-    await timeOutAt(s.stack, next, lingering);
-  });
+  (ending.endsWith("refreshed") ? scenario : onControllers)(
+    `the rerun of a removal that ${ending} counts the machines left, and waits for them`,
+    async (s) => {
+      await s.stack.up(sized({ a: 0, old: 2 }));
+      await s.platform.blockDrains("dev");
+      const [next, lingering] = [sized({ a: 0 }), /pool "old" is not gone/];
+      if (ending.startsWith("timed out")) await timeOutAt(s.stack, next, lingering);
+      else {
+        const up = inFlight(s.stack.up(next));
+        await says(s.stack, "is not gone");
+        s.stack.kill();
+        await failure(up.done);
+      }
+      if (ending.endsWith("refreshed")) await s.stack.refresh();
+      expect((await s.stack.preview(next)).changes).toMatchObject([
+        { pool: "old", effect: "deletes", machines: { count: 2 }, unchecked: [] },
+      ]);
+      await timeOutAt(s.stack, next, lingering);
+    },
+  );
 }
 
 onControllers("the rerun of a roll that timed out counts the machines left", async (s) => {

@@ -27,7 +27,7 @@ scenario("removing a pool spares one that another writer inserts before it", asy
   expect(await pools()).toEqual({ x: expect.anything(), b, c });
 });
 
-onControllers("scaling to zero and back is one replace each time", async ({ stack, writesOf, platform }) => {
+scenario("scaling to zero and back is one replace each time", async ({ stack, writesOf, platform }) => {
   await stack.up(dev({ pools: { a: one } }));
   for (const replicas of [0, 1]) {
     const writes = await writesOf(() => stack.up(dev({ pools: { a: { replicas } } })));
@@ -59,7 +59,7 @@ onControllers(
   },
 );
 
-onControllers(
+scenario(
   "the autoscaler's count is no drift, but the preview counts it",
   async ({ stack, platform, api, writesOf }) => {
     const a = { autoscale: { min: 1, max: 20 } };
@@ -137,7 +137,7 @@ scenario("another writer's label and pool stay, and are no drift", async ({ stac
 
 for (const ending of ["is killed", "times out"]) {
   for (const next of ["green", "blue"]) {
-    onControllers(`a swap that ${ending} after the add ends with ${next} alone`, async ({ stack, platform, pools }) => {
+    scenario(`a swap that ${ending} after the add ends with ${next} alone`, async ({ stack, platform, pools }) => {
       await stack.up(dev({ pools: { blue: one } }));
       await platform.holdMachines(true);
       const up = inFlight(
@@ -157,7 +157,7 @@ for (const ending of ["is killed", "times out"]) {
 }
 
 for (const ending of ["is killed", "times out", "is killed and refreshed", "times out, with pools hidden"]) {
-  onControllers(`the rerun of a swap that ${ending} still waits for green`, async ({ stack, platform, pools, tap }) => {
+  scenario(`the rerun of a swap that ${ending} still waits for green`, async ({ stack, platform, pools, tap }) => {
     if (ending.endsWith("hidden")) tap.rules.push(hideDeployments);
     const swap = (update: string) => dev({ pools: { green: one }, timeouts: { update } });
     await stack.up(dev({ pools: { blue: one } }));
@@ -178,7 +178,7 @@ for (const ending of ["is killed", "times out", "is killed and refreshed", "time
 }
 
 for (const hidden of [false, true]) {
-  onControllers(
+  scenario(
     `a stuck swap can be reverted${hidden ? ", with pools hidden" : ""}`,
     async ({ stack, platform, pools, tap }) => {
       if (hidden) tap.rules.push(hideDeployments);

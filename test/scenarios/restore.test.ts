@@ -21,7 +21,7 @@ function asReleased({ metadata: { annotations } }: any) {
 }
 
 for (const [writer, edit] of Object.entries({ "this release": undefined, "an earlier release": asReleased })) {
-  onControllers(
+  (edit ? scenario : onControllers)(
     `a restored cluster of ${writer} keeps its id, its pools and its kubeconfig`,
     async ({ stack, api, env }) => {
       await stack.up(sized(1));
@@ -55,7 +55,7 @@ for (const [writer, edit] of Object.entries({ "this release": undefined, "an ear
   );
 }
 
-onControllers("a destroy without a refresh deletes a restored cluster", async ({ stack, api }) => {
+scenario("a destroy without a refresh deletes a restored cluster", async ({ stack, api }) => {
   await stack.up(dev());
   await restore(api);
   await stack.destroy();

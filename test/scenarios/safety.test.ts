@@ -14,7 +14,7 @@ onControllers("a replacement that the server would refuse deletes nothing", asyn
   expect(await writesOf(async () => expect(await failure(stack.up(program))).toContain("at least 30s"))).toEqual([]);
 });
 
-onControllers("a replacement that cannot be checked deletes nothing, and runs when it can", async (run) => {
+scenario("a replacement that cannot be checked deletes nothing, and runs when it can", async (run) => {
   const { stack, tap, api } = run;
   await stack.up(dev({ pools }));
   const { uid } = (await api.get()).metadata;

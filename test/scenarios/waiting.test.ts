@@ -51,7 +51,9 @@ const visibilities: [string, Rule[]][] = [
 ];
 
 for (const [visibility, rules] of visibilities) {
-  onControllers(`up outlasts Provisioned and Ready, with MachineDeployments ${visibility}`, async (s) => {
+  // To the controllers, an empty list is no different from a hidden one.
+  const define = visibility === "listed as empty" ? scenario : onControllers;
+  define(`up outlasts Provisioned and Ready, with MachineDeployments ${visibility}`, async (s) => {
     s.tap.rules.push(...rules);
     await s.platform.holdMachines(true);
     const status = /^Provisioned.*0 of 1 machines ready/m;
@@ -60,7 +62,7 @@ for (const [visibility, rules] of visibilities) {
     expect(await readyImages(s)).toEqual(["ub22"]);
   });
 
-  onControllers(`a roll is seen to begin and end, with MachineDeployments ${visibility}`, async (s) => {
+  define(`a roll is seen to begin and end, with MachineDeployments ${visibility}`, async (s) => {
     s.tap.rules.push(...rules);
     await s.stack.up(dev({ pools }));
     await s.api.settled(1);
@@ -72,7 +74,7 @@ for (const [visibility, rules] of visibilities) {
     expect(Object.keys((await s.api.get()).metadata.annotations)).not.toContain("pulumi-pcdk/roll");
   });
 
-  onControllers(`a scale waits for its machines, with MachineDeployments ${visibility}`, async (s) => {
+  define(`a scale waits for its machines, with MachineDeployments ${visibility}`, async (s) => {
     s.tap.rules.push(...rules);
     await s.stack.up(dev({ pools: { ...pools, b: { autoscale: { min: 1, max: 3 } } } }));
     const { warnings } = await s.stack.up(dev({ pools: { a: { replicas: 2 }, b: { autoscale: { min: 1, max: 3 } } } }));
@@ -166,7 +168,7 @@ onControllers("a label returns without waiting for any condition to move", async
   expect((await stack.up(dev({ pools, labels: { a: "b" } }))).statuses).toEqual([]);
 });
 
-onControllers('waitFor "provisioned" and "none" do not wait for workers', async (s) => {
+scenario('waitFor "provisioned" and "none" do not wait for workers', async (s) => {
   await s.platform.holdMachines(true);
   await s.stack.up(dev({ pools, waitFor: "provisioned" }));
   expect([s.stack.state.dev!.outputs.phase, await readyImages(s)]).toEqual(["Provisioned", []]);
@@ -193,7 +195,7 @@ onRelease("1.10", onControllers)(
   },
 );
 
-onControllers("a create that times out can be destroyed", async ({ stack, platform, api }) => {
+scenario("a create that times out can be destroyed", async ({ stack, platform, api }) => {
   await platform.holdMachines(true);
   expect(await failure(stack.up(dev({ pools, timeouts: { create: "1s" } })))).toMatch(/after 1s/);
   await stack.destroy();

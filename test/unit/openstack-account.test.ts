@@ -11,7 +11,7 @@ import { type FakeKeystone, startKeystone } from "../support/keystone";
 import { scratchFolder } from "../support/project";
 import { failure } from "../support/stack";
 
-// What openstacksdk does too is in test/conformance/openstacksdk.test.ts.
+// What openstacksdk does too is in test/openstack/openstacksdk.test.ts.
 
 let prod: FakeKeystone, lab: FakeKeystone, folder: string;
 const sessions: Session[] = [];

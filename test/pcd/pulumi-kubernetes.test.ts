@@ -1,4 +1,4 @@
-import { endToEnd } from "../support/end-to-end";
+import { endToEnd, previewedSteps } from "../support/end-to-end";
 import { restore } from "../support/outside";
 import { addPulumiKubernetes } from "../support/pulumi-kubernetes";
 import { Runbook, withCli } from "../support/runbook";
@@ -16,4 +16,19 @@ endToEnd(TITLE, (run) =>
     expect(output).toContain("restored or moved");
     expect(output).not.toMatch(/ConfigMap greeting (delet|replac|creat)/);
   }),
+);
+
+endToEnd(
+  "the kubernetes example deploys into its cluster, and a scale leaves the workload alone",
+  async ({ project }) => {
+    addPulumiKubernetes(project);
+    await project.up();
+    expect(await project.outputs()).toEqual({ configMap: expect.stringMatching(/^greeting-/) });
+    await project.pulumi("config", "set", "replicas", "3");
+    // Only here is @pulumi/kubernetes installed, so this command also checks the example's types.
+    project.env.PULUMI_NODEJS_TRANSPILE_ONLY = "false";
+    expect(await previewedSteps(project)).toEqual({ dev: "update" });
+    await project.destroy();
+  },
+  { example: "kubernetes" },
 );
