@@ -59,6 +59,8 @@ onTenant("a control plane roll that times out names its machine, and a rerun see
   expect(await timeOutAt(stack, larger, /the control plane is not ready: 1 machine not ready/)).toMatch(
     /machine "dev-\S+" of the control plane has been/,
   );
+  await stack.refresh();
+  expect((await stack.preview(larger)).changes).toMatchObject([{ action: "resume", effect: "rolls" }]);
   await platform.holdMachines(false);
   await stack.up(larger);
   const after = await controlPlane(tenant);

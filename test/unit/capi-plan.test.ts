@@ -1,7 +1,7 @@
 import { controlPlaneSchema } from "../../src/capi/api/control-plane";
 import { CLUSTERS } from "../../src/capi/api/kinds";
 import { assertNothingDropped } from "../../src/capi/client/writes";
-import type { ClassPatch, ClusterClass, Live } from "../../src/capi/model/cluster";
+import type { ClassPatch, ClusterClass, Live, MachineCounts } from "../../src/capi/model/cluster";
 import { edited, editsOf, newCluster } from "../../src/capi/model/edits";
 import { withEarlierTaints } from "../../src/capi/model/pool";
 import { controlPlaneReadiness } from "../../src/capi/model/readiness/control-plane";
@@ -48,8 +48,9 @@ const CLASS: ClusterClass = {
 const clusterOf = (inputs: object) =>
   newCluster(plainFlavor.cluster.toTopology({ ...BASE, ...inputs }), rules, { ...requester, claim: "c" });
 
-function plan(olds: object, news: object, running = BASE.version) {
+function plan(olds: object, news: object, running = BASE.version, controlPlane?: MachineCounts) {
   const cluster = clusterOf(olds);
+  if (controlPlane) cluster.status.totals = { controlPlane };
   const deployments = cluster.topology.pools.map(({ name, replicas: size = 0, annotations }) => ({
     metadata: { name, uid: name },
     pool: name,
@@ -58,7 +59,7 @@ function plan(olds: object, news: object, running = BASE.version) {
     version: annotations ? running : BASE.version,
   }));
   const live: Live = { cluster, deployments, class: CLASS };
-  const context = { requester, hints: {}, outputs: { name: "dev", poolStatus: {} }, live };
+  const context = { requester, hints: {}, outputs: { name: "dev", poolStatus: {} }, live, unfinished: !!controlPlane };
   return backend.plan({ ...BASE, ...olds }, { ...BASE, ...news }, context);
 }
 
@@ -159,4 +160,15 @@ test("taints that are not known yet are left as they are", () => {
   const unknown = { taints: UNKNOWN as never };
   expect(withEarlierTaints(unknown, unknown)).toEqual(unknown);
   expect(withEarlierTaints(unknown, { taints: [{ key: "a", effect: "NoSchedule" }] })).toEqual(unknown);
+});
+
+test.each<[string, number[], object, RegExp[]]>([
+  ["a roll", [4, 1, 3], {}, [/^resumes .* \(the control plane\): may replace 4 machines/]],
+  ["a scale-up", [2, 2, 1], {}, [/^resumes .*: may add 2 machines/]],
+  ["a scale-down", [5, 5, 5], {}, [/^resumes .*: may delete 2 machines/]],
+  ["a scale-up that is undone", [2, 2, 1], { controlPlane: { replicas: 1 } }, [/3 -> 1: may delete 2/, /may add/]],
+  ["nothing", [3, 3, 3], {}, []],
+])("a rerun names what is left of %s of the control plane", (_what, [existing, upToDate, available], news, lines) => {
+  const counts = { desired: 3, existing, upToDate, available };
+  expect(linesOf({}, news, BASE.version, counts)).toEqual(lines.map((line) => expect.stringMatching(line)));
 });

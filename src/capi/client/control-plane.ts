@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { messageOf } from "../../core/errors";
 import { urlPath } from "../../core/http/client";
-import { isTransient } from "../../core/http/error";
+import { hasStatus, isTransient } from "../../core/http/error";
 import { controlPlaneSchema } from "../api/control-plane";
 import type { Cluster, ControlPlane } from "../model/cluster";
 import { controlPlaneReadiness } from "../model/readiness/control-plane";
@@ -9,16 +9,32 @@ import type { CapiOperation } from "./await";
 import type { Connection } from "./connection";
 import { causesAtTimeout } from "./stall";
 
-const groupSchema = z.object({ preferredVersion: z.object({ version: z.string() }) });
+const groupSchema = z.object({ versions: z.array(z.object({ version: z.string() })) });
 
-async function readControlPlane(
+/** A v1beta2 reference names no version. Providers share one API group, so not every version of it has every kind. */
+function readerOf(
   { http, namespace }: Connection,
   { group, version, kind, name }: NonNullable<Cluster["controlPlaneObject"]>,
-): Promise<ControlPlane> {
-  // A v1beta2 reference names no version.
-  const served = version ?? (await http.json(groupSchema, { path: urlPath`/apis/${group}` })).preferredVersion.version;
-  const path = urlPath`/apis/${group}/${served}/namespaces/${namespace}/${kind.toLowerCase()}s/${name}`;
-  return http.json(controlPlaneSchema, { path });
+): () => Promise<ControlPlane> {
+  let served = version;
+  const readIn = (version: string): Promise<ControlPlane | undefined> =>
+    http
+      .json(controlPlaneSchema, {
+        path: urlPath`/apis/${group}/${version}/namespaces/${namespace}/${kind.toLowerCase()}s/${name}`,
+      })
+      .catch((error: unknown) => {
+        if (!hasStatus(error, 404)) throw error;
+        return undefined;
+      });
+  return async () => {
+    const known = served && (await readIn(served));
+    if (known) return known;
+    for (const { version } of (await http.json(groupSchema, { path: urlPath`/apis/${group}` })).versions) {
+      const found = await readIn((served = version));
+      if (found) return found;
+    }
+    throw new Error(`no version of ${group} has "${name}"`);
+  };
 }
 
 /** The cluster's own status can look finished while its control plane is still being replaced. */
@@ -29,9 +45,10 @@ export async function awaitControlPlane(
 ): Promise<void> {
   const { controlPlaneObject: object, topology } = cluster;
   if (!object) return;
+  const read = readerOf(connection, object);
   await operation.until(async (overdue) => {
     try {
-      const status = controlPlaneReadiness(await readControlPlane(connection, object), topology.version);
+      const status = controlPlaneReadiness(await read(), topology.version);
       if (!overdue || status.state !== "waiting") return status;
       return { ...status, causes: await causesAtTimeout(connection, cluster, ({ controlPlane }) => controlPlane) };
     } catch (error) {

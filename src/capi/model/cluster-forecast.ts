@@ -1,10 +1,11 @@
-import { isKnown, type Outcome, resizing } from "../../core/plan/change";
+import { change, isKnown, movesMachines, type Outcome, resizing } from "../../core/plan/change";
 import { type Fields, hasUnknown } from "../../core/values";
 import { compareVersions, versionParts } from "../../core/version";
 import { controlPlaneTemplateChange, type TemplateChange } from "./class-patches";
-import type { Cluster, Live } from "./cluster";
+import type { Cluster, Live, MachineCounts } from "./cluster";
 import { deploymentsOf, totalMachines } from "./counts";
 import { type CapiChange, type Edit, edited, type Editor } from "./edits";
+import { isComplete } from "./readiness/deployments";
 import { patchInputs } from "./rolls";
 
 // What a change to the cluster itself does to its control plane, and to pools where the class cannot be read.
@@ -14,6 +15,8 @@ export interface ClusterView {
   after: Cluster;
   offline: boolean;
   editor: Editor;
+  /** An earlier update did not finish. */
+  rerun: boolean;
   /** All that the plan writes to the cluster itself. */
   edits: Edit[];
 }
@@ -102,6 +105,33 @@ function outcomeOf({ edit, effect, fields }: CapiChange, view: ClusterView): Out
   return size === 1 ? undefined : { ...resizing(size, 1), unchecked: ["unpublished"] };
 }
 
+/** The counts of a control plane whose machines are still coming or going. */
+function movingControlPlane({ live, editor }: Omit<ClusterView, "edits">): MachineCounts | undefined {
+  const counts = live.cluster.status.totals?.controlPlane;
+  if (editor.by !== "cluster" || editor.rules.upgrades !== "patch" || live.class?.controlPlaneMachines === false)
+    return undefined;
+  return counts && !isComplete(counts, controlPlaneSize(live.cluster) ?? counts.desired) ? counts : undefined;
+}
+
+/** What an unfinished update has left to the control plane. An upgrade may be waiting behind a change of its size. */
+function resumedControlPlane(
+  { cluster }: Live,
+  { desired, existing, upToDate, available }: MachineCounts,
+): CapiChange[] {
+  const size = controlPlaneSize(cluster) ?? desired;
+  const rolls = upToDate < existing || cluster.status.topologyReconciled?.status === "False";
+  const left: [Outcome["effect"], number][] = [
+    ["rolls", rolls ? Math.max(existing, size) : 0],
+    ["deletes", rolls ? 0 : existing - size],
+    ["scales", rolls ? 0 : size - available],
+  ];
+  return left
+    .filter(([, count]) => count > 0)
+    .map(([effect, count]) =>
+      change({ action: "resume", effect, note: "(the control plane)", machines: { count }, unchecked: ["underWay"] }),
+    );
+}
+
 export function forecastCluster(changes: CapiChange[], view: Omit<ClusterView, "edits">): CapiChange[] {
   const edits = changes.flatMap(({ edit, pool }) => (edit && pool === undefined ? [edit] : []));
   const lines = changes.map((change) => ({ ...change, ...outcomeOf(change, { ...view, edits }) }));
@@ -114,5 +144,12 @@ export function forecastCluster(changes: CapiChange[], view: Omit<ClusterView, "
     unchecked: [],
     note: "(in the control plane's roll)",
   };
-  return lines.map((line) => (exact && line !== exact && rolls.includes(line) ? { ...line, ...joined } : line));
+  const merged = lines.map((line) => (exact && line !== exact && rolls.includes(line) ? { ...line, ...joined } : line));
+  const moving = movingControlPlane(view);
+  if (!moving) return merged;
+  const doubted = (line: CapiChange): CapiChange =>
+    line.pool === undefined && line.edit && movesMachines(line)
+      ? { ...line, unchecked: [...line.unchecked, "underWay"] }
+      : line;
+  return [...merged.map(doubted), ...(view.rerun ? resumedControlPlane(view.live, moving) : [])];
 }

@@ -220,7 +220,7 @@ export function forecast(changes: CapiChange[], context: ForecastContext, editor
 
   const ofCluster = forecastCluster(
     changes.filter((line) => !isEdit(line) && !removed.includes(line)),
-    { live, after, offline, editor },
+    { live, after, offline, editor, rerun },
   );
   return [
     ...removed.map((line) => removal(line, context, sizeOf(line.pool!))),
