@@ -1,10 +1,11 @@
 import { createInterface } from "node:readline";
 import { isFields, leavesOf, mapValues, type Path } from "../../src/core/values";
+import { eventually } from "../contract/api";
 import { Random } from "../preview-check/random";
 import { exportOf, pcdk } from "../support/pcdk";
 import type { Program, Stack } from "../support/stack";
 import { isWrite, type Rule } from "../support/wiretap";
-import type { Subject } from "./subject";
+import { type Subject, targetFlags } from "./subject";
 
 // Plants secrets, has the server quote them, kills and refreshes, and searches all that is printed and stored.
 
@@ -111,8 +112,7 @@ export async function outputsWithSecrets(subject: Subject, stack: Stack, seed: n
     said.push(error, JSON.stringify(stack.last), exportOf(stack, false));
   }
   async function runCommands() {
-    const { namespace } = stack.state.dev!.outputs;
-    const target = ["--backend", backend, ...(namespace ? ["--namespace", namespace] : [])];
+    const target = targetFlags(stack.state.dev!);
     const commands: [string[], string?][] = [
       [["drift", "--json"], exportOf(stack)],
       [["drift"], exportOf(stack, false)],
@@ -152,7 +152,8 @@ export async function outputsWithSecrets(subject: Subject, stack: Stack, seed: n
   await run(stack.preview(program(early, 1)));
   await run(stack.up(program(planted, 3, { timeouts: { update: "1s" } })));
   await run(stack.refresh());
-  await runCommands();
+  // A real controller may not have reported on the held machines yet.
+  await eventually(runCommands, () => expect(said.join()).toContain(QUOTE));
   return said;
 }
 

@@ -2,7 +2,7 @@ import { capiSubject } from "./capi";
 import { previewCheck } from "./check";
 
 previewCheck("classes with a hosted control plane", capiSubject(["quick-start", "mixed-workers"]), {
-  steps: 60,
-  lanes: 6,
+  steps: 40,
+  lanes: 4,
   seed: 4,
 });

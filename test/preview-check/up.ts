@@ -54,7 +54,7 @@ export class RunningUp {
   /** Makes time jump, so that the wait times out without a `timeouts` input in the program. */
   async timeOut(): Promise<void> {
     // A wait that begins after a jump needs another.
-    for (const pause = backOff(1000); !this.ended; await Promise.race([this.done, pause()]))
+    for (const pause = backOff(100); !this.ended; await Promise.race([this.done, pause()]))
       this.subject.stack.advance(DAY);
   }
 }

@@ -24,7 +24,7 @@ export async function freePorts(count: number): Promise<number[]> {
 /** Ever longer pauses between two looks, since each costs the servers CPU that the awaited work needs. */
 export function backOff(first = 10): () => Promise<void> {
   let pause = first;
-  return () => sleep((pause = Math.min(pause * 1.4, Math.max(first, 1000))));
+  return () => sleep((pause = Math.min(pause * 2, 1500)));
 }
 
 /** Returns the first truthy answer of `probe`. */

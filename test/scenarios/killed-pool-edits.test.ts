@@ -1,7 +1,7 @@
 import { pools as poolsPath } from "../contract/api";
 import { dev, isPatch, isPost, onControllers, type Scenario, scenario } from "../support/scenario";
 import { failure, type Program } from "../support/stack";
-import { first, type Tapped } from "../support/wiretap";
+import { always, type Tapped } from "../support/wiretap";
 
 const ZONE = "node.cluster.x-k8s.io/zone";
 const PROGRAMS: Record<string, (pool: object) => Program> = {
@@ -12,10 +12,11 @@ const PROGRAMS: Record<string, (pool: object) => Program> = {
   }),
 };
 
-/** An `up` that is killed once the server has its first such write. */
+/** An `up` that is killed once the server has accepted such a write. A controller's write can fail a guard before. */
 async function killedUp({ stack, tap }: Scenario, program: Program, isWrite: (request: Tapped) => boolean) {
-  tap.rules.push(first(isWrite, { relay: () => stack.kill() }));
+  tap.rules.push(always(isWrite, { relay: (from, to) => (from.statusCode! < 300 ? stack.kill() : from.pipe(to)) }));
   expect(await failure(stack.up(program))).toBe("killed");
+  tap.rules.pop();
 }
 
 for (const [what, program] of Object.entries(PROGRAMS)) {

@@ -150,7 +150,8 @@ export class Programs {
   private draft(): Draft {
     const { pools, separate } = this.model!;
     const inline = Object.keys(pools).filter((name) => !separate.includes(name));
-    const mayNeedTwoSteps = separate.length > 0 || Object.values(pools).some(({ replicas }) => replicas === 0);
+    const mayNeedTwoSteps =
+      separate.length > 0 || Object.values(pools).some(({ replicas, autoscale }) => (autoscale?.min ?? replicas) === 0);
     const byResource = { dev: inline, ...Object.fromEntries(separate.map((name) => [name, [name]])) };
     return { program: this.program(structuredClone(this.model!)), pools: byResource, edits: [], mayNeedTwoSteps };
   }
