@@ -21,7 +21,7 @@ export const PHASES = {
     workers: 6,
   },
   "cluster-api-1.14": {
-    tests: [...ON_RIG, "contract/(pools|versions)", "capi", "preview-check/(capi|kubeadm)"],
+    tests: [...ON_RIG, "contract/(pools|versions)", "pcd/released-state", "capi", "preview-check/(capi|kubeadm)"],
     tools: RIG_1_14,
     rig: { release: "1.14", served: ["v1beta2"] },
     workers: 6,

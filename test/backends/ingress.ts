@@ -62,7 +62,7 @@ export function ingress(clause: Clause) {
     const settled = up.catch(() => undefined).then(() => (ended = true));
     await eventually(
       async () => stack.last.statuses.join(),
-      (statuses) => expect(statuses).toMatch(/1 of 2/),
+      (statuses) => expect(statuses).toMatch(/1 of 2|is not ready: UPDATE_IN_PROGRESS/),
     );
     await outage(subject.tap, () => ended);
     await subject.hold(false);

@@ -9,7 +9,8 @@ async function openTenant() {
   const { client, classNamespace, platform } = await openPlainTenant(rigOptions.release);
   const { namespace } = platform;
   const env = { KUBECONFIG: platform.kubeconfig };
-  const path = (resource: Resource, name?: string) => pathOf(resource, { namespace, name }, RELEASES[rigOptions.release].stored);
+  const path = (resource: Resource, name?: string) =>
+    pathOf(resource, { namespace, name }, RELEASES[rigOptions.release].stored);
   const base = { namespace, classNamespace, class: "quick-start", version: "1.33.2" };
   return {
     platform,

@@ -36,4 +36,4 @@ test("the real CLI takes the NVKE example from the packed tarball through its li
     project.close();
     await close();
   }
-}, 400_000);
+});

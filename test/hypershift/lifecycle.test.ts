@@ -73,16 +73,16 @@ test("the real CLI takes the example, from the packed tarball, through its whole
     project.close();
     await close();
   }
-}, 400_000);
+});
 
-test("under the real engine, a pool follows its cluster through a replacement, but not to another name", async () => {
+test("under the real engine, a pool follows its cluster through a replacement, but not to one beside it", async () => {
   const { env, namespace, faults, cluster, pool, close } = await openNamespace();
   faults.blockDrain = true;
   const project = await Project.open({ env });
-  const declare = (inputs: object) =>
+  const declare = (inputs: object, deleteBeforeReplace = true) =>
     project.program(`
       const { HostedCluster, NodePool } = require("pulumi-pcdk/hypershift");
-      const cluster = new HostedCluster("dev", ${JSON.stringify({ ...CLUSTER, namespace, ...inputs })}, { deleteBeforeReplace: true });
+      const cluster = new HostedCluster("dev", ${JSON.stringify({ ...CLUSTER, namespace, ...inputs })}, { deleteBeforeReplace: ${deleteBeforeReplace} });
       new NodePool("workers", { ...${JSON.stringify(POOL)}, cluster });`);
   const uids = async () => [(await cluster()).metadata.uid, (await pool()).metadata.uid];
   try {
@@ -90,6 +90,8 @@ test("under the real engine, a pool follows its cluster through a replacement, b
     await project.up();
     const before = await uids();
     declare({ name: "other" });
+    expect((await project.pulumi("preview")).output).toContain('pool "workers" goes with its cluster');
+    declare({ name: "other" }, false);
     expect(await project.failure("preview")).toMatch(/pool "workers".*cluster dev -> other cannot be changed in place/);
     declare({ fips: true });
     await project.pulumi("up", "--yes");
@@ -100,7 +102,7 @@ test("under the real engine, a pool follows its cluster through a replacement, b
     project.close();
     await close();
   }
-}, 400_000);
+});
 
 /** A cluster and its pool under the real CLI. Each of `declare`'s arguments is added to the inputs or the options. */
 async function withProject(run: (space: Namespace, project: Project, declare: Declare) => Promise<void>) {

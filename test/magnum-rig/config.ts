@@ -44,6 +44,9 @@ connection = sqlite:///${folder}/magnum.db?timeout=30
 sqlite_synchronous = false
 [certificates]
 cert_manager_type = x509keypair
+[x509]
+# Each cluster gets several keys, and longer ones take an eighth of Magnum's time.
+rsa_key_size = 1024
 [cluster]
 temp_cache_dir = ${folder}/certificates
 [oslo_messaging_notifications]

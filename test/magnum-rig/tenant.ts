@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
+import { TIMING } from "../../src/core/time";
+import { waitUntil } from "../rig/processes";
 import { type Program, Stack } from "../support/stack";
 import { startWiretap, type Tapped } from "../support/wiretap";
 import { logIn } from "./client";
@@ -51,7 +52,8 @@ export async function openTenant(rig: MagnumRig, driver: Driver) {
   const nova = { OS_COMPUTE_ENDPOINT_OVERRIDE: `${rig.machines}/projects/${project.id}/compute` };
   // Three polls, since a busy machine delays them.
   const lag = 3000 * HEALTH_POLL[isReal ? "real" : "fake"];
-  const timing = { poll: 300, preflight: 120_000, healthLag: lag, statusLag: isReal ? 30_000 : lag };
+  // Magnum runs on one core, which quicker polls would take from the work that they wait for.
+  const timing = { poll: TIMING.poll, preflight: 120_000, healthLag: lag };
   const turn = (setting: keyof Settings) => async (on: boolean) => void (await below("settings", { [setting]: on }));
   /** All the machines after each change to one, leaving out the first `skip` changes. */
   const history = (skip = 0): Promise<Machine[][]> => below(`history/${skip}`);
@@ -62,12 +64,8 @@ export async function openTenant(rig: MagnumRig, driver: Driver) {
   const clusters = () => list("/clusters", "clusters");
   const groups = (cluster = "dev") => list(`/clusters/${cluster}/nodegroups`, "nodegroups");
   /** A read may fail while the conductor stores a cluster. */
-  async function until(probe: () => Promise<unknown>) {
-    for (let polls = 0; !(await probe().catch(() => false)); polls++) {
-      if (polls > 600) throw new Error(`never true: ${probe}`);
-      await sleep(200);
-    }
-  }
+  const until = async (probe: () => Promise<unknown>) =>
+    void (await waitUntil(String(probe), () => probe().catch(() => false)));
   /** Each group's size, or its status unless that is complete. */
   const sizes = async (cluster = "dev"): Promise<Record<string, number | string>> =>
     Object.fromEntries(

@@ -66,4 +66,4 @@ test("the real CLI takes the example from the packed package through up, refresh
     project.close();
     await close();
   }
-}, 480_000);
+});

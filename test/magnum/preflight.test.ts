@@ -15,7 +15,7 @@ scenario("a create and a resize are held to the project's flavors, images and qu
     OS_IMAGE_ENDPOINT_OVERRIDE: `${cloud.origin}/glance`,
     OS_NETWORK_ENDPOINT_OVERRIDE: `${cloud.origin}/neutron`,
   };
-  const timing = { poll: 300, preflight: 120_000 };
+  const timing = { poll: 1000, preflight: 120_000 };
   const stack = new Stack({ env: { ...env, ...services, MAGNUM_PREFLIGHT: "on" }, timing });
   const sized = (nodeCount: number, more = {}) =>
     dev({ masterFlavorId: "m1.small", flavorId: "m1.medium", nodeCount, ...more });

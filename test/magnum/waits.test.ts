@@ -193,8 +193,10 @@ describe.each(HELM)("on the driver %s", (driver) => {
 
 describe("when the Helm driver's sync races with a write", () => {
   const { scenario } = useMagnum("helm");
-  const writesOf = async ({ stack, writesOf }: Tenant, program: ReturnType<typeof dev>) =>
-    (await writesOf(() => stack.up(program))).map(([write, body]) => [write, body?.node_count]);
+  async function writesOf({ stack, writesOf }: Tenant, program: ReturnType<typeof dev>) {
+    stack.environment.timing = { ...stack.environment.timing, statusLag: 20_000 };
+    return (await writesOf(() => stack.up(program))).map(([write, body]) => [write, body?.node_count]);
+  }
   const SAME_SIZE = ["POST actions/resize", 1];
 
   scenario("an upgrade that is complete at the old version is synced again", async (tenant) => {

@@ -96,4 +96,4 @@ test("imported clusters roll through a canary wave, and exactly the machines tha
     project.close();
     await close();
   }
-}, 600_000);
+});

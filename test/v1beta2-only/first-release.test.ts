@@ -6,18 +6,12 @@ import { connect, eventually } from "../contract/api";
 import { KubeClient } from "../rig/client";
 import { startRig } from "../rig/start";
 import { openRigTenant } from "../rig/tenant";
-import { endToEnd, previewedSteps } from "../support/end-to-end";
+import { previewedSteps } from "../support/end-to-end";
 import { CHECKOUT, installPacked, Project, scratchFolder } from "../support/project";
-import { releasedPcdState } from "../support/released-pcd-state";
 import { BASE } from "../support/scenario";
 
 const FIRST_RELEASE = "d95a550";
 const run = promisify(execFile);
-
-endToEnd("a state that was written against v1beta1 is taken on where only v1beta2 is served", async (test) => {
-  await releasedPcdState(test);
-  expect(test.tap.requests.filter(({ path }) => path.includes("/cluster.x-k8s.io/v1beta1/"))).toEqual([]);
-});
 
 /** Puts the first release, built from git, in the place of the installed package. */
 async function installFirstRelease(folder: string) {
@@ -52,7 +46,7 @@ const program = (imageName: string, flag: string) => `
     pools: { a: { replicas: 1, rollingUpdate: { maxSurge: 2 } } } });
   new pcd.NodePool("gpu", { cluster: dev, autoscale: { min: 1, max: 2 }, workerNode: { imageName: "${imageName}" } });`;
 
-test("so is a stack of the first release itself, when the server drops v1beta1", async () => {
+test("a stack of the first release goes on when the server drops v1beta1", async () => {
   // A server of its own, since the shared one must go on serving both versions.
   const { address, stop } = await startRig("1.14");
   const client = new KubeClient(address.api);

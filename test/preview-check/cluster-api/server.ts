@@ -71,6 +71,10 @@ const describe = (machines: any[]): Machine[] =>
     .map((machine) => ({ name: machine.metadata.name, pool: poolOf(machine), ready: Boolean(machine.status?.nodeRef) }))
     .sort((a, b) => a.name.localeCompare(b.name));
 
+/** Cluster API gives a pool no new machine while the control plane starts or upgrades, or has a newer version. */
+const isBlocked = ({ status }: any) =>
+  (status?.deprecated?.v1beta1 ?? status)?.conditions?.some(({ reason }: any) => reason === "PreflightCheckFailed");
+
 /** Why a MachineDeployment may still move a machine, if it may. */
 function busyDeployment(deployment: any, sets: any[], machines: any[], held: boolean): string | undefined {
   const { spec, status = {} } = deployment;
@@ -79,11 +83,12 @@ function busyDeployment(deployment: any, sets: any[], machines: any[], held: boo
   if (isPaused(deployment)) return undefined;
   if (isDeleting(deployment) || machines.some(isDeleting)) return "is deleting";
   if (![deployment, ...sets].every(isObserved)) return "has not seen its spec";
-  if (sets.length > 0 && sets.reduce((sum, set) => sum + set.spec.replicas, 0) !== machines.length)
+  const blocked = held && sets.some(isBlocked);
+  if (!blocked && sets.length > 0 && sets.reduce((sum, set) => sum + set.spec.replicas, 0) !== machines.length)
     return "has a MachineSet that is scaling";
   // The controller decides from the counts that it writes, so with true counts it has made its last move.
   if ((status.replicas ?? 0) !== machines.length || availableReplicas !== ready) return "has stale counts";
-  if (held) return machines.length < spec.replicas ? "is short of machines" : undefined;
+  if (held) return machines.length < spec.replicas && !blocked ? "is short of machines" : undefined;
   if (machines.length !== spec.replicas || ready !== spec.replicas) return "is not at its size";
   const { type } = spec.strategy ?? spec.rollout?.strategy ?? {};
   return type === "OnDelete" || upToDateReplicas === spec.replicas ? undefined : "has old machines";
@@ -115,6 +120,8 @@ function busyCluster(cluster: any, deployments: any[], held: boolean): string | 
   if (topology?.observedGeneration !== metadata.generation || (topology.status !== "True" && !held))
     return `has not reconciled its topology: ${topology?.message}`;
   const [wanted, present] = [poolsIn(cluster).map(({ name }) => name), deployments.map(poolOf)];
+  // A new pool waits for the control plane's upgrade.
+  if (held && isUpgrading(cluster) && present.every((pool) => wanted.includes(pool))) return undefined;
   return wanted.sort().join() === present.sort().join() ? undefined : "has other pools than its spec";
 }
 
@@ -146,8 +153,6 @@ export class Observer {
       // A stuck roll has no end state to look for, so it must also be seen standing still.
       if (!busy && (!this.held || versions === previous)) return;
       if (versions !== previous) [previous, since] = [versions, Date.now()];
-      // Cluster API gives a pool no new machine while it waits for its turn in an upgrade.
-      if (this.held && Date.now() - since > 15_000) return;
       if (Date.now() - since > 180_000) throw new Error(`the server does not settle: ${busy}`);
     }
   }
