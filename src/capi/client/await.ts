@@ -7,7 +7,6 @@ import { type Cluster, CLUSTER_NAME_LABEL, type Deployment, type Live } from "..
 import { deploymentsOf } from "../model/counts";
 import { progressOf, readiness, showsProgress } from "../model/readiness";
 import { type Goal, type Unconfirmed, unconfirmed } from "../model/readiness/goal";
-import { clusterReadiness } from "../model/readiness/phase";
 import { haveNewRevisions, withoutRolling } from "../model/readiness/rollouts";
 import type { Connection } from "./connection";
 import { StallWatch } from "./stall";
@@ -84,7 +83,7 @@ export async function awaitGoal(
   let quietSince: number | undefined;
   let notBegun = new Map([...(goal.revisions ?? [])].filter(([pool]) => goal.pools.includes(pool)));
   let revisedAt: number | undefined;
-  let reconciledAt: number | undefined;
+  let doneSince: number | undefined;
 
   /** What is left to say when the counts look finished, and some pool's rollout was never seen. */
   function unseenRollout(): Readiness | Unconfirmed {
@@ -96,11 +95,11 @@ export async function awaitGoal(
 
   /**
    * Totals do not say whose roll has ended, and an upgrade reaches the control plane and the pools one after another.
-   * Between two of them all looks done, so the last one to get the spec is given time to show its roll.
+   * Between two of them all looks done, so it must stay that way for long enough to show the next roll.
    */
   function lastRollInTotals(): Readiness | undefined {
     if (!goal.roll || goal.waitFor !== "workers" || deploymentsOf(live).size > 0) return undefined;
-    const recheckIn = (reconciledAt ?? clock.now()) + timing.changeToShow - clock.now();
+    const recheckIn = (doneSince ??= clock.now()) + timing.changeToShow - clock.now();
     return recheckIn > 0 ? { state: "waiting", awaited: "the roll is not confirmed", recheckIn } : undefined;
   }
 
@@ -124,7 +123,6 @@ export async function awaitGoal(
         : { state: "failed", reason: "it was deleted during the wait" };
     live = observed(informers, cluster);
     progressed ||= showsProgress(live, goal);
-    reconciledAt = clusterReadiness(cluster, goal) ? undefined : (reconciledAt ?? clock.now());
     let status = readiness(live, goal, progressed);
     let recheckIn: number | undefined;
     if (status.state === "ready" && goal.waitFor === "workers" && changed.length > 0 && live.deployments.length > 0) {
@@ -136,7 +134,8 @@ export async function awaitGoal(
     notBegun = withoutRolling(notBegun, live);
     if (status.state === "ready" && goal.waitFor === "workers" && notBegun.size > 0) status = unseenRollout();
     status = stoppedByPause(cluster, goal, status) ?? status;
-    if (status.state === "ready" && goal.pools.length > 0) status = lastRollInTotals() ?? status;
+    if (status.state !== "ready") doneSince = undefined;
+    else if (goal.pools.length > 0) status = lastRollInTotals() ?? status;
     confirmed = status.state !== "unconfirmed";
     if (status.state === "unconfirmed") status = withPatience(status);
     if (status.state !== "waiting") return status;

@@ -113,17 +113,22 @@ function movingControlPlane({ live, editor }: Omit<ClusterView, "edits">): Machi
   return counts && !isComplete(counts, controlPlaneSize(live.cluster) ?? counts.desired) ? counts : undefined;
 }
 
-/** What an unfinished update has left to the control plane. An upgrade may be waiting behind a change of its size. */
+/** An upgrade waits behind a change of the control plane's size. Up to 1.11 the first of these says so. */
+const UPGRADE_REASONS = ["ControlPlaneUpgradePending", "ClusterUpgrading"];
+
+/** What earlier updates have left to the control plane. */
 function resumedControlPlane(
   { cluster }: Live,
   { desired, existing, upToDate, available }: MachineCounts,
 ): CapiChange[] {
   const size = controlPlaneSize(cluster) ?? desired;
-  const rolls = upToDate < existing || cluster.status.topologyReconciled?.status === "False";
+  const upgrading = UPGRADE_REASONS.includes(cluster.status.topologyReconciled?.reason ?? "");
+  const hasOld = upToDate < existing;
+  // A roll has one machine more than its size.
   const left: [Outcome["effect"], number][] = [
-    ["rolls", rolls ? Math.max(existing, size) : 0],
-    ["deletes", rolls ? 0 : existing - size],
-    ["scales", rolls ? 0 : size - available],
+    ["rolls", hasOld || upgrading ? Math.max(existing, size) : 0],
+    ["deletes", existing - size - (hasOld ? 1 : 0)],
+    ["scales", size - (hasOld ? existing : available)],
   ];
   return left
     .filter(([, count]) => count > 0)
@@ -147,9 +152,9 @@ export function forecastCluster(changes: CapiChange[], view: Omit<ClusterView, "
   const merged = lines.map((line) => (exact && line !== exact && rolls.includes(line) ? { ...line, ...joined } : line));
   const moving = movingControlPlane(view);
   if (!moving) return merged;
-  const doubted = (line: CapiChange): CapiChange =>
-    line.pool === undefined && line.edit && movesMachines(line)
-      ? { ...line, unchecked: [...line.unchecked, "underWay"] }
-      : line;
-  return [...merged.map(doubted), ...(view.rerun ? resumedControlPlane(view.live, moving) : [])];
+  const moves = (line: CapiChange): boolean => line.pool === undefined && !!line.edit && movesMachines(line);
+  return [
+    ...merged.map((line): CapiChange => (moves(line) ? { ...line, unchecked: [...line.unchecked, "underWay"] } : line)),
+    ...(view.rerun || merged.some(moves) ? resumedControlPlane(view.live, moving) : []),
+  ];
 }

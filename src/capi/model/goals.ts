@@ -66,7 +66,7 @@ export function goalOf(write: Write, pools: string[]): Goal {
   const { changes, before, after } = write;
   const removed = [
     ...poolsIn(changes, "remove pool"),
-    ...changes.flatMap(({ action, effect, pool }) => (action === "resume" && effect === "deletes" ? [pool!] : [])),
+    ...changes.flatMap(({ action, effect, pool }) => (action === "resume" && effect === "deletes" ? (pool ?? []) : [])),
   ];
   return {
     waitFor: "workers",
