@@ -46,7 +46,9 @@ export function runSuites({ names, args }, start) {
       runs.push({ name, passed: code === 0, seconds: (Date.now() - started) / 1000, files });
     }
     console.log(report(runs));
-    const exact = !existsSync(env.PCDK_TALLIES) || start(["tsx", "test/preview-check/gate.ts"], env) === 0;
+    // Some suites, and a run of chosen files, make no generated step.
+    const hasSteps = existsSync(env.PCDK_TALLIES) || (names.includes("simulator") && args.length === 0);
+    const exact = !hasSteps || start(["tsx", "test/preview-check/gate.ts"], env) === 0;
     return exact && runs.every(({ passed }) => passed) ? 0 : 1;
   } finally {
     rmSync(folder, { recursive: true, force: true });

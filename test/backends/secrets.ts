@@ -15,7 +15,7 @@ function withSecret({ program, text: { path } }: Subject, secret: string): Progr
 const inClear = ({ last, state }: Stack) =>
   JSON.stringify([last, Object.values(state).map(({ outputs: { __state, ...outputs } }) => outputs)]);
 
-const SEEDS = Number(process.env.SECRET_SEEDS ?? seeds(2, 20));
+const SEEDS = Number(process.env.SECRET_SEEDS ?? seeds(4, 20));
 
 export function secrets(clause: Clause) {
   for (let seed = 1; seed <= SEEDS; seed++) {

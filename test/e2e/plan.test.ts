@@ -73,7 +73,7 @@ endToEnd(
     declare('exports.kubeconfig = pcd.getKubeconfig(new pcd.Cluster("dev", base));');
     await project.up();
     await api.send("DELETE", "clusters/dev");
-    while ((await api.get("clusters")).items.length > 0) await new Promise((resolve) => setTimeout(resolve, 50));
+    await api.gone();
     expect((await project.destroy("--run-program")).output).toContain("its kubeconfig leads nowhere");
     expect(await project.resources()).toEqual([]);
   },

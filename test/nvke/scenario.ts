@@ -1,4 +1,4 @@
-import { setTimeout } from "node:timers/promises";
+import { waitUntil } from "../rig/processes";
 import { startWiretap } from "../support/wiretap";
 import { holds } from "./plane";
 import { startNvke } from "./server";
@@ -32,7 +32,7 @@ export const dev = (inputs: object = {}, options: object = {}) => ({
 });
 
 export async function eventually(reached: () => unknown) {
-  while (!reached()) await setTimeout(10);
+  await waitUntil(String(reached), async () => reached());
 }
 
 /** The fake behind a wiretap. */

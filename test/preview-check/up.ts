@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { backOff } from "../rig/processes";
 import type { Program, Result } from "../support/stack";
 import type { Subject } from "./subject";
@@ -53,8 +54,11 @@ export class RunningUp {
 
   /** Makes time jump, so that the wait times out without a `timeouts` input in the program. */
   async timeOut(): Promise<void> {
-    // A wait that begins after a jump needs another.
-    for (const pause = backOff(100); !this.ended; await Promise.race([this.done, pause()]))
-      this.subject.stack.advance(DAY);
+    const { statuses } = this.result;
+    for (let said = -1; !this.ended; await Promise.race([this.done, sleep(1000)])) {
+      // A wait that begins after a jump needs another. Any other jump would cut short the reads that explain a timeout.
+      if (statuses.length > said) this.subject.stack.advance(DAY);
+      said = statuses.length;
+    }
   }
 }

@@ -97,7 +97,12 @@ export class FakeInfrastructure {
     const workload = { cluster: clusterOf(cluster), running: undefined as WorkloadCluster | undefined };
     this.workloads.set(cluster.metadata.uid, workload);
     if (cluster.spec.type !== "kubeadm") workload.running = onManagementCluster(this.api, this.client);
-    else void startKubeadmCluster().then((running) => ((workload.running = running), this.wake()));
+    else
+      startKubeadmCluster().then(
+        (running) => (this.state === "stopped" ? running.stop() : ((workload.running = running), this.wake())),
+        // That cluster's test fails, and the others go on.
+        (error) => console.error(`rig: ${error}`),
+      );
   }
 
   private async tearDown(uid: string): Promise<void> {

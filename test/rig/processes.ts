@@ -22,8 +22,8 @@ export async function freePorts(count: number): Promise<number[]> {
 }
 
 /** Ever longer pauses between two looks, since each costs the servers CPU that the awaited work needs. */
-export function backOff(first = 10): () => Promise<void> {
-  let pause = first;
+export function backOff(): () => Promise<void> {
+  let pause = 10;
   return () => sleep((pause = Math.min(pause * 2, 1500)));
 }
 

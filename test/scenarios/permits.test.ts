@@ -1,3 +1,4 @@
+import { TIMING } from "../../src/core/time";
 import { eventually, network } from "../contract/api";
 import { scaleOutside } from "../support/outside";
 import {
@@ -185,7 +186,7 @@ describe("its successor works", () => {
   for (const [kind, pool] of Object.entries({ fixed: 1, autoscaled: autoscale(1, 3) })) {
     onControllers(`the cluster's totals are proof enough for ${kind} pools`, async (s) => {
       s.tap.rules.push(hideDeployments);
-      s.stack.environment.timing = { changeToShow: 20_000 };
+      s.stack.environment.timing = { changeToShow: TIMING.changeToShow };
       await s.stack.up(sized({ old: pool }));
       await s.stack.up(sized({ next: pool }));
       expect(await s.platform.machines("dev")).toMatchObject([{ pool: "next", ready: true }]);
@@ -236,7 +237,7 @@ describe("its successor works", () => {
 
   onControllers("one NodePool shrinks only when another has grown", async (s) => {
     await s.stack.up(withNodePools({}, { a: 2, b: 0 }));
-    s.stack.environment.timing = { slotWait: 20_000 };
+    s.stack.environment.timing = { slotWait: TIMING.slotWait };
     await s.platform.holdMachines(true);
     const up = inFlight(s.stack.up(withNodePools({}, { a: 0, b: 2 })));
     await says(s.stack, 'the pool "b", which may take its place');
@@ -250,7 +251,7 @@ describe("its successor works", () => {
   for (const refreshes of [false, true]) {
     scenario(`also in the rerun of a killed \`up\`${refreshes ? ", after a refresh" : ""}`, async (s) => {
       await s.stack.up(withNodePools({}, { a: 2, b: 0 }));
-      s.stack.environment.timing = { slotWait: 20_000 };
+      s.stack.environment.timing = { slotWait: TIMING.slotWait };
       await s.platform.holdMachines(true);
       const start = async () => {
         const up = inFlight(s.stack.up(withNodePools({}, { a: 0, b: 2 })));

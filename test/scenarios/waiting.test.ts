@@ -1,6 +1,6 @@
 import { eventually, workerNode } from "../contract/api";
 import { waitUntil } from "../rig/processes";
-import { onRelease } from "../support/platform";
+import { onRelease, realServers } from "../support/platform";
 import {
   dev,
   hideDeployments,
@@ -25,9 +25,11 @@ const readyImages = async ({ platform }: Scenario) =>
 
 /** Once `up` has said `status`, a day passes, and `up` must still not take what it sees for done. */
 async function outlasts({ stack }: Scenario, program: Program, status: RegExp) {
-  // Only this patience may run out, and it does so with a warning.
-  stack.environment.timing = { rollToShow: 30 * 86_400_000, ...stack.environment.timing };
+  const { timing } = stack.environment;
+  // A roll that is never seen to begin ends the wait by design, with a warning.
+  stack.environment.timing = { ...timing, rollToShow: Infinity };
   await timeOutAt(stack, program, status);
+  stack.environment.timing = timing;
 }
 
 /** An `up` that says `status`, and returns without a warning once `release` has let the machines go on. */
@@ -88,7 +90,8 @@ onControllers("a stale watch of MachineDeployments cannot end a roll early", asy
   await s.api.settled(1);
   await s.platform.holdRollouts("dev", true);
   const stale = (request: Tapped) => isWatch(request) && request.path.endsWith("/machinedeployments");
-  s.tap.rules.push(first(stale, { relay: (from) => from.resume() }));
+  s.tap.rules.push(always(stale, { relay: (from) => from.resume() }));
+  if (!realServers) s.stack.environment.timing = { watchSilence: 4000 };
   await outlasts(s, newImage(), BEFORE_THE_ROLL);
   await endsAfter(s, newImage(), BEFORE_THE_ROLL, () => s.platform.holdRollouts("dev", false));
   expect(await readyImages(s)).toContain("ub24");
@@ -96,10 +99,15 @@ onControllers("a stale watch of MachineDeployments cannot end a roll early", asy
 
 scenario("a write that takes longer than an idle watch lives is still followed to its end", async (s) => {
   await s.stack.up(dev({ pools }));
-  s.stack.environment.timing = { watchLinger: 1 };
-  const watchesEnd = () =>
-    waitUntil("the watches have ended", async () => s.tap.requests.filter(isWatch).every(({ closed }) => closed));
-  s.tap.rules.push(first(isPatch, async () => void (await watchesEnd())));
+  s.tap.requests.length = 0;
+  s.stack.environment.timing = { watchLinger: 10_000 };
+  const watches = () => s.tap.requests.filter(isWatch);
+  async function outliveWatches() {
+    await waitUntil("both watches have begun", async () => watches().length >= 2);
+    s.stack.advance(10_001);
+    await waitUntil("they have ended", async () => watches().every(({ closed }) => closed));
+  }
+  s.tap.rules.push(first(isPatch, outliveWatches));
   await s.stack.up(dev({ pools: { a: { replicas: 2 } }, timeouts: { update: "2m" } }));
   expect(await readyImages(s)).toHaveLength(2);
 });
@@ -108,13 +116,12 @@ onControllers("an outage of MachineDeployments does not end a roll early", async
   await s.stack.up(dev({ pools }));
   await s.api.settled(1);
   await s.platform.holdRollouts("dev", true);
-  s.stack.environment.timing = { rollToShow: 300, longestRetry: 10 };
   const outage = always(({ path }) => path.includes("/machinedeployments"), { status: 503, body: "Unavailable" });
   s.tap.rules.push(
     always(isWatch, { status: 403 }),
     first(isPatch, () => void s.tap.rules.push(outage)),
   );
-  await outlasts(s, newImage(), /the roll has not begun|pool "a" is not ready|503/);
+  await timeOutAt(s.stack, newImage(), /the roll has not begun|pool "a" is not ready|503/);
   s.tap.rules.pop();
   await endsAfter(s, newImage(), BEFORE_THE_ROLL, () => s.platform.holdRollouts("dev", false));
   expect(await readyImages(s)).toContain("ub24");
