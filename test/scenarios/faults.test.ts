@@ -85,14 +85,18 @@ const withMachines = (program: Program): Program =>
     },
   }));
 
-async function lane(seed: number, quota: number) {
+const tally = { faults: 0, rounds: 0, killed: 0, failed: 0, adopted: 0 };
+
+/** Which request meets a fault depends on timing, so a short run goes on until an `up` has failed and one was killed. */
+const isEnough = () => tally.faults >= (Math.min(tally.killed, tally.failed) > 0 ? FAULTS : FAULTS + 400);
+
+async function lane(seed: number) {
   const scenario = await openScenario();
   const { stack, tap, api } = scenario;
   if (!realServers)
     stack.environment.timing = { poll: 40, watchEcho: 100, changeToShow: 50, rollToShow: 50, longestRetry: 100 };
   const random = randomFrom(seed);
   const writer = secondWriter(scenario);
-  const tally = { faults: 0, rounds: 0, killed: 0, failed: 0, adopted: 0 };
   const busy = new Set<Promise<void>>();
 
   const chaos: Rule = async ({ method, path }) => {
@@ -114,7 +118,7 @@ async function lane(seed: number, quota: number) {
   const liveClusters = async (): Promise<any[]> => (await api.get("clusters")).items;
 
   try {
-    for (; tally.faults < quota; tally.rounds++) {
+    for (; !isEnough(); tally.rounds++) {
       const uids = new Map((await liveClusters()).map(({ metadata }) => [metadata.name, metadata.uid]));
       let program = anyProgram();
       tap.rules = [chaos];
@@ -159,7 +163,6 @@ async function lane(seed: number, quota: number) {
       }
       expect(Object.values((await stack.refresh()).steps)).toEqual(clusters.map(() => "same"));
     }
-    return tally;
   } finally {
     await scenario.close();
   }
@@ -168,15 +171,9 @@ async function lane(seed: number, quota: number) {
 test(
   `after each of ${FAULTS} injected faults, one clean up converges and nothing is lost`,
   async () => {
-    const tallies = await Promise.all(
-      [...Array(LANES).keys()].map((index) => lane(SEED * LANES + index, FAULTS / LANES)),
-    );
-    const total = (key: keyof (typeof tallies)[0]) => tallies.reduce((sum, tally) => sum + tally[key], 0);
-    expect(Math.min(total("killed"), total("failed"))).toBeGreaterThan(0);
-    if (process.env.FAULTS)
-      console.log(
-        (["faults", "rounds", "failed", "killed", "adopted"] as const).map((key) => `${total(key)} ${key}`).join(", "),
-      );
+    await Promise.all([...Array(LANES).keys()].map((index) => lane(SEED * LANES + index)));
+    expect(Math.min(tally.killed, tally.failed)).toBeGreaterThan(0);
+    if (process.env.FAULTS) console.log(tally);
   },
   Math.max(1_200_000, FAULTS * 6_000),
 );
