@@ -1,4 +1,5 @@
-import { type Evidence, falsehoods, type Line } from "./oracle";
+import { type Evidence, falsehoods, type Line, withControlPlane } from "./oracle";
+import { CONTROL_PLANE } from "./subject";
 
 /** "a1 a2? b1" is three machines of the pools a and b, of which a2 is not ready. */
 const historyOf = (...moments: string[]) =>
@@ -65,4 +66,17 @@ test.each<[string, Parameters<typeof judge>]>([
   ['says "at least" and names no reason', [[line("rolls", { count: 1, atLeast: true })], roll]],
 ])("the oracle finds: %s", (finding, evidence) => {
   expect(judge(...evidence)).toContain(finding);
+});
+
+test("a counted line of the cluster is held to the control plane's machines, and to no pool's", () => {
+  const lines = [line("rolls", { count: 2 }, { pool: undefined })];
+  const found = (history: Evidence["history"]) =>
+    falsehoods(withControlPlane({ lines, history, finished: true, exempt: [], dropped: [], ordered: [] }));
+  expect(found(roll.map((machines) => machines.map((each) => ({ ...each, pool: CONTROL_PLANE }))))).toEqual([]);
+  expect(found(roll)).toEqual(
+    expect.arrayContaining([
+      "pool a: 2 deleted, but the preview said 0",
+      "pool (control plane): 0 deleted, but the preview said 2",
+    ]),
+  );
 });

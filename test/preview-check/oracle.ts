@@ -122,17 +122,16 @@ function* malformed(line: Line) {
 }
 
 /**
- * Where the class was read, each pool has lines of its own, so the cluster's are about its control plane. The lines of
+ * A line of the cluster that has a count is about its control plane, since pools have lines of their own. The lines of
  * a cluster that is created or replaced say that they count workers only.
  */
-export function withControlPlane(evidence: Evidence, classWasRead: boolean): Evidence {
+export function withControlPlane(evidence: Evidence): Evidence {
   const { lines, history } = evidence;
   const isWhole = ({ pool, action, effect }: Line) => !pool && (action === "create" || effect === "replaces");
   const workers = history.map((machines) => machines.filter(({ pool }) => pool !== CONTROL_PLANE));
   if (lines.some(isWhole)) return { ...evidence, history: workers };
-  return classWasRead
-    ? { ...evidence, lines: lines.map((line) => ({ ...line, pool: line.pool ?? CONTROL_PLANE })) }
-    : evidence;
+  const isCounted = ({ pool, machines }: Line) => pool === undefined && machines?.count !== undefined;
+  return { ...evidence, lines: lines.map((line) => (isCounted(line) ? { ...line, pool: CONTROL_PLANE } : line)) };
 }
 
 /** Every way in which the preview was false. */

@@ -125,7 +125,7 @@ export class Sequence {
     const dropped = poolsWhere("delete").filter((pool) => !isKept(pool));
     const ordered = subject.growsFirst ? this.updatedTogether(preview, lines) : [];
     const evidence = { lines, history: this.history, finished: !error, exempt, dropped, ordered };
-    const broken = falsehoods(subject.hasControlPlane ? withControlPlane(evidence, informed) : evidence);
+    const broken = falsehoods(subject.hasControlPlane ? withControlPlane(evidence) : evidence);
 
     // Pulumi previews the deletion of a resource without asking the provider.
     const unchecked = (mayDiffer && !informed) || (suspended && Object.values(preview.steps).includes("delete"));

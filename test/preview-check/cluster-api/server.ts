@@ -99,6 +99,8 @@ function busyControlPlane(controlPlane: any, machines: any[], held: boolean): st
   const { spec, status = {} } = controlPlane;
   const ready = describe(machines).filter(({ ready }) => ready).length;
   if (isDeleting(controlPlane) || machines.some(isDeleting)) return "is deleting";
+  // Until its first machine has booted it can do nothing, and fails on any new spec.
+  if (held && machines.length > 0 && !status.initialization?.controlPlaneInitialized && ready === 0) return undefined;
   if (!isObserved(controlPlane)) return "has not seen its spec";
   if (status.replicas !== machines.length || status.availableReplicas !== ready) return "has stale counts";
   if (held && ready < machines.length) return undefined;
