@@ -32,7 +32,7 @@ export const PHASES = {
 };
 
 /** These run only when they are named, each for its `reason`. */
-export const NAMED = {
+const NAMED = {
   openstack: {
     tests: ["openstack/(preflight|keystone-logins)"],
     tools: ["openstack"],

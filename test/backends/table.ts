@@ -8,7 +8,7 @@ import { secrets } from "./secrets";
 import type { Subject } from "./subject";
 
 /** Every backend, and how to reach a server for it. */
-export const BACKENDS: Record<string, () => Promise<Subject>> = {
+const BACKENDS: Record<string, () => Promise<Subject>> = {
   "PCD-K": async () => (await import("./pcd")).open(),
   "Cluster API": async () => (await import("./capi")).open(),
   HyperShift: async () => (await import("./hypershift")).open(),

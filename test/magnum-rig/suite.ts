@@ -9,7 +9,7 @@ export type { Driver };
 export const HELM: Driver[] = ["helm", "real helm"];
 
 /** The suite that has a driver, and also its server. The real driver needs all of OpenStack. */
-export const suiteOf = (driver: Driver) => (driver === "real helm" ? "magnum-helm" : "magnum");
+const suiteOf = (driver: Driver) => (driver === "real helm" ? "magnum-helm" : "magnum");
 
 /** Opens tenants on servers that start once for the whole run. */
 export function useMagnum(driver: Driver = "vexxhost") {

@@ -85,12 +85,17 @@ export async function awaitGoal(
   let revisedAt: number | undefined;
   let doneSince: number | undefined;
 
+  /** Keeps the wait going until a roll has had time to show in the counts, from `since` on. */
+  function confirming(since: number): Readiness | undefined {
+    const recheckIn = since + timing.changeToShow - clock.now();
+    return recheckIn > 0 ? { state: "waiting", awaited: "the roll is not confirmed", recheckIn } : undefined;
+  }
+
   /** What is left to say when the counts look finished, and some pool's rollout was never seen. */
   function unseenRollout(): Readiness | Unconfirmed {
     if (!haveNewRevisions(notBegun, live)) return unconfirmed("roll");
     // The revision is written just before the counts.
-    const recheckIn = (revisedAt ??= clock.now()) + timing.changeToShow - clock.now();
-    return recheckIn > 0 ? { state: "waiting", awaited: "the roll is not confirmed", recheckIn } : { state: "ready" };
+    return confirming((revisedAt ??= clock.now())) ?? { state: "ready" };
   }
 
   /**
@@ -99,8 +104,7 @@ export async function awaitGoal(
    */
   function lastRollInTotals(): Readiness | undefined {
     if (!goal.roll || goal.waitFor !== "workers" || deploymentsOf(live).size > 0) return undefined;
-    const recheckIn = (doneSince ??= clock.now()) + timing.changeToShow - clock.now();
-    return recheckIn > 0 ? { state: "waiting", awaited: "the roll is not confirmed", recheckIn } : undefined;
+    return confirming((doneSince ??= clock.now()));
   }
 
   /** Gives the server time to show that the change began, then gives up on a proof. */
