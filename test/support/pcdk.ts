@@ -1,7 +1,7 @@
 import { Readable } from "node:stream";
 import { run } from "../../src/cli/run";
 import type { Environment } from "../../src/core/session";
-import { FAST, type Stack } from "./stack";
+import { DEFAULT_TIMING, type Stack } from "./stack";
 
 /** Runs a command line in process. `outcome` fills while it runs, and `stop` closes its output. */
 export function startPcdk(
@@ -78,7 +78,7 @@ export function declaredBy(typescript: string): Record<string, { kind: string; i
 
 /** Runs `pcdk doctor --json`, and names the checks of each status. */
 export async function diagnose(env: Record<string, string>, ...args: string[]) {
-  const timing = { ...FAST, preflight: 120_000 };
+  const timing = { ...DEFAULT_TIMING, preflight: 120_000 };
   const { code, stdout } = await pcdk(["doctor", "--json", ...args], { env, environment: { timing } });
   const { checks } = JSON.parse(stdout);
   const named = (status: string) => checks.flatMap((check: any) => (check.status === status ? check.name : []));

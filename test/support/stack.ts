@@ -46,7 +46,7 @@ export interface Result {
 
 const emptyResult = (): Result => ({ steps: {}, lines: [], changes: [], records: [], warnings: [], statuses: [] });
 
-/** For simulators and fakes. Real controllers get the timings that the package ships with. */
+/** For simulators and fakes. */
 export const FAST = {
   firstRetry: 5,
   poll: 80,
@@ -55,6 +55,9 @@ export const FAST = {
   rollToShow: 20_000,
   slotWait: 200,
 };
+
+/** Real controllers get the timings that the package ships with. */
+export const DEFAULT_TIMING = realServers ? {} : FAST;
 
 /**
  * Calls the provider in process as Pulumi's engine does, each command in a new run. The end-to-end tests hold the
@@ -132,7 +135,7 @@ export class Stack {
         if (over.signal.aborted) await forever;
       },
     };
-    const timing = { ...(!realServers && FAST), ...this.environment.timing };
+    const timing = { ...DEFAULT_TIMING, ...this.environment.timing };
     const env = { PCDK_PLAN: "json", ...this.environment.env };
     const declared: Declared[] = [];
     const log: Log = async (level, urn, message) => {
