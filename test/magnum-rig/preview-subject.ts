@@ -4,8 +4,6 @@ import type { Draft, OpenSubject } from "../preview-check/subject";
 import { type Driver, useMagnum } from "./suite";
 import { dev } from "./tenant";
 
-/** The conductor acts after Magnum's answer, so one quiet look proves nothing. */
-const QUIET_POLLS = 3;
 const SIZES = [0, 1, 2, 3, 4];
 
 type Edit = (inputs: any, random: Random, name: string) => unknown;
@@ -109,18 +107,14 @@ export const magnumSubject =
       livePools: async () => Object.keys(await sizes()),
       async settle() {
         await addTemplates(Number(versions.at(-1).clusterTemplate.split(".")[1]));
-        for (let quiet = 0; quiet < QUIET_POLLS; quiet++) {
-          const before = reported;
-          // Magnum answers 400 while a new cluster has no groups.
-          const busy = await clusters().then(
-            (all) => all.some(({ status }) => status.endsWith("IN_PROGRESS")),
-            () => true,
-          );
+        await tenant.until(async () => {
+          if (!(await tenant.isConductorIdle())) return false;
+          await follow();
+          if ((await clusters()).some(({ status }) => status.endsWith("IN_PROGRESS"))) return held && booting;
           // The check makes time jump, after which the provider takes any health for current.
-          const lagging = !busy && !(await tenant.isHealthCurrent());
-          await Promise.all([follow(), sleep(100)]);
-          if (reported !== before || lagging || (busy && !(held && booting))) quiet = -1;
-        }
+          return tenant.isHealthCurrent();
+        });
+        await follow();
       },
       holdMachines: (on) => tenant.holdMachines((held = on)),
       async interfere(random) {

@@ -19,6 +19,7 @@ from magnum.common import service
 
 service.prepare_service(["magnum", "--config-file", str(options.folder / "magnum.conf")])
 
+import pending_writes
 from magnum.api import app
 from magnum.common import rpc_service
 from magnum.conf import CONF
@@ -52,4 +53,4 @@ class Server(ThreadingMixIn, WSGIServer):
     request_queue_size = 128
 
 
-make_server("127.0.0.1", options.port, app.load_app(), Server).serve_forever()
+make_server("127.0.0.1", options.port, pending_writes.counting(app.load_app()), Server).serve_forever()

@@ -37,6 +37,7 @@ service.prepare_service(["magnum", "--config-file", str(folder / "magnum.conf")]
 import functools
 
 import fake_driver
+import pending_writes
 from magnum import objects
 from magnum.api import app
 from magnum.common import keystone, rpc_service
@@ -70,4 +71,4 @@ handlers = [importlib.import_module(f"magnum.conductor.handlers.{name}").Handler
 conductor = rpc_service.Service.create(CONF.conductor.topic, CONF.host, handlers, binary="magnum-conductor")
 conductor.create_periodic_tasks()
 conductor.start()
-eventlet.wsgi.server(eventlet.listen(("127.0.0.1", options.port)), app.load_app())
+eventlet.wsgi.server(eventlet.listen(("127.0.0.1", options.port)), pending_writes.counting(app.load_app()))

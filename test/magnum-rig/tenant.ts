@@ -105,6 +105,8 @@ export async function openTenant(rig: MagnumRig, driver: Driver) {
     bootFromVolume: turn("bootFromVolume"),
     race: (race: Settings["race"]) => below("settings", { race }),
     breakMachines: (pool: string) => below("break", { pool }),
+    /** Whether the conductor has acted on every write that Magnum took. */
+    isConductorIdle: async () => (await (await fetch(new URL("/pending", rig.magnum))).json()) === 0,
     /** Whether Magnum's health says what the machines are now. */
     async isHealthCurrent() {
       if (!isReal) return (await below("unpolled")).length === 0;
