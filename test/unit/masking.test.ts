@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { change, type FieldChange } from "../../src/core/plan/change";
 import { maskChange } from "../../src/core/plan/mask";
 import { formatRecord, parseRecord, recordOf } from "../../src/core/plan/record";
@@ -76,6 +77,29 @@ test.each([
   ["with its white space folded", "a&b<> 12345"],
 ])("a secret is masked %s", (_how, quoted) => {
   expect(redact(`Unsupported value: "${quoted}"`, ["a&b<>\u2028\n  12345"])).toBe('Unsupported value: "[secret]"');
+});
+
+test("a secret is masked whichever characters are escaped, and however often", () => {
+  const character = fc.constantFrom(...`nux0"'\\<>&/é \n\t`);
+  const escapes = fc.array(fc.subarray([..."<>&/é'\n"]), { minLength: 1, maxLength: 3 });
+  const coded = (each) => `\\u${each.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  const quote = (text, chosen) =>
+    [...text].map((each) => (chosen.includes(each) ? coded(each) : JSON.stringify(each).slice(1, -1))).join("");
+  fc.assert(
+    fc.property(fc.string({ unit: character }), escapes, (middle, rounds) => {
+      const secret = `zqx1${middle}-zqx2`;
+      expect(redact(`bad ${rounds.reduce(quote, secret)} here`, [secret])).toBe("bad [secret] here");
+    }),
+    { seed: 1, numRuns: 500 },
+  );
+});
+
+test.each([
+  ["after a backslash", String.raw`CORP\\nancy\"s-key`, 'nancy"s-key', String.raw`CORP\\[secret]`],
+  ["that is short, after an escape", String.raw`bad:\nabc`, "abc", String.raw`bad:\n[secret]`],
+  ["cut within an escape", String.raw`password1\u00...`, "password1<2", String.raw`[secret]\u00...`],
+])("a secret %s is masked", (_where, quoted, secret, expected) => {
+  expect(redact(quoted, [secret])).toBe(expected);
 });
 
 test("a record is one line that neither Pulumi nor a CI runner acts on, and reads back as it was", () => {
