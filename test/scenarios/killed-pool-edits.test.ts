@@ -1,7 +1,7 @@
 import { pools as poolsPath } from "../contract/api";
-import { dev, isPatch, isPost, onControllers, type Scenario, scenario } from "../support/scenario";
-import { failure, type Program } from "../support/stack";
-import { always, type Tapped } from "../support/wiretap";
+import { killedUp } from "../support/killed-up";
+import { dev, isPatch, isPost, onControllers, scenario } from "../support/scenario";
+import type { Program } from "../support/stack";
 
 const ZONE = "node.cluster.x-k8s.io/zone";
 const PROGRAMS: Record<string, (pool: object) => Program> = {
@@ -11,13 +11,6 @@ const PROGRAMS: Record<string, (pool: object) => Program> = {
     a: { kind: "pcd:NodePool", inputs: (ids) => ({ cluster: ids.dev, replicas: 0, ...pool }) },
   }),
 };
-
-/** An `up` that is killed once the server has accepted such a write. A controller's write can fail a guard before. */
-async function killedUp({ stack, tap }: Scenario, program: Program, isWrite: (request: Tapped) => boolean) {
-  tap.rules.push(always(isWrite, { relay: (from, to) => (from.statusCode! < 300 ? stack.kill() : from.pipe(to)) }));
-  expect(await failure(stack.up(program))).toBe("killed");
-  tap.rules.pop();
-}
 
 for (const [what, program] of Object.entries(PROGRAMS)) {
   onControllers(`what a killed up added to ${what} is named and removed, and another writer's stays`, async (world) => {

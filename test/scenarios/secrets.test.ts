@@ -1,12 +1,13 @@
 import { rmSync } from "node:fs";
 import { manifest } from "../contract/api";
+import { killedUp } from "../support/killed-up";
 import { exportOf, pcdk } from "../support/pcdk";
 import { scratchFolder } from "../support/project";
 import { dev, inFlight, isPatch, type Scenario, scenario } from "../support/scenario";
 import { kubeconfigIn } from "../support/scenario-kubeconfig";
 import { openSimulated } from "../support/simulated";
 import { failure, Stack } from "../support/stack";
-import { always, first } from "../support/wiretap";
+import { always } from "../support/wiretap";
 
 /** All that a command printed, and all of the state that Pulumi would not encrypt. */
 const inClear = ({ last, state }: Stack) =>
@@ -120,12 +121,11 @@ simulated("a cluster's secret is masked for its NodePools, of any stack, and in 
 });
 
 scenario("an item that a killed update added to a plain list is neither shown nor saved in plain", async (world) => {
-  const { stack, tap } = world;
+  const { stack } = world;
   const users = (...more: object[]) => ({ variables: { extraSettings: { users: [{ name: "ops" }, ...more] } } });
   await stack.up(dev(users()));
-  tap.rules.push(first(isPatch, { relay: () => stack.kill() }));
   const secrets = [["variables", "extraSettings", "users", 1, "password"]];
-  await failure(stack.up(dev(users({ password: "marker" }), { secrets })));
+  await killedUp(world, dev(users({ password: "marker" }), { secrets }), isPatch);
   const { stdout: drift } = await pcdk(["drift", "--json"], { env: world.env, input: exportOf(stack) });
   expect(drift).toContain("variables.extraSettings");
   await stack.refresh();
