@@ -1,9 +1,10 @@
 import { scenario } from "./management-cluster";
-import { failure } from "../support/stack";
-import { first } from "../support/wiretap";
+import { approve } from "../support/approval";
+import { killedUp } from "../support/killed-up";
+import { isWrite } from "../support/wiretap";
 
 scenario("what a killed up added to a NodePool is named and removed, and another writer's stays", async (space) => {
-  const { stack, program, tap } = space;
+  const { stack, program } = space;
   const before = program({}, { replicas: 0 });
   await stack.up(before);
   await space.patch("nodepools/workers", { spec: { nodeLabels: { theirs: "x" } } });
@@ -12,9 +13,7 @@ scenario("what a killed up added to a NodePool is named and removed, and another
     taints: [{ key: "evict", effect: "NoExecute" }],
     metadata: { annotations: { note: "n" } },
   };
-  const isIt = ({ body, query }: any) => !query.dryRun && JSON.stringify(body ?? "").includes("evict");
-  tap.rules.push(first(isIt, { relay: () => stack.kill() }));
-  expect(await failure(stack.up(program({}, { replicas: 0, ...added })))).toBe("killed");
+  await killedUp(space, program({}, { replicas: 0, ...added }), isWrite);
 
   await stack.refresh();
   const lines = (await stack.up(before)).lines.join("\n");
@@ -22,4 +21,13 @@ scenario("what a killed up added to a NodePool is named and removed, and another
   const { spec, metadata } = await space.pool();
   expect([spec.nodeLabels, spec.taints, metadata.annotations.note]).toEqual([{ theirs: "x" }, undefined, undefined]);
   expect((await stack.refresh()).steps).toEqual({ dev: "same", workers: "same" });
+});
+
+scenario("a killed create is taken up with an edit, under the review of that edit", async (space) => {
+  const { stack, program } = space;
+  await killedUp(space, program(), isWrite);
+  const edited = program({ sshKey: { name: "other" } });
+  await approve(stack, edited);
+  const { lines } = await stack.up(edited);
+  expect(lines).toContainEqual(expect.stringMatching(/sshKey.name .* -> other: reconfigures the control plane$/));
 });

@@ -87,8 +87,8 @@ async function planOnline<Spec extends Named<CommonSpec>, Live>(
   const { uid, firstUid = uid, owner } = backend.identify(live, context);
   const forced = replacement ? undefined : replacementWithoutDiff(call, remote, live);
   const takeOver = async (found: Live): Promise<Change[]> => {
-    const { changes, ...terms } = takeover(call, found);
-    if (preview) await preflight(call, remote, found, changes, { preview });
+    const { changes, ...terms } = await takeover(call, remote, found);
+    if (preview) await preflight(call, remote, terms.live, changes, { preview });
     return [adoption(call, terms), ...changes];
   };
   // Once the object is deleted, a create could not adopt it by its uid. So that is no rehearsal.

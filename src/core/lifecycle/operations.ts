@@ -181,14 +181,14 @@ export async function create<Spec extends Named<CommonSpec>, Live>(
   const pending = { ...owner, pending: true };
   run.noteClaim(owner.claim);
   const { created, live: found } = await createOrFind(call, remote, pending);
-  const terms = created ? undefined : takeover(call, found);
+  const terms = created ? undefined : await takeover(call, remote, found);
   if (terms) {
-    await announceTakeover(call, [adoption(call, terms), ...terms.changes], found);
-    await preflight(call, remote, found, terms.changes, { preview: false });
+    await announceTakeover(call, [adoption(call, terms), ...terms.changes], terms.live);
+    await preflight(call, remote, terms.live, terms.changes, { preview: false });
   }
   const { id, uid: liveUid, firstUid: uid = liveUid } = backend.identify(found, context);
-  const live =
-    (terms && (await remote.setOwner?.(found, { ...pending, uid }, terms.adopting ? spec : undefined))) ?? found;
+  const taken = terms && (await remote.setOwner?.(terms.live, { ...pending, uid }, terms.adopting ? spec : undefined));
+  const live = taken ?? terms?.live ?? found;
   // An API may need further calls for what its create does not take.
   const remaining = (): Change[] => {
     const olds = backend.observe(live, spec);

@@ -112,11 +112,13 @@ export function refuseMissingAdoptee({ adopt }: CommonSpec): void {
   );
 }
 
-/** A create has met an existing object. Says on what terms it may have it, or refuses. */
-export function takeover<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  live: Live,
-): { adopting: boolean; changes: Change[]; warnings: string[] } {
+interface Terms {
+  adopting: boolean;
+  changes: Change[];
+  warnings: string[];
+}
+
+function termsFor<Spec extends Named<CommonSpec>, Live>(call: ProviderCall<Spec, Live>, live: Live): Terms {
   const { backend, spec, context } = call;
   const { uid, firstUid = uid, owner, deleting, otherManagers = [] } = backend.identify(live, context);
   if (deleting) throw new Refusal("one of this name is still being deleted. Run `pulumi up` again when it is gone.");
@@ -145,4 +147,14 @@ export function takeover<Spec extends Named<CommonSpec>, Live>(
       differing.map((change) => `  ${call.subjectOf(change)}\n`).join("") +
       "Make the program match, adopt, and change it afterwards.",
   );
+}
+
+/** A create has met an existing object. Says on what terms it may have it, or refuses. */
+export async function takeover<Spec extends Named<CommonSpec>, Live>(
+  call: ProviderCall<Spec, Live>,
+  remote: Remote<Spec, Live>,
+  found: Live,
+): Promise<Terms & { live: Live }> {
+  const live = (await remote.prepare?.(found, termsFor(call, found).changes)) ?? found;
+  return { ...termsFor(call, live), live };
 }
