@@ -191,6 +191,25 @@ for (const hidden of [false, true]) {
   );
 }
 
+for (const hidden of [false, true]) {
+  scenario(
+    `after a failure, a pool goes as its preview said${hidden ? ", with pools hidden" : ""}`,
+    async ({ stack, platform, pools, tap }) => {
+      if (hidden) tap.rules.push(hideDeployments);
+      await stack.up(dev({ pools: { blue: one, empty: { replicas: 0 } } }));
+      await platform.holdMachines(true);
+      await failure(
+        stack.up(dev({ pools: { blue: { replicas: 2 }, empty: { replicas: 0 } }, timeouts: { update: "1s" } })),
+      );
+      await platform.holdMachines(false);
+      const next = dev({ pools: { empty: { replicas: 0 } } });
+      await stack.preview(next);
+      await stack.up(next);
+      expect(Object.keys(await pools())).toEqual(["empty"]);
+    },
+  );
+}
+
 onControllers(
   "an adopted pool that inherits the default is pinned when the default moves away from it",
   async ({ stack, api, platform }) => {

@@ -89,6 +89,15 @@ onNvke("an old pool goes only once the new one is ready, also on a rerun", async
   expect([readyAtDelete, plane.pools.map(({ name }) => name)]).toEqual([2, ["green"]]);
 });
 
+onNvke("the last machines can go after a failure, although an empty pool stays", async ({ plane }, stack) => {
+  await stack.up(pools({ a: pool(1), empty: pool(0) }));
+  plane.held = true;
+  await timeOutAt(stack, pools({ a: pool(2), empty: pool(0) }), /pool "a"/);
+  plane.held = false;
+  await stack.up(pools({ empty: pool(0) }));
+  expect(plane.pools.map(({ name }) => name)).toEqual(["empty"]);
+});
+
 for (const [action, survivor] of [
   ["rerun", "green"],
   ["reverted", "blue"],
