@@ -7,9 +7,18 @@ const DISTINCTIVE_LENGTH = 8;
 const CUT_LENGTH = 200;
 
 /** One character, with its escape at any depth of quoting. */
-const CHARACTER = /\\+(u[\da-fA-F]{4}|x[\da-fA-F]{2}|[^\\]?)|[^\\]/g;
-const CONTROLS: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
-const ESCAPE_OR_SPACE = /\\|[^\S ]| {2}/;
+const CHARACTER = /\\+(u[\da-fA-F]{4}|U000[\da-fA-F]{5}|x[\da-fA-F]{2}|[^\\]?)|[^\\]/g;
+/** What is left of each character's escape without its backslashes. */
+const LETTERS: Record<string, string> = {
+  "\\": "",
+  "\x07": "a",
+  "\b": "b",
+  "\f": "f",
+  "\n": "n",
+  "\r": "r",
+  "\t": "t",
+  "\v": "v",
+};
 
 /** A text, and where each of its positions is in the text that it was made from. */
 interface Reading {
@@ -19,18 +28,16 @@ interface Reading {
 
 const asItIs = (text: string): Reading => ({ text, origin: (position) => position });
 
-/** Encoders differ in what they escape. So both a secret and a text are read without backslashes or runs of space. */
+/** Encoders differ in what they escape, and how often. Without backslashes, and with codes decoded, all read the same. */
 function unescaped(original: string): Reading {
-  const characters: string[] = [];
+  let text = "";
   const origins: number[] = [];
   for (const { 0: whole, 1: escape = whole, index } of original.matchAll(CHARACTER)) {
-    const coded = escape.length > 1 ? String.fromCharCode(parseInt(escape.slice(1), 16)) : escape;
-    const character = ((escape !== whole && CONTROLS[escape]) || coded).replace(/\s/, " ");
-    if (character === "" || character === "\\" || (character === " " && characters.at(-1) === " ")) continue;
-    characters.push(character);
-    origins.push(index);
+    const character = escape.length > 1 ? String.fromCodePoint(parseInt(escape.slice(1), 16)) : escape;
+    text += LETTERS[character] ?? character;
+    while (origins.length < text.length) origins.push(index);
   }
-  return { text: characters.join(""), origin: (position) => origins[position] ?? original.length };
+  return { text, origin: (position) => origins[position] ?? original.length };
 }
 
 /** Each line of a secret, and the value in a line such as `--token=x` or `token: x`. A server may quote one alone. */
@@ -45,17 +52,16 @@ export function formsOf(secret: string): string[] {
   const bytes = Buffer.from(secret);
   const encoded =
     secret.length >= DISTINCTIVE_LENGTH ? [bytes.toString("base64"), encodeURIComponent(bytes.toString())] : [];
-  // The first two are for a text in which a backslash before the secret would make an escape of its first letter.
-  const written = [secret, secret.trim(), ...partsOf(secret)].flatMap((text) =>
-    [text, JSON.stringify(text).slice(1, -1)].concat(ESCAPE_OR_SPACE.test(text) ? unescaped(text).text.trim() : []),
-  );
+  const texts = [secret, secret.trim(), secret.trim().replace(/\s+/g, " "), ...partsOf(secret)];
+  const written = [...new Set(texts)].filter((text) => text.trim()).flatMap((text) => [text, unescaped(text).text]);
   return [...new Set([...written, ...encoded])].filter((form) => form.trim() !== "");
 }
 
 type Span = [start: number, end: number];
 
-const isWholeWord = (text: string, start: number, end: number): boolean =>
-  !/\w/.test((text[start - 1] ?? "") + (text[end] ?? ""));
+/** An escape such as `\n` before a word is no part of it. */
+const isWholeWord = (text: string, [start, end]: Span): boolean =>
+  /(^|\W|\\[nrt])$/.test(text.slice(Math.max(0, start - 2), start)) && !/\w/.test(text[end] ?? "");
 
 /** The cut may go through an escape. */
 function isCutAt(text: string, end: number): boolean {
@@ -70,16 +76,15 @@ function spansOf(original: string, { text, origin }: Reading, form: string): Spa
   for (let start = text.indexOf(head); start >= 0; start = text.indexOf(head, start + 1)) {
     let end = start + head.length;
     while (end - start < form.length && text[end] === form[end - start]) end++;
-    if (form.length < DISTINCTIVE_LENGTH && !isWholeWord(text, start, end)) continue;
     if (end - start === form.length || isCutAt(original, origin(end))) spans.push([origin(start), origin(end)]);
   }
-  return spans;
+  return form.length < DISTINCTIVE_LENGTH ? spans.filter((span) => isWholeWord(original, span)) : spans;
 }
 
 /** All forms are sought in the text as it came, so that masking one secret cannot hide another that overlaps it. */
 export function maskForms(text: string, forms: string[]): string {
   if (forms.length === 0) return text;
-  const readings = [asItIs(text), ...(ESCAPE_OR_SPACE.test(text) ? [unescaped(text)] : [])];
+  const readings = [asItIs(text), ...(text.includes("\\") ? [unescaped(text)] : [])];
   const spans = readings.flatMap((reading) => forms.flatMap((form) => spansOf(text, reading, form)));
   if (spans.length === 0) return text;
   const masks = spansOf(text, asItIs(text), MASK);

@@ -95,7 +95,9 @@ test("a secret is masked whichever characters are escaped, and however often", (
 });
 
 test.each([
-  ["after a backslash", String.raw`CORP\\nancy\"s-key`, 'nancy"s-key', String.raw`CORP\\[secret]`],
+  ["after a backslash", String.raw`CORP\\nancy\u0026s-key`, "nancy&s-key", "CORP[secret]"],
+  ["that ends like an escape", String.raw`a: ab\\\\t`, String.raw`ab\t`, "a: [secret]"],
+  ["with a long code", String.raw`bad pw\U0001f600secret!`, "pw😀secret", "bad [secret]!"],
   ["that is short, after an escape", String.raw`bad:\nabc`, "abc", String.raw`bad:\n[secret]`],
   ["cut within an escape", String.raw`password1\u00...`, "password1<2", String.raw`[secret]\u00...`],
 ])("a secret %s is masked", (_where, quoted, secret, expected) => {
