@@ -31,7 +31,7 @@ export class Sequence {
   private last: "passed" | "failed" | "killed" | "refused" = "passed";
   /** What has happened since the last refresh that state does not know. */
   private unseen = { pools: new Set<string>(), drift: false, kill: false };
-  /** The resources whose create was killed. They are not in state, so no refresh finds what they made. */
+  /** Pools that have machines, of resources that are not in state, as after a killed create. No refresh finds them. */
   private unrecorded: string[] = [];
 
   constructor(
@@ -119,7 +119,7 @@ export class Sequence {
     const exempt = [
       ...disturbed,
       // Offline, only what state knew can be true.
-      ...(offline ? [...stalePools, ...this.unrecorded.flatMap((name) => [...(this.poolsOf.get(name) ?? [])])] : []),
+      ...(offline ? [...stalePools, ...this.unrecorded] : []),
       ...(offline && staleState ? [...this.history.flat(), ...lines].flatMap(({ pool }) => pool ?? []) : []),
       // A killed run began this. A resource without a change asks the server nothing, so it cannot know.
       ...inFlight.filter((pool) => unseen.kill && !poolsWhere("create", "update", "replace").includes(pool)),
@@ -138,8 +138,9 @@ export class Sequence {
     if (!error && !suspended && !unseen.drift && !unseen.kill) broken.push(...(await this.leftOver(draft.program)));
     this.last = !error ? "passed" : error === "killed" ? "killed" : "failed";
     if (error === "killed") unseen.kill = true;
-    const begun = [...this.unrecorded, ...(error === "killed" ? Object.keys(draft.program) : [])];
-    this.unrecorded = begun.filter((name) => !Object.hasOwn(subject.stack.state, name));
+    this.unrecorded = Object.entries(draft.pools)
+      .flatMap(([resource, pools]) => (Object.hasOwn(subject.stack.state, resource) ? [] : pools))
+      .filter((name) => this.machines.some(({ pool }) => pool === name));
     if (!error) await this.hold(false);
     if (error && (draft.mayBeRefused || needsTwoSteps(error)) && !struck) this.draft = subject.revert();
     return broken;

@@ -68,7 +68,7 @@ export class Permits<Spec extends Named<CommonSpec>, Live> {
 
   readonly authorize: Reconciliation<Spec, Live>["authorize"] = (changes, pools, more = []) => {
     const going = shrinking(this.linesOf(this.basis.changes)).map(({ pool }) => pool);
-    // An empty pool that this plan does not add was not meant to take another's place.
+    // A pool that may be empty, and that this plan does not add, was not meant to take another's place.
     const awaited = more.filter((pool) => own(this.sizes, pool)?.min !== 0);
     const names = [...grownBy(this.basis.changes), ...awaited].filter((pool) => !going.includes(pool));
     const readyIn = (pool: string): number | undefined =>
