@@ -7,7 +7,6 @@ import os
 import sqlite3
 import sys
 from pathlib import Path
-from socketserver import ThreadingMixIn
 from wsgiref.simple_server import WSGIServer, make_server
 
 parser = argparse.ArgumentParser()
@@ -23,7 +22,7 @@ for name in "01":
 sqlite3.connect(database).execute("pragma journal_mode=wal").connection.close()
 config.write_text(f"""
 [database]
-connection = sqlite:///{database}?check_same_thread=false
+connection = sqlite:///{database}
 sqlite_synchronous = false
 [fernet_tokens]
 key_repository = {keys}
@@ -53,8 +52,9 @@ def manage(*arguments):
         sys.exit(f"keystone-manage {arguments[0]} failed")
 
 
-class Server(ThreadingMixIn, WSGIServer):
-    daemon_threads = True
+class Server(WSGIServer):
+    """No threads: this Keystone keeps the request's token on a shared middleware, so threads swap their callers' rights."""
+
     request_queue_size = 128
 
 
