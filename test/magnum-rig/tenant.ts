@@ -79,6 +79,12 @@ export async function openTenant(rig: MagnumRig, driver: Driver) {
       async () =>
         (await sizes(cluster))[pool] === size && /COMPLETE/.test((await api("GET", `/clusters/${cluster}`)).status),
     );
+  /** Whether Magnum's health says what the machines are now. It is a poll of its own, so no status tells. */
+  async function isHealthCurrent() {
+    if (!isReal) return (await below("unpolled")).length === 0;
+    const healthy = (await history(-1))[0]!.every(({ ready }) => ready);
+    return (await clusters()).every(({ health_status }) => health_status === (healthy ? "HEALTHY" : "UNHEALTHY"));
+  }
 
   return {
     userId: user.id as string,
@@ -107,12 +113,7 @@ export async function openTenant(rig: MagnumRig, driver: Driver) {
     breakMachines: (pool: string) => below("break", { pool }),
     /** Whether the conductor has acted on every write that Magnum took. */
     isConductorIdle: async () => (await (await fetch(new URL("/pending", rig.magnum))).json()) === 0,
-    /** Whether Magnum's health says what the machines are now. */
-    async isHealthCurrent() {
-      if (!isReal) return (await below("unpolled")).length === 0;
-      const healthy = (await history(-1))[0]!.every(({ ready }) => ready);
-      return (await clusters()).every(({ health_status }) => health_status === (healthy ? "HEALTHY" : "UNHEALTHY"));
-    },
+    isHealthCurrent,
     /** While on, every operation ends in failure. */
     fail: turn("fail"),
     /** While on, the driver throws. */
@@ -129,12 +130,16 @@ export async function openTenant(rig: MagnumRig, driver: Driver) {
     },
     async createOutside(fields: object = {}): Promise<string> {
       const { uuid } = await api("POST", "/clusters", { name: "dev", cluster_template_id: "k8s-1.33", ...fields });
-      await until(async () => (await api("GET", `/clusters/${uuid}`)).status === "CREATE_COMPLETE");
+      await until(async () => {
+        const { status, health_status } = await api("GET", `/clusters/${uuid}`);
+        return status === "CREATE_COMPLETE" && health_status === "HEALTHY";
+      });
       return uuid;
     },
     async addGroupOutside(pool: string, fields: object = {}) {
       await api("POST", "/clusters/dev/nodegroups", { name: pool, ...fields });
       await settled(pool, 1);
+      await until(isHealthCurrent);
     },
     /** What `command` wrote, each as the method and the path below the cluster, and the body. */
     async writesOf(command: () => Promise<unknown>): Promise<[string, any][]> {

@@ -239,7 +239,7 @@ scenario("a write that a proxy answers with a web page is sent again, or the pag
 
 scenario(
   "failures are told in Magnum's words, and repaired where it can",
-  async ({ stack, fail, sizes, clusters, tap, api, until }) => {
+  async ({ stack, fail, sizes, clusters, tap, api, until, isHealthCurrent }) => {
     await fail(true);
     expect(await failure(stack.up(dev()))).toMatch(/CREATE_FAILED: No valid host was found\nMagnum cannot repair/);
     tap.requests.length = 0;
@@ -258,6 +258,7 @@ scenario(
     await stack.up(dev({ nodeCount: 2 }));
     expect(await sizes()).toEqual({ ...DEFAULTS, "default-worker": 2 });
 
+    await until(isHealthCurrent);
     await api("PATCH", "/clusters/dev", [{ op: "replace", path: "/health_status", value: "UNHEALTHY" }]);
     await until(async () => (await clusters())[0].health_status === "UNHEALTHY");
     expect(await failure(stack.up(dev({ nodeCount: 2, timeouts: { update: "1s" } })))).toMatch(/UNHEALTHY after 1s/);
