@@ -26,6 +26,7 @@ export const PHASES = {
     rig: { release: "1.14", served: ["v1beta2"] },
     workers: 6,
   },
+  classes: { tests: ["go-template", "classes"], tools: ["kube", "cluster-api-1.14", "go-template"] },
   "v1beta2-only": { tests: ["v1beta2-only"], tools: RIG_1_14 },
   hypershift: { tests: ["hypershift"], tools: ["kube"] },
   magnum: { tests: ["magnum", "openstack/(keystone-logins|openstacksdk)"], tools: ["openstack"] },

@@ -1,6 +1,7 @@
 import { cached } from "./cache.mjs";
 import { clusterApi } from "./cluster-api.mjs";
 import { installFromCondaForge } from "./conda.mjs";
+import { goTemplate } from "./go-template.mjs";
 import { magnumHelm, openstack } from "./openstack.mjs";
 import { oldPulumi, pulumi, pulumiSdk } from "./pulumi.mjs";
 import { pulumiKubernetes } from "./pulumi-kubernetes.mjs";
@@ -19,6 +20,7 @@ const installers = {
   "cluster-api-1.14": () => clusterApi("cluster-api", "v1.14.2", "core"),
   "kubeadm-control-plane-1.14": () => clusterApi("kubeadm-control-plane", "v1.14.2", "controlplane/kubeadm"),
   "kubeadm-bootstrap-1.14": () => clusterApi("kubeadm-bootstrap", "v1.14.2", "bootstrap/kubeadm"),
+  "go-template": goTemplate,
   openstack,
   "magnum-helm": magnumHelm,
   kube: fromCondaForge("kube-1.34", ["kubernetes-server=1.34", "kubernetes-client=1.34", "etcd"]),
