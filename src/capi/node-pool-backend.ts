@@ -7,6 +7,7 @@ import { change, refuseImpossible, uncheckedIf } from "../core/plan/change";
 import { copy, isUnknown, own } from "../core/values";
 import { SCALED_UP } from "../kube/tracker";
 import { isReferredTo } from "../kube/owner";
+import { patchFailureIn } from "./client/classes";
 import { type Connection, type Endpoint, withCollections } from "./client/connection";
 import { dryRunEdits, hasRecentField } from "./client/dry-run";
 import { prepare, readLive } from "./client/reads";
@@ -16,7 +17,8 @@ import type { ClusterFlavor, NodePoolSpec } from "./flavor";
 import { pauseOf } from "./model/annotations";
 import { type Cluster, type Live, poolOf } from "./model/cluster";
 import { deploymentsOf, poolCounts } from "./model/counts";
-import { applyEdits, type CapiChange, ownsPool, setPoolOwner } from "./model/edits";
+import { applyEdits, type CapiChange, edited, ownsPool, setPoolOwner } from "./model/edits";
+import { STOPS } from "./model/failures";
 import { refuseWhilePaused } from "./model/forecast";
 import { afterClusterUpdate, identifyNodePool, type LiveNodePool, planNodePool } from "./model/node-pool";
 import { ownsOf, poolAnnotation, poolOwners } from "./model/ownership";
@@ -92,6 +94,8 @@ function remoteAt<Spec extends NodePoolSpec, E extends Endpoint>(
     async create(spec, owner) {
       const [writer, known] = [writerFor(spec.name, owner), await existingCluster(spec.cluster, "fresh")];
       if (hasRecentField([nodePool.toPool(spec)])) await dryRunEdits(writer, known, addition(known, spec));
+      const failure = await patchFailureIn(connection, edited(known, [addition(known, spec)[0]!.edit!], writer.editor));
+      if (failure) throw new Refusal(`it ${STOPS}: ${failure}.`);
       const cluster = await patchCluster(writer, known, (draft) =>
         applyEdits(draft, [addition(draft, spec)[0]!.edit!], writer.editor),
       );

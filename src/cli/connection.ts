@@ -19,7 +19,7 @@ export interface Target<Name extends BackendName = BackendName> {
 
 /** The options that `targetOf` reads, for a command that serves these backends. */
 export const targetOptions = (served: readonly BackendName[] = BACKENDS): Command["options"] => ({
-  backend: { value: "NAME", help: `One of ${served.join(", ")}. Default: pcd` },
+  backend: { value: "NAME", help: `One of ${served.join(", ")}. Default: ${served[0]}` },
   namespace: { value: "NAME", help: "The clusters' namespace, for pcd, capi and hypershift" },
   connection: { value: "NAME", help: 'Use a named connection: "eu" reads PCD_EU_ENDPOINT, PCD_EU_TOKEN and so on' },
 });
@@ -39,7 +39,7 @@ export function targetOf<Name extends BackendName = BackendName>(
   invocation: Invocation,
   served: readonly Name[] = BACKENDS as readonly BackendName[] as Name[],
 ): Target<Name> {
-  const typed = invocation.values.backend?.at(-1)?.toLowerCase() ?? "pcd";
+  const typed = invocation.values.backend?.at(-1)?.toLowerCase() ?? served[0]!;
   if (!BACKENDS.some((name) => name === typed)) throw unknownWord("backend", typed, [...BACKENDS]);
   const backend = served.find((name) => name === typed);
   if (!backend) throw new UsageError(`it does not serve ${typed}, only ${served.join(", ")}.`);

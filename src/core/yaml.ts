@@ -8,15 +8,26 @@ export const readYamlFile = async (path: string, what: string, options?: SchemaO
   parseYaml(readSettingFile(path, what), `${what} ${path}`, options);
 
 /** Reads settings as kubectl does: the first document counts, and so does the last of two equal keys. */
-export async function parseYaml(source: string, what: string, options: SchemaOptions = {}): Promise<unknown> {
+export const parseYaml = async (source: string, what: string, options?: SchemaOptions): Promise<unknown> =>
+  (await parseYamlDocuments(source, what, options, 1))[0];
+
+export async function parseYamlDocuments(
+  source: string,
+  what: string,
+  options: SchemaOptions = {},
+  most = Infinity,
+): Promise<unknown[]> {
   // Loaded late, since most runs read no YAML.
   const { parseAllDocuments } = await import("yaml");
   // YAML counts a carriage return alone as a line break, and this parser does not.
   const text = source.replace(/\r\n?/g, "\n");
-  const [document] = parseAllDocuments(text, { merge: true, uniqueKeys: false, logLevel: "error", ...options });
+  const documents = parseAllDocuments(text, { merge: true, uniqueKeys: false, logLevel: "error", ...options }).slice(
+    0,
+    most,
+  );
   // The parser's own messages quote the text, which may be a password.
   const invalid = (cause: string): Error => new Error(`${what} is not valid YAML (${cause})`);
-  const error = document?.errors[0];
+  const [error] = documents.flatMap(({ errors }) => errors);
   if (error) {
     const line = error.linePos?.[0].line ?? 1;
     // Text that was copied from a web page may have these, and they look like spaces.
@@ -25,7 +36,7 @@ export async function parseYaml(source: string, what: string, options: SchemaOpt
     throw invalid(`line ${line}: ${error.code.toLowerCase().replaceAll("_", " ")}`);
   }
   try {
-    return document?.toJS();
+    return documents.map((document): unknown => document.toJS());
   } catch {
     throw invalid("an alias cannot be resolved; put quotes around a value that starts with *");
   }

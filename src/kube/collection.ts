@@ -19,6 +19,9 @@ export interface Kind<T> extends Format<T> {
 
 export const NO_DRY_RUN = "not checked against the server: dry runs do not reach it";
 
+/** In place of a namespace, for lists. */
+export const ALL_NAMESPACES = "*";
+
 const PAGE_SIZE = 500;
 const MOST_PAGES = 1000;
 /** For lists only: Kubernetes compresses no small answer, and a proxy that compressed a watch would hold events back. */
@@ -227,8 +230,8 @@ export class Collection<T extends KubeObject> {
   }
 
   private pathIn({ apiVersion, plural }: Kind<T>, name?: string): string {
-    const collection =
-      `/${apiVersion === "v1" ? "api" : "apis"}/${apiVersion}` + urlPath`/namespaces/${this.namespace}/${plural}`;
+    const scope = this.namespace === ALL_NAMESPACES ? "" : urlPath`/namespaces/${this.namespace}`;
+    const collection = `/${apiVersion === "v1" ? "api" : "apis"}/${apiVersion}${scope}/${plural}`;
     return name === undefined ? collection : collection + urlPath`/${name}`;
   }
 

@@ -7,6 +7,9 @@ import { entriesOf, type Path, sum } from "../core/values";
 /** The prefix of the annotations that record ownership. It is part of the state format. */
 export const OUR_DOMAIN = "pulumi-pcdk";
 
+/** Where `kubectl apply` records the manifest that it sent. */
+export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+
 const BOOKKEEPING = new RegExp(
   `^(kubectl\\.kubernetes\\.io|topology\\.internal\\.cluster\\.x-k8s\\.io|(pool\\.)?${OUR_DOMAIN})/`,
 );

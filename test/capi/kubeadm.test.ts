@@ -1,5 +1,6 @@
 import { KUBEADM_CLASS } from "../rig/kubeadm-class";
 import { labels } from "../rig/names";
+import { waitUntil } from "../rig/processes";
 import { timeOutAt } from "../support/time-out";
 import { onTenant, type Tenant } from "./tenant";
 
@@ -65,4 +66,22 @@ onTenant("a control plane roll that times out names its machine, and a rerun see
   await stack.up(larger);
   const after = await controlPlane(tenant);
   expect([after, after[0]!.name === old!.name]).toEqual([running(1), false]);
+});
+
+onTenant("the DNS image, and a setting of the first machine alone, replace no machine", async (tenant) => {
+  const { stack, client, path } = tenant;
+  await stack.up(cluster(tenant, 1));
+  const before = await controlPlane(tenant);
+  const { lines } = await stack.up(
+    cluster(tenant, 1, { variables: { dnsImageTag: "v1.12.1", tokenDescription: "b" } }),
+  );
+  expect(lines).toEqual(Array(2).fill(expect.stringMatching(/keeps its machines\): in place$/)));
+  const { status } = await waitUntil("the control plane has seen the change", async () => {
+    const [object] = await client.list(path("kubeadmcontrolplanes"));
+    const hasChange = object.spec.kubeadmConfigSpec.clusterConfiguration.dns.imageTag === "v1.12.1";
+    const rollingOut = object.status.conditions.find(({ type }: any) => type === "RollingOut");
+    return hasChange && rollingOut.observedGeneration === object.metadata.generation && object;
+  });
+  expect(status.conditions).toContainEqual(expect.objectContaining({ type: "RollingOut", status: "False" }));
+  expect(await controlPlane(tenant)).toEqual(before);
 });

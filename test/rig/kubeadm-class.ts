@@ -21,6 +21,13 @@ const VARIABLES: Record<string, [value: string, type: object, matchResources: ob
     onControlPlane,
     "kubeadmConfigSpec/clusterConfiguration/imageRepository",
   ],
+  dnsImageTag: ["v1.12.0", CONTROL_PLANE, onControlPlane, "kubeadmConfigSpec/clusterConfiguration/dns/imageTag"],
+  tokenDescription: [
+    "first",
+    CONTROL_PLANE,
+    onControlPlane,
+    "kubeadmConfigSpec/initConfiguration/bootstrapTokens/0/description",
+  ],
   controlPlaneFlavor: ["medium", MACHINE, onControlPlane, "flavor"],
   flavor: ["small", MACHINE, onWorkers, "flavor"],
   firstCommand: ["true", BOOTSTRAP, onWorkers, "preKubeadmCommands/0"],
@@ -33,7 +40,12 @@ export async function installKubeadmClass(client: KubeClient, namespace: string)
   const template = (type: typeof CLUSTER, spec: object = { type: "kubeadm" }) =>
     installTemplate(client, type, metadata, spec);
   const machine = await template(MACHINE);
-  const controlPlane = { kubeadmConfigSpec: { clusterConfiguration: { etcd: { external: etcd } } } };
+  const controlPlane = {
+    kubeadmConfigSpec: {
+      clusterConfiguration: { etcd: { external: etcd }, dns: { imageTag: "v1.12.0" } },
+      initConfiguration: { bootstrapTokens: [{ token: "abcdef.0123456789abcdef" }] },
+    },
+  };
   const bootstrap = await template(BOOTSTRAP, { preKubeadmCommands: ["true"] });
   await installClass(client, metadata, {
     infrastructure: await template(CLUSTER),

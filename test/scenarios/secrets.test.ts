@@ -145,8 +145,12 @@ simulated("a pool's line does not show a field of a variable that only the serve
   const extraSettings = { url: "old", password: "marker" };
   await world.api.create(manifest({ variables: { extraSettings }, pools: [{ name: "a", replicas: 1 }] }));
   await world.api.settled(1);
+  const ref = { apiVersion: "example.com/v1", kind: "MachineTemplate", name: "worker" };
   // An extension reads the variable, so a change of it may roll the pool.
-  const spec = { workers: { machineDeployments: [{ class: "ost-md" }] }, patches: [{ name: "hook", external: {} }] };
+  const spec = {
+    workers: { machineDeployments: [{ class: "ost-md", template: { infrastructure: { ref } } }] },
+    patches: [{ name: "hook", external: { generateExtension: "generate" } }],
+  };
   const variables = [{ name: "extraSettings", definitions: [{ from: "hook", schema: { openAPIV3Schema: {} } }] }];
   const body = { metadata: { name: "openstack-default-v1", uid: "1" }, spec, status: { variables } };
   world.tap.rules.push(always(({ path }) => path.includes("/clusterclasses/"), { status: 200, body }));

@@ -1,70 +1,27 @@
 import { controlPlaneSchema } from "../../src/capi/api/control-plane";
 import { CLUSTERS } from "../../src/capi/api/kinds";
 import { assertNothingDropped } from "../../src/capi/client/writes";
-import type { ClassPatch, ClusterClass, Live, MachineCounts } from "../../src/capi/model/cluster";
-import { edited, editsOf, newCluster } from "../../src/capi/model/edits";
 import { withEarlierTaints } from "../../src/capi/model/pool";
 import { controlPlaneReadiness } from "../../src/capi/model/readiness/control-plane";
 import { reportedControlPlane } from "../../src/capi/model/readiness/phase";
-import { backend } from "../../src/capi/plain/cluster-backend";
-import { plainFlavor } from "../../src/capi/plain/flavor";
-import { worstFirst } from "../../src/core/plan/change";
-import { planLine } from "../../src/core/plan/render";
 import { UNKNOWN } from "../../src/core/values";
 import { inputProblems } from "../../src/input-problems";
+import { BASE, classOf, clusterOf, forecaster, patch, worker } from "../support/class-plan";
 
-const { rules } = plainFlavor;
-const requester = { project: "infra", stack: "test", name: "dev" };
-const worker = (replicas: number, more = {}) => ({ class: "worker", replicas, ...more });
-const BASE = { name: "dev", namespace: "team", class: "base", version: "1.33.2", controlPlane: { replicas: 3 } };
-
-const patch = (name: string, value: object, more: Partial<ClassPatch> = {}, pools = false): ClassPatch => ({
-  name,
-  definitions: [
-    {
-      type: pools ? "machine" : "control plane",
-      poolClasses: pools ? ["*"] : [],
-      controlPlane: !pools,
-      patches: [{ op: "add", path: `/spec/${name}`, ...value }],
-    },
-  ],
-  ...more,
-});
-
-const CLASS: ClusterClass = {
-  metadata: { name: "base", uid: "1" },
-  controlPlaneMachines: true,
-  variables: {},
-  pools: [{ name: "worker", templates: [{ type: "machine", name: "worker" }] }],
-  patches: [
-    patch("image", { variable: "image" }),
-    patch("team", { variable: "builtin.cluster.metadata.labels.team" }),
-    patch("audit", { template: "on" }, { enabledIf: "{{ if .a }}{{ if .b }}true{{ end }}{{ end }}" }),
-    patch("extras", { variable: "extras" }, {}, true),
-    patch("digest", { template: "{{ .script | sha256sum }}" }, {}, true),
-  ],
-};
-
-const clusterOf = (inputs: object) =>
-  newCluster(plainFlavor.cluster.toTopology({ ...BASE, ...inputs }), rules, { ...requester, claim: "c" });
-
-function plan(olds: object, news: object, running = BASE.version, controlPlane?: MachineCounts) {
-  const cluster = clusterOf(olds);
-  if (controlPlane) cluster.status.totals = { controlPlane };
-  const deployments = cluster.topology.pools.map(({ name, replicas: size = 0, annotations }) => ({
-    metadata: { name, uid: name },
-    pool: name,
-    counts: { desired: size, existing: size, upToDate: size, available: size },
-    observed: true,
-    version: annotations ? running : BASE.version,
-  }));
-  const live: Live = { cluster, deployments, class: CLASS };
-  const context = { requester, hints: {}, outputs: { name: "dev", poolStatus: {} }, live, unfinished: !!controlPlane };
-  return backend.plan({ ...BASE, ...olds }, { ...BASE, ...news }, context);
-}
-
-const linesOf = (...args: Parameters<typeof plan>) =>
-  worstFirst(plan(...args)).map((change) => planLine("dev", change).slice("dev: ".length));
+const { linesOf } = forecaster(
+  classOf([
+    patch("control plane", "kubeadmConfigSpec/image", { variable: "image" }, "{{ if .image }}true{{ end }}"),
+    patch("control plane", "kubeadmConfigSpec/team", { template: "{{ .builtin.cluster.metadata.labels.team }}" }),
+    patch(
+      "control plane",
+      "kubeadmConfigSpec/audit",
+      { template: "on" },
+      "{{ if .a }}{{ if .b }}true{{ end }}{{ end }}",
+    ),
+    patch("pool", "extras", { template: "{{ toJson .extras }}" }),
+    patch("pool", "digest", { template: "{{ .script | toString | adler32sum }}" }),
+  ]),
+);
 
 test.each<[string, object, object, unknown[]]>([
   [
@@ -114,19 +71,14 @@ test.each<[string, object, object, unknown[]]>([
 test("no pool goes for the sake of one whose growth is deferred", () => {
   const deferred = { annotations: { "topology.cluster.x-k8s.io/defer-upgrade": "" } };
   const [olds, news] = [{ a: worker(2, deferred), b: worker(2) }, { a: worker(4, deferred) }];
-  expect(linesOf({ pools: olds }, { pools: news }, "1.32.0")[0]).toMatch(
+  expect(linesOf({ pools: olds }, { pools: news }, { running: { a: "1.32.0" } })[0]).toMatch(
     /"b" removed would come before pool "a".*refused/,
   );
 });
 
-test("a variable that is declared for the first time is not mixed with the stored default", () => {
-  const stored = clusterOf({ variables: { image: { filter: "ub22" } } });
-  const edits = editsOf(plan({}, { variables: { image: { id: "abc" } } }), rules);
-  expect(edited(stored, edits, { by: "cluster", rules }).topology.variables).toEqual({ image: { id: "abc" } });
-});
-
 test("a version may have a build suffix, in the program or only in the control plane's status", () => {
-  expect(inputProblems("capi:Cluster", { ...BASE, version: "v1.33.2+k3s1" })).toEqual([]);
+  for (const version of ["v1.33.2+k3s1", "1.35.0-rc.1", "1.33.6---vendor.1-fips.2"])
+    expect(inputProblems("capi:Cluster", { ...BASE, version })).toEqual([]);
   expect(inputProblems("capi:Cluster", { ...BASE, version: "1.33" })).toEqual([
     expect.stringContaining("patch number"),
   ]);
@@ -171,5 +123,14 @@ test.each<[string, number[], object, RegExp[]]>([
   ["nothing", [3, 3, 3], {}, []],
 ])("a rerun names what is left of %s of the control plane", (_what, [existing, upToDate, available], news, lines) => {
   const counts = { desired: 3, existing, upToDate, available };
-  expect(linesOf({}, news, BASE.version, counts)).toEqual(lines.map((line) => expect.stringMatching(line)));
+  expect(linesOf({}, news, { controlPlane: counts })).toEqual(lines.map((line) => expect.stringMatching(line)));
+});
+
+test("only the labels that controllers set are refused, and so is a control plane of no machine", () => {
+  const problems = (inputs: object) => inputProblems("capi:Cluster", { ...BASE, ...inputs });
+  expect(problems({ labels: { "cluster.x-k8s.io/provider": "a", "cluster.x-k8s.io/watch-filter": "b" } })).toEqual([]);
+  expect(problems({ labels: { "cluster.x-k8s.io/cluster-name": "a" } })).toEqual([
+    expect.stringContaining("is set by"),
+  ]);
+  expect(problems({ controlPlane: { replicas: 0 } })).toEqual([expect.stringContaining("controlPlane.replicas is 0")]);
 });

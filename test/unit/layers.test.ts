@@ -31,9 +31,9 @@ const WIRE_FIELDS =
   /\b(machineDeployments|classRef|controlPlaneRef|infrastructureRef|controlPlaneEndpoint|controlPlaneReady|infrastructureReady|controlPlaneInitialized|upToDateReplicas|availableReplicas|machineHealthCheck|templateRef|node\w+TimeoutSeconds|spec\.(topology|paused)|status\.v1beta2)\b/;
 
 test("only the API adapters and the simulator name Cluster API's wire fields", () => {
-  // HyperShift's own API has some of these names too.
+  // HyperShift's own API has some of these names too, and so have a patch's built-in variables and kubeadm's settings.
   const folders = files
-    .filter((file) => !file.startsWith("hypershift"))
+    .filter((file) => !/^(hypershift|capi\/model\/render\/(builtins|kubeadm)\.ts)/.test(file))
     .filter((file) => WIRE_FIELDS.test(textOf(file)))
     .map((file) => file.match(/^capi\/api|^simulator/)?.[0] ?? file);
   expect(new Set(folders)).toEqual(new Set(["capi/api", "simulator"]));

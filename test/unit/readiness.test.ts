@@ -75,6 +75,16 @@ describe("what is left", () => {
     expect(said(live)).toBe("the spec has not reached the pools");
   });
 
+  test("during an upgrade the pool that is rolling comes first, with its counts", () => {
+    const live = liveWith([2, 3, 1, 2]);
+    live.cluster.status.topologyReconciled = {
+      type: "TopologyReconciled",
+      status: "False",
+      reason: "ClusterUpgrading",
+    };
+    expect(said(live)).toMatch(/^pool "a" is not ready: .*2 old machines to drain/);
+  });
+
   test("a removed pool gives the server's reason, unless its machines are named", () => {
     const live = liveWith([1, 1, 1, 0], { pool: { name: "b" }, deployment: { trouble: "a budget" } });
     const removal = { pools: [], removed: ["a"] };

@@ -20,8 +20,8 @@ export interface ApiAdapter {
   status: z.ZodType<ClusterStatus>;
   deploymentStatus: z.ZodType<DeploymentStatus>;
   machineStatus: z.ZodType<MachineStatus>;
-  /** Below a ClusterClass's `spec`, and below one of its pool classes. */
-  clusterClass: { controlPlaneMachines: string; poolTemplates: string[] };
+  /** In a ClusterClass: the key of a reference to a template, a pool class's two, and an external patch's extension. */
+  clusterClass: { reference: string; poolTemplates: string[]; generatesPatches: string };
 }
 
 export type DeploymentStatus = Omit<MachineCounts, "desired"> &

@@ -30,7 +30,11 @@ const specSchema = z.object({
   // A tenant may also hold clusters made without a class.
   topology: z
     .looseObject({
-      workers: z.looseObject({ machineDeployments: z.array(poolSchema).optional() }).optional(),
+      controlPlane: poolSchema.partial().optional(),
+      workers: z
+        .looseObject({ machineDeployments: z.array(poolSchema), machinePools: z.array(poolSchema) })
+        .partial()
+        .optional(),
       variables: variablesSchema,
     })
     .default({}),
@@ -147,6 +151,11 @@ export const clusterSchema = (api: ApiAdapter): z.ZodType<Cluster> =>
           variables: readVariables(spec.topology.variables),
           pools: wirePools(wire).map((pool) => readPool(api, pool)),
         },
+        controlPlaneSettings: readPool(api, { ...spec.topology.controlPlane, name: "" }),
+        machinePools: spec.topology.workers?.machinePools?.map((pool) => ({
+          ...readPool(api, pool),
+          ...decode({ failureDomains: "failureDomains" }, pool),
+        })),
         pausedBy: spec.paused ? "spec.paused" : undefined,
         server: host ? `${host.includes(":") ? `[${host}]` : host}:${port}` : undefined,
         controlPlaneObject: group && kind && name ? { group, version, kind, name } : undefined,

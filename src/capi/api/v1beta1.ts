@@ -100,7 +100,8 @@ export const v1beta1: ApiAdapter = {
       conditions: [...(status.v1beta2?.conditions ?? []), ...status.conditions],
     })),
   clusterClass: {
-    controlPlaneMachines: "controlPlane.machineInfrastructure.ref",
+    reference: "ref",
+    generatesPatches: "generateExtension",
     poolTemplates: ["template.bootstrap.ref", "template.infrastructure.ref"],
   },
 };

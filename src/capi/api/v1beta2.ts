@@ -113,7 +113,8 @@ export const v1beta2: ApiAdapter = {
       failure: status.deprecated?.v1beta1?.failureMessage,
     })),
   clusterClass: {
-    controlPlaneMachines: "controlPlane.machineInfrastructure.templateRef",
+    reference: "templateRef",
+    generatesPatches: "generatePatchesExtension",
     poolTemplates: ["bootstrap.templateRef", "infrastructure.templateRef"],
   },
 };

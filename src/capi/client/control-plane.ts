@@ -7,6 +7,7 @@ import type { Cluster, ControlPlane } from "../model/cluster";
 import { controlPlaneReadiness } from "../model/readiness/control-plane";
 import type { CapiOperation } from "./await";
 import type { Connection } from "./connection";
+import { objectPath } from "./objects";
 import { causesAtTimeout } from "./stall";
 
 const groupSchema = z.object({ versions: z.array(z.object({ version: z.string() })) });
@@ -20,7 +21,7 @@ function readerOf(
   const readIn = (version: string): Promise<ControlPlane | undefined> =>
     http
       .json(controlPlaneSchema, {
-        path: urlPath`/apis/${group}/${version}/namespaces/${namespace}/${kind.toLowerCase()}s/${name}`,
+        path: objectPath(namespace, { apiVersion: `${group}/${version}`, kind, name }),
       })
       .catch((error: unknown) => {
         if (!hasStatus(error, 404)) throw error;

@@ -1,14 +1,16 @@
 import type { Freshness } from "../../core/backend";
 import { ClusterGone, messageOf } from "../../core/errors";
 import { HttpError } from "../../core/http/error";
+import { hasUnknown } from "../../core/values";
 import { Collection } from "../../kube/collection";
 import type { ObjectRef } from "../../kube/id";
 import { isReferredTo } from "../../kube/owner";
 import { readSecret } from "../../kube/secret";
-import { CLUSTER_CLASSES, MACHINE_SETS } from "../api/kinds";
-import { type Cluster, CLUSTER_NAME_LABEL, type ClusterClass, type Live } from "../model/cluster";
+import { MACHINE_SETS } from "../api/kinds";
+import { type Cluster, CLUSTER_NAME_LABEL, type Live } from "../model/cluster";
 import type { CapiChange } from "../model/edits";
-import type { Connection, Endpoint } from "./connection";
+import { readWholeClass } from "./classes";
+import type { Connection } from "./connection";
 
 /** Only the cluster itself is needed, so a fault in reading its MachineDeployments hides them and no more. */
 async function withDeployments({ deployments }: Connection, cluster: Cluster, fresh = false): Promise<Live> {
@@ -50,42 +52,27 @@ export async function listLive(connection: Connection): Promise<Live[]> {
   return Promise.all(sorted.map((cluster) => withDeployments(connection, cluster)));
 }
 
-/** Read once in a run. Many tenants may not read it, so any failure only means that it is not known. */
-export function readClass({ http, namespace }: Endpoint, { topology }: Cluster): Promise<ClusterClass | undefined> {
-  const { class: name, classNamespace = namespace } = topology;
-  return http.shared(["class", classNamespace, name], async () =>
-    name
-      ? Collection.of(http, CLUSTER_CLASSES, classNamespace)
-          .get(name)
-          .catch(() => undefined)
-      : undefined,
-  );
-}
-
-/** True only if the server says so. */
-export const isClassMissing = ({ http }: Endpoint, name: string, namespace: string): Promise<boolean> =>
-  Collection.of(http, CLUSTER_CLASSES, namespace)
-    .get(name, "shared")
-    .then(
-      (found) => !found,
-      () => false,
-    );
-
 /** Adds what a forecast of these changes needs beyond the cluster and its MachineDeployments. */
 export async function prepare<L extends Live>(connection: Connection, live: L, changes: CapiChange[]): Promise<L> {
   const { http, namespace } = connection;
   const edits = changes.flatMap(({ edit }) => edit ?? []);
   const timed = edits.some((edit) => edit.op === "set pool" && edit.from.rolloutAfter !== edit.to.rolloutAfter);
-  const patched = edits.some(({ op }) => op.startsWith("set") && op !== "set flags");
-  const [clusterClass, machineSets] = await Promise.all([
-    patched ? readClass(connection, live.cluster) : undefined,
+  const patched = edits.some(({ op }) => op.startsWith("set") || op === "add pool");
+  const { topology } = live.cluster;
+  const rebases = edits.flatMap((edit) =>
+    edit.op === "set topology" && ("class" in edit.to || "classNamespace" in edit.to) ? edit.to : [],
+  );
+  const next = rebases.reduce((named, to) => ({ ...named, ...to }), topology);
+  const [clusterClass, nextClass, machineSets] = await Promise.all([
+    patched ? readWholeClass(connection, topology) : undefined,
+    rebases.length > 0 && !hasUnknown(rebases) ? readWholeClass(connection, next) : undefined,
     timed
       ? Collection.of(http, MACHINE_SETS, namespace)
           .sharedGroup(live.cluster.metadata.name)
           .catch(() => undefined)
       : undefined,
   ]);
-  return { ...live, class: clusterClass, machineSets, readAt: http.session.clock.now() };
+  return { ...live, class: clusterClass, nextClass, machineSets, readAt: http.session.clock.now() };
 }
 
 /** Cluster API keeps it in a Secret. */

@@ -1,5 +1,5 @@
-import { own } from "../../core/values";
-import { type Cluster, poolOf } from "./cluster";
+import { keysOf, own } from "../../core/values";
+import { type Cluster, type LivePool, poolOf } from "./cluster";
 
 // The annotations and labels that Cluster API and its autoscaler act on.
 
@@ -25,7 +25,8 @@ export const REMEDIATE = "cluster.x-k8s.io/remediate-machine";
 export const SKIPS_DRAIN = "machine.cluster.x-k8s.io/exclude-node-draining";
 export const DELETION_HOOK = /^pre-(drain|terminate)\.delete\.hook\.machine\.cluster\.x-k8s\.io\//;
 export const DEFER_UPGRADE = "topology.cluster.x-k8s.io/defer-upgrade";
-const HOLD_UPGRADES = "topology.cluster.x-k8s.io/hold-upgrade-sequence";
+export const SKIPS_VERSION_CHECK = "unsafe.topology.cluster.x-k8s.io/disable-update-version-check";
+export const HOLD_UPGRADES = "topology.cluster.x-k8s.io/hold-upgrade-sequence";
 
 export const reachesNodes = (label: string): boolean =>
   /^(node-role\.kubernetes\.io|([^/]+\.)?(node-restriction\.kubernetes\.io|node\.cluster\.x-k8s\.io))\//.test(label);
@@ -45,8 +46,18 @@ export function pauseOf(cluster: Cluster, pool?: string): string | undefined {
   return `pool "${pool}" is paused by the annotation ${PAUSED}`;
 }
 
+const UPGRADE_HOOK = "before-upgrade.hook.cluster.cluster.x-k8s.io/";
+
+/** With the gate `RuntimeSDK`, such an annotation keeps an upgrade from starting. */
+const hasUpgradeHook = ({ metadata }: Cluster): boolean =>
+  keysOf(metadata.annotations).some((key) => key.startsWith(UPGRADE_HOOK));
+
+/** Whether the edits take away the last thing that held back the whole cluster. */
+export const endsHold = (before: Cluster, after: Cluster): boolean =>
+  !pauseOf(after) && (!!pauseOf(before) || (hasUpgradeHook(before) && !hasUpgradeHook(after)));
+
 /** The pools that keep their version when the cluster's is raised. */
-export function deferredPools({ topology: { pools } }: Cluster): Set<string> {
+export function deferredPools(pools: LivePool[] = []): Set<string> {
   const held = pools.findIndex((pool) => has(pool, HOLD_UPGRADES));
   const deferred = pools.filter((pool, index) => has(pool, DEFER_UPGRADE) || (held >= 0 && index >= held));
   return new Set(deferred.map(({ name }) => name));

@@ -1,6 +1,7 @@
 import type { Fields } from "../../core/values";
 import type { Condition, KubeObject } from "../../kube/object";
 import type { Autoscale, PoolOptions, RollingUpdate } from "../spec";
+import type { ClusterClass } from "./cluster-class";
 
 // A cluster in no API version: `Topology` is what a program declares, and `Cluster` is what the server has.
 
@@ -18,7 +19,11 @@ export interface StoredPool extends Omit<Pool, "nodeLabels" | "adopt"> {
   onDelete?: boolean;
 }
 
-export type LivePool = StoredPool & { name: string };
+export interface LivePool extends StoredPool {
+  name: string;
+  /** Only a MachinePool has several. */
+  failureDomains?: string[];
+}
 
 export interface TopologySettings {
   /** Without a "v". Empty for a cluster that was made without a class. */
@@ -76,6 +81,9 @@ export interface ClusterStatus {
 export interface Cluster extends KubeObject {
   apiVersion: string;
   topology: TopologySettings & { variables: Fields; pools: LivePool[] };
+  /** Two parts of the topology that patches read, and that no input sets. */
+  controlPlaneSettings?: StoredPool;
+  machinePools?: LivePool[];
   /** The path of the field that pauses it and its pools, if an operator has set that. An annotation can also pause it. */
   pausedBy?: string;
   /** The host and port of its Kubernetes API. */
@@ -130,59 +138,14 @@ export interface Live {
   id?: string;
   /** Why the MachineDeployments could not be read, if that is a fault and not a lack of rights. */
   fault?: string;
-  /** These three are read only for a plan that needs them. */
+  /** The rest is read only for a plan that needs it. */
   class?: ClusterClass;
+  /** The class that the plan moves the cluster to. */
+  nextClass?: ClusterClass;
+  /** What an edit of the class itself makes of `class`. */
+  editedClass?: ClusterClass;
   machineSets?: MachineSet[];
   readAt?: number;
-}
-
-export interface TemplatePatch {
-  op: string;
-  path: string;
-  /** A path such as "a.b[0]". */
-  variable?: string;
-  /** A Go template. */
-  template?: string;
-}
-
-export interface ClassPatch {
-  name: string;
-  enabledIf?: string;
-  /** An extension works it out from these variables. */
-  external?: string[];
-  definitions: {
-    /** The API version and kind of the templates that it patches. */
-    type: string;
-    /** Each may start or end with "*". */
-    poolClasses: string[];
-    controlPlane: boolean;
-    patches: TemplatePatch[];
-  }[];
-}
-
-export interface PoolClass {
-  name: string;
-  /** Its bootstrap and machine templates. */
-  templates: { type: string; name: string }[];
-  failureDomain?: string;
-  strategy?: Strategy;
-}
-
-export interface VariableSchema {
-  default?: unknown;
-  properties?: Record<string, VariableSchema>;
-  additionalProperties?: VariableSchema;
-  items?: VariableSchema;
-}
-
-export interface ClusterClass extends KubeObject {
-  patches: ClassPatch[];
-  pools: PoolClass[];
-  variables: Record<string, VariableSchema>;
-  /** A hosted control plane has none. */
-  controlPlaneMachines: boolean;
-  /** If it lists any, an upgrade to one of them may span several minor versions. */
-  versions?: string[];
 }
 
 export const CLUSTER_NAME_LABEL = "cluster.x-k8s.io/cluster-name";

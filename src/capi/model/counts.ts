@@ -23,7 +23,7 @@ export function leavingDeployments(live: Live): Deployment[] {
 /** The pools that wait for a deferred upgrade. Cluster API applies none of their changes meanwhile. */
 export function heldPools(cluster: Cluster, versionOf: (pool: string) => string | undefined): Set<string> {
   const { version } = cluster.topology;
-  return new Set([...deferredPools(cluster)].filter((pool) => (versionOf(pool) ?? version) !== version));
+  return new Set([...deferredPools(cluster.topology.pools)].filter((pool) => (versionOf(pool) ?? version) !== version));
 }
 
 /** The machine counts of all a cluster's pools, as far as the server shows them. */

@@ -1,26 +1,39 @@
 import type { Owner } from "../../core/backend";
 import { Refusal } from "../../core/errors";
 import { describeOwner } from "../../core/owner";
-import type { Change } from "../../core/plan/change";
-import { copy, entriesOf, type Fields, isUnknown, keysOf, own, threeWayMerge } from "../../core/values";
+import type { Change, FieldChange } from "../../core/plan/change";
+import { copy, entriesOf, type Fields, isUnknown, keysOf, own } from "../../core/values";
 import { OWNER_ANNOTATION, writeAnnotation } from "../../kube/owner";
-import { type Cluster, type LivePool, poolOf, type StoredPool, type Topology, type TopologySettings } from "./cluster";
+import {
+  type Cluster,
+  type Live,
+  type LivePool,
+  poolOf,
+  type StoredPool,
+  type Topology,
+  type TopologySettings,
+} from "./cluster";
+import type { ClusterClass } from "./cluster-class";
 import { editFlags } from "./flags";
-import { declaredIn, OWNS_ANNOTATION, poolAnnotation, poolOwners, setOwned } from "./ownership";
+import { declaredIn, OWNS_ANNOTATION, ownsOf, poolAnnotation, poolOwners, setAllOwned, setOwned } from "./ownership";
 import { asStored, mergePool } from "./pool";
 import { forgetPool, recordNewPool, recordPoolEdit } from "./pool-ownership";
 import type { FlavorRules } from "./rules";
+import { isDefault, mergeVariable } from "./variables";
+
+/** Those of the class's variables, which tell a default from what another writer chose. */
+type Schemas = ClusterClass["variables"];
 
 /** What a change writes. Each can be made twice, as after a lost answer, with the same result. */
 export type Edit =
   | { op: "add pool"; pool: string; to: StoredPool }
-  | { op: "set pool"; pool: string; from: StoredPool; to: StoredPool }
+  | { op: "set pool"; pool: string; from: StoredPool; to: StoredPool; schemas?: Schemas }
   | { op: "take pool"; pool: string; claim: string | undefined }
   | { op: "remove pool"; pool: string }
   | { op: "keep machines"; variable: string }
-  | { op: "set topology"; to: Partial<TopologySettings> }
+  | { op: "set topology"; to: Partial<TopologySettings>; obsolete?: string[] }
   | { op: "set metadata"; map: "labels" | "annotations"; key: string; to: string | undefined }
-  | { op: "set variable"; variable: string; from: unknown; to: unknown }
+  | { op: "set variable"; variable: string; from: unknown; to: unknown; schemas?: Schemas }
   | { op: "set flags"; variable: string; from: string[]; to: string[] };
 
 /** What one pool asks of the cloud. A count that is not known is absent. */
@@ -44,6 +57,10 @@ export interface CapiChange extends Change<Edit> {
   /** Which of a pool's fields it changes, if they can move machines. */
   group?: "size" | "machine";
   demands?: Demand[];
+  /** The fields of the templates that it changes. */
+  rendered?: FieldChange[];
+  /** `pool` names a MachinePool, which is not waited for. */
+  ofMachinePool?: boolean;
 }
 
 /** Whose pools are being edited: the Cluster resource's, or a NodePool's. */
@@ -87,7 +104,7 @@ function editPool(cluster: Cluster, edit: Extract<Edit, { pool: string }>, edito
   if (edit.op === "take pool" && owner?.claim === edit.claim) return setPoolOwner(cluster, edit.pool, editor);
   if (!ours) throw new Refusal(`pool "${edit.pool}" belongs to ${describeOwner(owner)}.`);
   if (edit.op !== "set pool") return;
-  mergePool(cluster, pool, edit.from, edit.to, editor.rules);
+  mergePool(cluster, pool, edit.from, edit.to, editor.rules, edit.schemas);
   recordPoolEdit(cluster, edit.pool, edit.from, edit.to);
 }
 
@@ -95,7 +112,20 @@ function setVariable({ topology }: Cluster, name: string, value: unknown): void 
   topology.variables = { ...topology.variables, [name]: value };
 }
 
-function applyEdit(cluster: Cluster, edit: Edit, editor: Editor): void {
+type MetadataEdit = Extract<Edit, { op: "set metadata" }>;
+
+function setMetadata(cluster: Cluster, edits: MetadataEdit[]): void {
+  for (const map of ["labels", "annotations"] as const) {
+    const values = new Map(edits.filter((edit) => edit.map === map).map(({ key, to }) => [key, to]));
+    if (values.size === 0) continue;
+    const entries = [...new Map([...entriesOf(cluster.metadata[map]), ...values])].filter(([, to]) => to !== undefined);
+    if (cluster.metadata[map] || entries.length > 0)
+      cluster.metadata[map] = Object.fromEntries(entries) as Record<string, string>;
+    setAllOwned(cluster, map, new Map([...values].map(([key, to]) => [key, to !== undefined])));
+  }
+}
+
+function applyEdit(cluster: Cluster, edit: Exclude<Edit, MetadataEdit>, editor: Editor): void {
   const current = "variable" in edit ? own(cluster.topology.variables, edit.variable) : undefined;
   switch (edit.op) {
     case "keep machines": {
@@ -107,14 +137,14 @@ function applyEdit(cluster: Cluster, edit: Edit, editor: Editor): void {
       return;
     }
     case "set topology":
+      for (const name of edit.obsolete ?? []) setVariable(cluster, name, undefined);
       return void Object.assign(cluster.topology, edit.to);
-    case "set metadata":
-      if (edit.to === undefined) delete cluster.metadata[edit.map]?.[edit.key];
-      else cluster.metadata[edit.map] = { ...cluster.metadata[edit.map], [edit.key]: edit.to };
-      return setOwned(cluster, edit.map, edit.key, edit.to !== undefined);
     case "set variable": {
-      const whole = edit.to === undefined || (edit.from === undefined && editor.rules.replacesDefaults);
-      setVariable(cluster, edit.variable, whole ? edit.to : threeWayMerge(current, edit.from, edit.to));
+      const { variable, from, to, schemas = {} } = edit;
+      const replacesDefault =
+        from === undefined && editor.rules.replacesDefaults && isDefault({ variables: schemas }, variable, current);
+      const whole = to === undefined || replacesDefault;
+      setVariable(cluster, variable, whole ? to : mergeVariable(current, from, to, own(schemas, variable)));
       return setOwned(cluster, "variables", edit.variable, edit.to !== undefined);
     }
     case "set flags":
@@ -125,7 +155,12 @@ function applyEdit(cluster: Cluster, edit: Edit, editor: Editor): void {
 }
 
 export function applyEdits(cluster: Cluster, edits: Edit[], editor: Editor): void {
-  for (const edit of edits) applyEdit(cluster, edit, editor);
+  for (const edit of edits) if (edit.op !== "set metadata") applyEdit(cluster, edit, editor);
+  // All at once: there may be hundreds, and each would rewrite the record of what is ours.
+  setMetadata(
+    cluster,
+    edits.filter((edit) => edit.op === "set metadata"),
+  );
 }
 
 /** A copy to make edits in. */
@@ -139,6 +174,23 @@ export function edited(cluster: Cluster, edits: Edit[], editor: Editor): Cluster
   const draft = draftOf(cluster);
   applyEdits(draft, edits, editor);
   return draft;
+}
+
+/** The line, with what its edit needs to know of the class. */
+export function withClassFacts(line: CapiChange, { cluster, class: current, nextClass }: Live): CapiChange {
+  const { edit } = line;
+  if (!current || !edit) return line;
+  if (edit.op === "set variable" || edit.op === "set pool")
+    return { ...line, edit: { ...edit, schemas: current.variables } };
+  if (edit.op !== "set topology" || !nextClass || !("class" in edit.to || "classNamespace" in edit.to)) return line;
+  // The server stored these defaults, and refuses a variable that the new class does not define.
+  const obsolete = entriesOf(cluster.topology.variables)
+    .filter(([name, value]) => !own(nextClass.variables, name) && isDefault(current, name, value))
+    .map(([name]) => name);
+  return {
+    ...line,
+    edit: { ...edit, obsolete: obsolete.filter((name) => !ownsOf(cluster).variables?.includes(name)) },
+  };
 }
 
 /** What a plan writes, in order. */

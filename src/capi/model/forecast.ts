@@ -2,16 +2,18 @@ import type { PlanContext } from "../../core/backend";
 import { describeOwner } from "../../core/owner";
 import { change, movesMachines, type Unchecked, uncheckedIf, worstFirst } from "../../core/plan/change";
 import { copy, type Fields, hasUnknown, own, same } from "../../core/values";
-import { deferredPools, pauseOf } from "./annotations";
+import { deferredPools, endsHold, pauseOf } from "./annotations";
 import { type Cluster, type Deployment, type Live, type LivePool, poolOf } from "./cluster";
 import { forecastCluster } from "./cluster-forecast";
 import { deploymentsOf, heldPools, leavingDeployments, poolCounts } from "./counts";
-import { type CapiChange, edited, type Editor, editsOf } from "./edits";
+import { type CapiChange, edited, type Editor, editsOf, withClassFacts } from "./edits";
+import { unlessPatchFails } from "./failures";
 import { poolOwners, rollOf as pendingRoll } from "./ownership";
 import { forecastPool, type PoolView } from "./pool-forecast";
-import { patchInputs, rollOf, type Side } from "./rolls";
+import { rollOf, type Side } from "./rolls";
 import type { FlavorRules } from "./rules";
 import { stages } from "./stages";
+import { effectiveVariables } from "./variables";
 
 // Makes a plan's edits in a copy of the cluster, and compares the two as Cluster API's controllers would.
 
@@ -81,7 +83,7 @@ function removal(removed: CapiChange, { live, offline }: ForecastContext, size: 
   // A hidden pool that is in the middle of a roll has more machines than its size.
   const atLeast =
     !offline && !deployment && !!pool && existing !== undefined && doubtAbout(live, undefined) === "hidden";
-  const variables = patchInputs(live.class, live.cluster, pool);
+  const variables = effectiveVariables(live.class, live.cluster, pool);
   return {
     ...removed,
     machines: atLeast ? undefined : { count: coming ? size : existing },
@@ -123,11 +125,9 @@ function refuseBeforeDeferredGrowth(line: CapiChange, changes: CapiChange[], hel
   return { ...line, effect: "refused", note };
 }
 
-export function forecast(changes: CapiChange[], context: ForecastContext, editor: Editor): CapiChange[] {
-  if (changes.some(({ effect }) => effect === "refused")) return changes;
+function movements(changes: CapiChange[], context: ForecastContext, editor: Editor, after: Cluster): CapiChange[] {
   const { live, offline, outputs, unfinished = false } = context;
   const { cluster: before } = live;
-  const after = edited(before, editsOf(changes, editor.rules), editor);
   const [deployments, counts, ownerOf] = [deploymentsOf(live), poolCounts(live), poolOwners(before)];
   const held = heldPools(after, (pool) => deployments.get(pool)?.version ?? before.topology.version);
   const lastSize = (pool: string): number | undefined =>
@@ -141,7 +141,7 @@ export function forecast(changes: CapiChange[], context: ForecastContext, editor
   };
   const sizeOf = (pool: string): number | undefined =>
     boundsOf(pool).length > 0 ? Math.max(lastSize(pool) ?? 0, ...boundsOf(pool)) : lastSize(pool);
-  const [deferred, stillDeferred] = [deferredPools(before), deferredPools(after)];
+  const [deferred, stillDeferred] = [deferredPools(before.topology.pools), deferredPools(after.topology.pools)];
   const isEdit = ({ edit }: CapiChange): boolean => edit?.op === "set pool";
   // A killed update leaves no trace in state, but the server has what it wrote.
   const written = (line: CapiChange): boolean =>
@@ -156,7 +156,7 @@ export function forecast(changes: CapiChange[], context: ForecastContext, editor
     const edits = changes.filter((line) => line.pool === pool.name && isEdit(line));
     const ours = context.pools.includes(pool.name);
     if (!next || (editor.by === "node pool" && !ours)) return [];
-    const unpaused = !!pauseOf(before, pool.name) && !pauseOf(after, pool.name);
+    const unpaused = (!!pauseOf(before, pool.name) || endsHold(before, after)) && !pauseOf(after, pool.name);
     // An upgrade is the cluster's to finish, whoever owns the pool.
     const leftOver = rerun && (ours || isUpgrading(before, deployment));
     const resuming = !offline && (unpaused || leftOver || edits.some((line) => line.group && written(line)));
@@ -231,4 +231,13 @@ export function forecast(changes: CapiChange[], context: ForecastContext, editor
   ]
     .map((line) => refuseWhilePaused(line, before, after))
     .map((line) => refuseBeforeDeferredGrowth(line, changes, held));
+}
+
+export function forecast(planned: CapiChange[], context: ForecastContext, editor: Editor): CapiChange[] {
+  if (planned.some(({ effect }) => effect === "refused")) return planned;
+  const changes = planned.map((line) => withClassFacts(line, context.live));
+  const after = edited(context.live.cluster, editsOf(changes, editor.rules), editor);
+  return unlessPatchFails(changes, context.live, after, (live) =>
+    movements(changes, { ...context, live }, editor, after),
+  );
 }

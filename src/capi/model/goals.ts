@@ -54,7 +54,8 @@ export function touchedPools({ changes, ours }: Write): string[] {
   const causesRoll = (change: CapiChange): boolean =>
     change.effect === "rolls" && !(change.action === "resume" && isUncertain(change));
   const touched = changes.filter(
-    (change) => change.pool !== undefined && (ours.includes(change.pool) || causesRoll(change)),
+    (change) =>
+      change.pool !== undefined && !change.ofMachinePool && (ours.includes(change.pool) || causesRoll(change)),
   );
   // A pool may roll with the cluster while it waits to be removed.
   const removed = poolsIn(changes, "remove pool");

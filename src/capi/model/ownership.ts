@@ -24,13 +24,16 @@ export type Owns = z.infer<typeof ownsSchema>;
 export const ownsOf = (cluster: Cluster): Owns => readAnnotation(cluster, OWNS_ANNOTATION, ownsSchema) ?? {};
 
 /** A kind stays listed when it empties: a list of flags that we once applied must be in every later apply. */
-export function setOwned(cluster: Cluster, kind: string, item: string, owned: boolean): void {
+export function setAllOwned(cluster: Cluster, kind: string, isOwned: Map<string, boolean>): void {
   const owns = ownsOf(cluster);
-  const items = owns[kind] ?? [];
-  if (items.includes(item) === owned) return;
-  const changed = owned ? [...items, item].sort() : items.filter((other) => other !== item);
+  const items = new Set(owns[kind]);
+  if ([...isOwned].every(([item, owned]) => items.has(item) === owned)) return;
+  const changed = [...new Set([...items, ...isOwned.keys()])].filter((item) => isOwned.get(item) ?? true).sort();
   writeAnnotation(cluster, OWNS_ANNOTATION, { ...owns, [kind]: changed });
 }
+
+export const setOwned = (cluster: Cluster, kind: string, item: string, owned: boolean): void =>
+  setAllOwned(cluster, kind, new Map([[item, owned]]));
 
 /** Our pools that were deleted outside Pulumi. Still listed, they would make anyone's later pool of that name ours. */
 export function vanishedPools(cluster: Cluster): string[] {

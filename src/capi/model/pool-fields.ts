@@ -61,7 +61,9 @@ const taint = z.object({
   effect: is.oneOf("NoSchedule", "PreferNoSchedule", "NoExecute"),
 });
 
-export const CONTROLLERS_LABEL = /^(topology\.)?cluster\.x-k8s\.io\//;
+/** Others of that domain, such as `watch-filter`, are for people to set. */
+export const CONTROLLERS_LABEL =
+  /^(topology\.cluster\.x-k8s\.io\/|cluster\.x-k8s\.io\/((cluster|deployment|set|pool|control-plane)-name|control-plane)$)/;
 
 const newKeys = (before: object | undefined, after: object | undefined): string[] =>
   keysOf(after).filter((key) => !keysOf(before).includes(key));

@@ -4,11 +4,15 @@ import { hasUnknown, same } from "../../core/values";
 import { paceOf } from "../../kube/rollout";
 import { DEFER_UPGRADE } from "./annotations";
 import type { Deployment, Live, LivePool, Strategy } from "./cluster";
+import { poolClassOf } from "./cluster-class";
+import { fromEffectiveValue } from "./class-defaults";
 import type { CapiChange, Demand } from "./edits";
 import type { PoolOwner } from "./ownership";
 import { asNumber } from "./pool-plan";
-import { patchInputs, type Roll, rollOf, type Side } from "./rolls";
+import { blueprintOf } from "./render";
+import { type Roll, rollOf, type Side } from "./rolls";
 import type { FlavorRules } from "./rules";
+import { effectiveVariables } from "./variables";
 
 /** One pool that exists before and after the edits. */
 export interface PoolView {
@@ -36,8 +40,10 @@ function strategyOf({ before, after, live, deployment }: PoolView): Strategy | u
     return hasUnknown(after.pool.rollingUpdate)
       ? undefined
       : { ...after.pool.rollingUpdate, onDelete: after.pool.onDelete };
-  if (!hasOwn(before.pool) && before.pool.class === after.pool.class && deployment) return deployment.strategy ?? {};
-  return live.class && (live.class.pools.find(({ name }) => name === after.pool.class)?.strategy ?? {});
+  const { clusterClass } = blueprintOf(live, after.cluster) ?? {};
+  const isAsBefore = !hasOwn(before.pool) && before.pool.class === after.pool.class && clusterClass === live.class;
+  if (isAsBefore && deployment) return deployment.strategy ?? {};
+  return clusterClass && (poolClassOf(clusterClass, after.pool.class)?.strategy ?? {});
 }
 
 function targetSize({ before: { pool: was }, after: { pool: now }, size }: PoolView): number | undefined {
@@ -80,11 +86,17 @@ function resize(view: PoolView, existing: number | undefined, target: number | u
 function causeOf(view: PoolView, changes: CapiChange[], roll: Roll | undefined): CapiChange {
   const pool = view.after.pool.name;
   const fields = roll?.fields ?? [];
+  const rendered = roll?.rendered;
   const own = changes.find(({ group }) => group === "machine");
-  if (own) return { ...own, fields: [...fields, ...own.fields] };
+  if (own) return { ...own, fields: [...fields, ...own.fields], rendered };
   const { otherOwner } = view;
-  const note = otherOwner && `(inherited; the pool belongs to ${describeOwner(otherOwner.owner)})`;
-  return change({ effect: "in place", pool, fields, note });
+  // A patch may also read a size, a label or an annotation.
+  const unexplained =
+    fields.length === 0 && rendered?.[0] && !view.live.editedClass
+      ? `(the class's patches change its ${rendered[0].path[0]})`
+      : undefined;
+  const note = otherOwner ? `(inherited; the pool belongs to ${describeOwner(otherOwner.owner)})` : unexplained;
+  return { ...change({ effect: "in place", pool, fields, note }), rendered };
 }
 
 /** The pool's changes with their effects, and a line for whatever else moves its machines. */
@@ -126,7 +138,7 @@ export function forecastPool(view: PoolView, changes: CapiChange[], rules: Flavo
   const resized = resize({ ...view, doubt }, existing, target);
   const resumed = (outcome: Outcome): CapiChange[] =>
     outcome.effect === "in place" ? [] : [change({ action: "resume", pool, ...outcome })];
-  const lines = changes.filter(({ group }) => group === undefined);
+  const lines = changes.filter(({ group }) => group === undefined).map((line) => fromEffectiveValue(line, view));
   const cause = causeOf(view, changes, roll);
   const surely = roll?.unchecked.length === 0 && !mayUndo && !strategy?.onDelete;
   if (!roll) lines.push(...(cause.edit ? [cause] : []));
@@ -173,8 +185,8 @@ export function forecastPool(view: PoolView, changes: CapiChange[], rules: Flavo
   const { surge, unavailable } = paceOf(strategy ?? {}, target, staying) ?? {};
   const demand: Demand = {
     pool,
-    variables: patchInputs(live.class, after.cluster, after.pool),
-    oldVariables: patchInputs(live.class, before.cluster, before.pool),
+    variables: effectiveVariables(live.class, after.cluster, after.pool),
+    oldVariables: effectiveVariables(live.class, before.cluster, before.pool),
     failureDomain: after.pool.failureDomain,
     existing,
     desired: target,

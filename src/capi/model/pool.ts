@@ -12,7 +12,9 @@ import {
 import type { Autoscale, Taint } from "../spec";
 import { CAPACITY } from "./annotations";
 import type { Cluster, LivePool, Pool, StoredPool } from "./cluster";
+import type { VariableSchema } from "./cluster-class";
 import type { FlavorRules } from "./rules";
+import { mergeVariable } from "./variables";
 
 // Between a pool as a program declares it and as the server stores it.
 
@@ -98,6 +100,7 @@ export function mergePool(
   from: StoredPool,
   to: StoredPool,
   rules: FlavorRules,
+  schemas?: Record<string, VariableSchema>,
 ): void {
   const { variables: oldVariables, taints: oldTaints, ...olds } = from;
   const { variables: newVariables, taints: newTaints, ...news } = to;
@@ -119,7 +122,7 @@ export function mergePool(
     const [before, after] = [own(oldVariables, name), own(newVariables, name)];
     // An override that the program drops goes whole, with the defaults that the server stored in it.
     const dropped = after === undefined && !rules.machineVariables.includes(name);
-    const value = dropped ? undefined : threeWayMerge(own(current, name), before, after);
+    const value = dropped ? undefined : mergeVariable(own(current, name), before, after, own(schemas, name));
     if (!same(before, after)) pool.variables = copy({ ...pool.variables, [name]: value });
   }
 }

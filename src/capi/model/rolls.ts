@@ -1,7 +1,10 @@
 import { type FieldChange, fieldChanges, type Unchecked } from "../../core/plan/change";
-import { copy, differences, type Fields, hasUnknown, isUnknown, keysOf, mapValues, own, same } from "../../core/values";
-import { poolTemplateChange, withDefaults } from "./class-patches";
-import type { Cluster, ClusterClass, Live, LivePool } from "./cluster";
+import { differences, type Fields, hasUnknown, isUnknown, keysOf, own, same } from "../../core/values";
+import type { Cluster, Live, LivePool } from "./cluster";
+import { poolClassOf } from "./cluster-class";
+import { blueprintOf, isRebase, renderPool } from "./render";
+import { compareParts } from "./render/compare";
+import { effectiveVariables } from "./variables";
 import type { FlavorRules } from "./rules";
 
 // A pool rolls for five reasons only: its version, its two templates, its failure domain, and `rolloutAfter`.
@@ -17,29 +20,11 @@ export interface Roll {
   unchecked: Unchecked[];
   /** The cluster's inputs that cause it. */
   fields?: FieldChange[];
+  /** The fields of its templates that change. */
+  rendered?: FieldChange[];
   note?: string;
   /** It makes no new template, so machines from before an unfinished roll may turn out to be up to date again. */
   sameTemplates?: boolean;
-}
-
-/** What a template's patches see: the variables with their defaults, and the built-in ones that a change can alter. */
-export function patchInputs(clusterClass: ClusterClass | undefined, cluster: Cluster, pool?: LivePool): Fields {
-  const { version, variables, controlPlane } = cluster.topology;
-  const given = { ...mapValues(clusterClass?.variables ?? {}, () => undefined), ...variables, ...pool?.variables };
-  const { labels, annotations } = cluster.metadata;
-  const builtin = {
-    cluster: { topology: { version }, metadata: { labels, annotations } },
-    controlPlane: { version, replicas: controlPlane?.replicas },
-    machineDeployment: pool && {
-      version,
-      replicas: pool.replicas,
-      metadata: { labels: pool.labels, annotations: pool.annotations },
-    },
-  };
-  return copy({
-    ...mapValues(given, (value, name) => withDefaults(value, own(clusterClass?.variables, name))),
-    builtin,
-  });
 }
 
 const differing = (before: unknown, after: unknown): Roll | undefined => {
@@ -48,46 +33,53 @@ const differing = (before: unknown, after: unknown): Roll | undefined => {
   return { unchecked: certain ? [] : ["unknownInput"] };
 };
 
-function variablesRoll(before: Side, after: Side, live: Live, rules: FlavorRules): Roll | undefined {
-  if (isUnknown(after.pool.variables)) return { unchecked: ["unknownInput"] };
-  const [olds, news] = [before, after].map(({ cluster, pool }) => patchInputs(live.class, cluster, pool)) as [
-    Fields,
-    Fields,
+/** The cluster's inputs that the pool takes, and that change. */
+function inheritedChanges(before: Side, after: Side, variables: string[], rules: FlavorRules): FieldChange[] {
+  const [olds, news] = [before.cluster.topology, after.cluster.topology];
+  const settings = isRebase(before.cluster, after.cluster) ? (["class", "classNamespace"] as const) : [];
+  return [
+    ...settings.flatMap((setting) => fieldChanges(olds[setting], news[setting], [setting])),
+    ...variables
+      .filter((name) => !same(own(olds.variables, name), own(news.variables, name)))
+      .flatMap((name) => rules.variableFields(name, own(olds.variables, name), own(news.variables, name))),
   ];
-  const changed = keysOf(olds, news).filter((name) => name !== "builtin" && !same(own(olds, name), own(news, name)));
-  const overridden = (name: string): boolean =>
-    !same(own(before.pool.variables, name), own(after.pool.variables, name));
-  const fields = changed
-    .filter((name) => !overridden(name))
-    .flatMap((name) =>
-      rules.variableFields(
-        name,
-        ...([before, after].map(({ cluster }) => own(cluster.topology.variables, name)) as [unknown, unknown]),
-      ),
-    );
-  const machine = (inputs: Fields): Fields =>
-    Object.fromEntries(rules.machineVariables.map((name) => [name, own(inputs, name)]));
-  const known = differing(machine(olds), machine(news));
-  if (!live.class) {
-    // The cluster's other variables have a line of their own, which covers every pool.
-    return known ? { ...known, fields } : changed.some(overridden) ? { unchecked: ["unpublished"] } : undefined;
-  }
-  const rendered = poolTemplateChange(live.class, before.pool.class ?? "", [olds, news]);
-  if (!rendered) return undefined;
-  if (rendered.certain || known?.unchecked.length === 0) return { unchecked: [], fields };
-  if (hasUnknown(news)) return { unchecked: ["unknownInput"], fields };
-  return { unchecked: ["unpublished"], fields, note: `(read by the class's patch "${rendered.patch}")` };
 }
 
-function classRoll(before: Side, after: Side, { class: clusterClass }: Live): Roll | undefined {
-  const [was, now] = [before, after].map(({ pool }) => clusterClass?.pools.find(({ name }) => name === pool.class));
-  const domains = differing(
-    before.pool.failureDomain ?? was?.failureDomain,
-    after.pool.failureDomain ?? now?.failureDomain,
+function templatesRoll(before: Side, after: Side, live: Live, rules: FlavorRules): Roll | undefined {
+  if (isUnknown(after.pool.variables) || isUnknown(after.pool.class)) return { unchecked: ["unknownInput"] };
+  const [was, now] = [blueprintOf(live, before.cluster), blueprintOf(live, after.cluster)];
+  const olds = effectiveVariables(live.class, before.cluster, before.pool);
+  const news = effectiveVariables(now?.clusterClass ?? live.class, after.cluster, after.pool);
+  const changed = keysOf(olds, news).filter((name) => !same(own(olds, name), own(news, name)));
+  const overridden = changed.filter((name) => !same(own(before.pool.variables, name), own(after.pool.variables, name)));
+  const fields = inheritedChanges(
+    before,
+    after,
+    changed.filter((name) => !overridden.includes(name)),
+    rules,
   );
-  if (domains || before.pool.class === after.pool.class) return domains && { ...domains, sameTemplates: true };
-  // Two classes with templates of their own may still render the same.
-  return { unchecked: [isUnknown(after.pool.class) ? "unknownInput" : "unpublished"] };
+  const machine = (variables: Fields): Fields =>
+    Object.fromEntries(rules.machineVariables.map((name) => [name, own(variables, name)]));
+  const known = differing(machine(olds), machine(news));
+  if (!was || !now) {
+    // The cluster's other variables, and its class, have lines of their own, which cover every pool.
+    const mayDiffer = overridden.length > 0 || before.pool.class !== after.pool.class;
+    return known ? { ...known, fields } : mayDiffer ? { unchecked: ["unpublished"] } : undefined;
+  }
+  const objectName = live.deployments.find(({ pool }) => pool === after.pool.name)?.metadata.name;
+  const difference = compareParts(renderPool(was, before.pool, objectName), renderPool(now, after.pool, objectName));
+  if (!difference) return undefined;
+  const { unchecked, note } = known?.unchecked.length === 0 ? known : difference;
+  return { unchecked, note, fields, rendered: difference.fields };
+}
+
+function domainRoll(before: Side, after: Side, live: Live): Roll | undefined {
+  const [was, now] = [before, after].map(({ cluster, pool }) => {
+    const clusterClass = blueprintOf(live, cluster)?.clusterClass ?? live.class;
+    return pool.failureDomain ?? poolClassOf(clusterClass, pool.class)?.defaults.failureDomain;
+  });
+  const roll = differing(was, now);
+  return roll && { ...roll, sameTemplates: true, rendered: fieldChanges(was, now, ["failureDomain"]) };
 }
 
 function timedRoll(before: Side, { pool }: Side, { machineSets, readAt }: Live): Roll | undefined {
@@ -108,13 +100,16 @@ export function rollOf(before: Side, after: Side, running: string, live: Live, r
   const upgrade = differing(running, version);
   const rolls = [
     upgrade && { ...upgrade, fields: fieldChanges(running, version, ["version"]) },
-    variablesRoll(before, after, live, rules),
-    classRoll(before, after, live),
+    templatesRoll(before, after, live, rules),
+    domainRoll(before, after, live),
     timedRoll(before, after, live),
   ].filter((roll) => roll !== undefined);
   if (rolls.length === 0) return undefined;
   const fields = rolls.flatMap((roll) => roll.fields ?? []);
+  const rendered = rolls.flatMap((roll) => roll.rendered ?? []);
   const certain = rolls.filter(({ unchecked }) => unchecked.length === 0);
-  if (certain.length > 0) return { unchecked: [], fields, sameTemplates: certain.every((roll) => roll.sameTemplates) };
-  return { unchecked: rolls.flatMap(({ unchecked }) => unchecked), fields, note: rolls.find(({ note }) => note)?.note };
+  if (certain.length > 0)
+    return { unchecked: [], fields, rendered, sameTemplates: certain.every((roll) => roll.sameTemplates) };
+  const unchecked = rolls.flatMap((roll) => roll.unchecked);
+  return { unchecked, fields, rendered, note: rolls.find(({ note }) => note)?.note };
 }

@@ -11,7 +11,7 @@ export interface FlavorRules {
   machineVariables: readonly string[];
   /** "external": the version is never written after the create. */
   upgrades: "patch" | "external";
-  /** A variable that the program starts to declare is written whole, as a create would. Default: it is merged. */
+  /** A variable that the program starts to declare replaces a stored default, as in a create. Default: it is merged. */
   replacesDefaults?: boolean;
   /** The input that holds a variable, below the cluster or a pool. */
   variablePath(name: string): Path;

@@ -1,10 +1,11 @@
 import { Refusal } from "../../core/errors";
+import { problemIf } from "../../core/inputs";
 import { type Change, fieldChanges, uncheckedIf } from "../../core/plan/change";
 import { hasUnknown, isFields, isUnknown, mapValues, own } from "../../core/values";
 import { formatId, parseId } from "../../kube/id";
 import { refOf } from "../../kube/owner";
 import type { Endpoint } from "../client/connection";
-import { isClassMissing } from "../client/reads";
+import { missingClass } from "../client/classes";
 import { type ClusterFlavor, poolIn, type PreflightRequest } from "../flavor";
 import type { Pool, Topology } from "../model/cluster";
 import { present } from "../model/observe";
@@ -73,9 +74,8 @@ const replacements = (olds: ClusterSpec, news: ClusterSpec): Pick<Change, "field
 
 /** Cluster API accepts a cluster whose class is missing, checks none of its variables, and never builds it. */
 async function preflight({ connection, class: named, preview, ...request }: PreflightRequest<Endpoint>): Promise<void> {
-  const { class: name, classNamespace = connection.namespace } = named ?? {};
-  if (!name || hasUnknown([name, classNamespace]) || !(await isClassMissing(connection, name, classNamespace))) return;
-  const problem = `there is no ClusterClass "${name}" in the namespace ${classNamespace}. Create it, or set classNamespace.`;
+  const problem = named && (await missingClass(connection, named));
+  if (!problem) return;
   // The same `up` may create the class first.
   if (preview) return request.warn(problem, "cannotFinish");
   throw new Refusal(problem);
@@ -88,7 +88,14 @@ export const plainFlavor: ClusterFlavor<ClusterSpec, NodePoolSpec, Endpoint> = {
   preflight,
   cluster: {
     schema: clusterSchema,
-    problems: topologyRules,
+    problems: (spec) => [
+      ...topologyRules(spec),
+      ...problemIf(
+        spec.controlPlane?.replicas === 0,
+        ["controlPlane", "replicas"],
+        "is 0, which would leave the cluster without an API server",
+      ),
+    ],
     address: (spec) => [spec.namespace],
     connect: (spec, session) => connect(session, spec),
     formatId: (cluster, _spec, { namespace }) => formatId(refOf(cluster, namespace)),

@@ -2,14 +2,14 @@ import { adoptable } from "../../core/import/adoptable";
 import { filtered, NO_INPUT, withoutEmpties, withoutSecrets } from "../../core/import/draft";
 import type { Declaration, Importer } from "../../core/import/importer";
 import type { OwnerLookup } from "../../core/import/owned";
-import { type Fields, own, same } from "../../core/values";
+import type { Fields } from "../../core/values";
 import { unreadSettings } from "../api/cluster";
 import { adapterFor } from "../api/kinds";
 import type { Connection } from "../client/connection";
-import { readClass } from "../client/reads";
+import { readClass } from "../client/classes";
 import { listCandidates, poolInputs, poolsToDeclare, usersOwn } from "../import";
-import { withDefaults } from "../model/class-patches";
 import type { Live, LivePool } from "../model/cluster";
+import { isDefault } from "../model/variables";
 import { backend } from "./cluster-backend";
 import { openConnection } from "./reads";
 
@@ -17,9 +17,8 @@ async function declare(connection: Connection, live: Live, ownerLookup: OwnerLoo
   const [{ namespace }, { cluster }] = [connection, live];
   const [{ topology }, { name, labels, annotations }] = [cluster, cluster.metadata];
   const leftOut = unreadSettings(adapterFor(cluster.apiVersion), cluster).map((field) => `${field}: ${NO_INPUT}`);
-  const schemas = (await readClass(connection, cluster))?.variables;
-  const isSet = (variable: string, value: unknown): boolean =>
-    !same(value, withDefaults(undefined, own(schemas, variable)));
+  const clusterClass = await readClass(connection, topology);
+  const isSet = (variable: string, value: unknown): boolean => !isDefault(clusterClass, variable, value);
   const poolOf = (pool: LivePool): Fields =>
     withoutEmpties({
       class: pool.class,

@@ -9,9 +9,13 @@ import type { ComponentOptions } from "../program/components";
 import { FleetBase, type FleetKind, type FleetOf, type Loose, type LoosePool } from "../program/fleet";
 import { NodePoolBase } from "../program/node-pool";
 import type { PoolOptions, PoolSize } from "../spec";
-import type { ClusterOf, Pool, PoolTemplate } from "./spec";
+import type { AnyClass, ClassTypes, ClusterOf, Pool, PoolTemplate } from "./spec";
 
-export type ClusterArgs = Inputs<ClusterOf<PoolSize & PoolOptions & PoolTemplate>>;
+/** `variables` is required if one of them is. */
+export type ClusterArgs<C extends ClassTypes = AnyClass> = Inputs<
+  ClusterOf<PoolSize & PoolOptions & PoolTemplate<C>, C>
+> &
+  (Record<string, never> extends C["variables"] ? unknown : { variables: unknown });
 
 const FLEET: FleetKind<Cluster> = {
   type: "capi:index:Fleet",
@@ -20,12 +24,12 @@ const FLEET: FleetKind<Cluster> = {
 
 const CLUSTER: ClusterKind = { kind: "capi:Cluster", parents: [FLEET.type], parseId };
 
-/** A Kubernetes cluster of any ClusterClass, on a management cluster that runs Cluster API. */
-export class Cluster extends ClusterBase {
-  constructor(name: string, args: ClusterArgs, opts?: pulumi.CustomResourceOptions);
+/** A Kubernetes cluster of any ClusterClass, on a management cluster that runs Cluster API. `C` is from `pcdk class types`. */
+export class Cluster<C extends ClassTypes = AnyClass> extends ClusterBase {
+  constructor(name: string, args: ClusterArgs<C>, opts?: pulumi.CustomResourceOptions);
   /** @internal */
-  constructor(name: string, args: ClusterArgs, opts: pulumi.CustomResourceOptions, hints: Inputs<Hints>);
-  constructor(name: string, args: ClusterArgs, opts?: pulumi.CustomResourceOptions, hints?: Inputs<Hints>) {
+  constructor(name: string, args: ClusterArgs<C>, opts: pulumi.CustomResourceOptions, hints: Inputs<Hints>);
+  constructor(name: string, args: ClusterArgs<C>, opts?: pulumi.CustomResourceOptions, hints?: Inputs<Hints>) {
     super(CLUSTER, name, args, opts, hints);
     // The infrastructure's provider chooses the endpoint after the create, so the id cannot hold it.
     keepKnown<string | undefined>(this, "endpoint", args?.connection, async (id, connection, session) =>
@@ -36,23 +40,33 @@ export class Cluster extends ClusterBase {
 
 export type ClusterReference = ReferenceTo<Cluster>;
 
-export type NodePoolArgs = Inputs<PoolSize & PoolOptions & PoolTemplate & Omit<CommonSpec, "adopt">> & {
+export type NodePoolArgs<C extends ClassTypes = AnyClass> = Inputs<
+  PoolSize & PoolOptions & PoolTemplate<C> & Omit<CommonSpec, "adopt">
+> & {
   /** The cluster, or its `id`. For another cluster the pool is created there, then deleted here. */
   cluster: ClusterReference;
 };
 
 /** One pool of a cluster, from this stack or another. It follows the cluster's variables and version. */
-export class NodePool extends NodePoolBase {
-  constructor(name: string, args: NodePoolArgs, opts?: pulumi.CustomResourceOptions) {
+export class NodePool<C extends ClassTypes = AnyClass> extends NodePoolBase {
+  constructor(name: string, args: NodePoolArgs<C>, opts?: pulumi.CustomResourceOptions) {
     super("capi:NodePool", name, args, opts);
   }
 }
 
-export type FleetArgs = FleetOf<Inputs<Loose<ClusterOf<LoosePool<Pool>>>>, Cluster>;
+/** Layers merge, so each may leave out or unset any field of a variable. */
+type LooseFields<T> = { [Key in keyof T]?: LooseValue<T[Key]> | null };
+type LooseValue<T> = T extends unknown[] ? T : T extends object ? LooseFields<T> : T;
+type InLayer<C extends ClassTypes> = Pick<C, "class" | "poolClass"> & { variables: LooseFields<C["variables"]> };
+
+export type FleetArgs<C extends ClassTypes = AnyClass> = FleetOf<
+  Inputs<Loose<ClusterOf<LoosePool<Pool<InLayer<C>>>, InLayer<C>>>>,
+  Cluster
+>;
 
 /** Many clusters with shared defaults, changed and upgraded wave by wave. */
-export class Fleet extends FleetBase<Cluster> {
-  constructor(name: string, args: FleetArgs, opts?: ComponentOptions) {
+export class Fleet<C extends ClassTypes = AnyClass> extends FleetBase<Cluster> {
+  constructor(name: string, args: FleetArgs<C>, opts?: ComponentOptions) {
     super(FLEET, name, args, opts);
   }
 }

@@ -10,9 +10,11 @@ const poolShape = { ...commonPoolShape, class: is.text, variables };
 
 const ranges = z.object({ cidrBlocks: z.array(is.cidr) }).optional();
 
-/** Some distributions need a build suffix, as in "1.33.2+k3s1". */
+/** A prerelease, or a distribution's own suffix, as in "1.33.2+k3s1". The server judges the rest. */
+const SUFFIX = /[-+][\w.+-]+$/;
+
 const version = is
-  .checkedText((text) => is.kubernetesVersion.safeParse(text.replace(/\+[\w.-]+$/, "")).error?.issues[0]?.message)
+  .checkedText((text) => is.kubernetesVersion.safeParse(text.replace(SUFFIX, "")).error?.issues[0]?.message)
   .transform((text) => text.replace(/^v/i, ""));
 
 export const namespace = is.dnsLabel();

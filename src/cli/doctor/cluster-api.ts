@@ -1,6 +1,7 @@
 import { CLUSTERS } from "../../capi/api/kinds";
 import type { Connection } from "../../capi/client/connection";
-import { listLive, readClass } from "../../capi/client/reads";
+import { readClass } from "../../capi/client/classes";
+import { listLive } from "../../capi/client/reads";
 import { pauseOf } from "../../capi/model/annotations";
 import type { Live, LivePool } from "../../capi/model/cluster";
 import { isUnserved } from "../../kube/versions";
@@ -36,7 +37,7 @@ function checkStatus(clusters: Live[]): Outcome {
 async function checkClass(connection: Connection, clusters: Live[]): Promise<Outcome> {
   const classed = clusters.filter(({ cluster }) => cluster.topology.class);
   if (classed.length === 0) return unknown("there is no cluster with a class", NO_CLUSTER);
-  const classes = await Promise.all(classed.map(({ cluster }) => readClass(connection, cluster)));
+  const classes = await Promise.all(classed.map(({ cluster }) => readClass(connection, cluster.topology)));
   if (classes.every(Boolean)) return pass("it may be read, so previews know which pools a variable rolls");
   return failOptional(
     "it cannot be read",

@@ -1,11 +1,11 @@
 import { unreadFields } from "../../capi/api/cluster";
 import { adapterFor } from "../../capi/api/kinds";
 import type { Endpoint } from "../../capi/client/connection";
-import { readClass } from "../../capi/client/reads";
+import { readClass } from "../../capi/client/classes";
 import type { ClusterFlavor, NodePoolSpec } from "../../capi/flavor";
 import { isPaused, PAUSED, reachesNodes } from "../../capi/model/annotations";
-import { withDefaults } from "../../capi/model/class-patches";
-import { type Cluster, type ClusterClass, type Live, type LivePool, type Pool, poolOf } from "../../capi/model/cluster";
+import { isDefault } from "../../capi/model/variables";
+import { type Cluster, type Live, type LivePool, type Pool, poolOf } from "../../capi/model/cluster";
 import { poolCounts } from "../../capi/model/counts";
 import { liveFlags } from "../../capi/model/flags";
 import { declaredIn, ownsOf, poolOwners } from "../../capi/model/ownership";
@@ -65,9 +65,6 @@ function inspectPool(
   ];
 }
 
-const hasDefault = ({ variables }: ClusterClass, name: string, value: unknown): boolean =>
-  same(value, withDefaults(undefined, own(variables, name)));
-
 export function inspectors<Spec extends Named<CommonSpec>, PoolSpec extends NodePoolSpec, E extends Endpoint>(
   flavor: ClusterFlavor<Spec, PoolSpec, E>,
   platform: Platform,
@@ -98,13 +95,13 @@ export function inspectors<Spec extends Named<CommonSpec>, PoolSpec extends Node
       (name) => !isOurs("variables", name) && !spoken.includes(name) && !isEmpty(topology.variables[name]),
     );
     const clusterClass =
-      strays.length > 0 ? await readClass(await flavor.cluster.connect(spec, session), cluster) : undefined;
+      strays.length > 0 ? await readClass(await flavor.cluster.connect(spec, session), topology) : undefined;
     const undecided = !clusterClass && platform.needsClass && strays.length > 0;
     if (undecided) {
       session.warn(`the ClusterClass "${topology.class}" cannot be read, so undeclared variables are not reported.`);
     }
     const variables = (undecided ? [] : strays)
-      .filter((name) => !clusterClass || !hasDefault(clusterClass, name, topology.variables[name]))
+      .filter((name) => !isDefault(clusterClass, name, topology.variables[name]))
       .map((name) => flavor.rules.variablePath(name));
 
     const counts = poolCounts(live);

@@ -5,7 +5,7 @@ import { code, MOST_BYTES } from "../markdown";
 import type { OtherChange } from "./others";
 import { usageLine } from "./preflight";
 import { resourceName } from "./resources";
-import { type Group, groupsOf, type Note, type Review, type Total, type WaveTotal } from "./summary";
+import { type Group, groupsOf, type Note, type Summary, type Total, type WaveTotal } from "./summary";
 
 const WAVES_SHOWN = 12;
 const FINDINGS_SHOWN = 6;
@@ -13,7 +13,7 @@ const FINDINGS_SHOWN = 6;
 const NAMES_SHOWN = [Infinity, 100, 20, 3];
 
 const TOTALS: Record<Effect, [certain: string, possible: string]> = {
-  refused: ["Is refused", "May be refused"],
+  refused: ["Cannot be applied", "May not be applied"],
   replaces: ["Replaces a whole cluster or pool", "May replace a whole cluster or pool"],
   deletes: ["Deletes machines", "May delete machines"],
   rolls: ["Replaces machines", "May replace machines"],
@@ -54,7 +54,7 @@ function changeItem(group: Group, limit: number): string {
     { ...group, machines: counts },
     { uncertain, pace: pace && clusters.length > 1 ? `${pace} in each` : pace },
   );
-  const headline = outcome[0]!.toUpperCase() + outcome.slice(1);
+  const headline = group.effect === "refused" ? TOTALS.refused[0] : outcome[0]!.toUpperCase() + outcome.slice(1);
   return `- **${headline}**: ${code(withPool(group.pool, group.what))} in ${places(clusters, limit)}`;
 }
 
@@ -84,7 +84,7 @@ function waveItem({ fleet, name, clusters, maxParallel, soak, gate }: WaveTotal)
   return `Wave ${code(name)} of ${code(resourceName(fleet))}: ${size}${holds && `; then ${holds}`}`;
 }
 
-function totalsTable({ totals, unreadable }: Review): string {
+function totalsTable({ totals, unreadable }: Summary): string {
   const obscure = new Set(unreadable.flatMap(({ clusters }) => clusters.map(({ cluster }) => cluster))).size;
   const rows = [
     ...(obscure > 0 ? [`| Cannot be read, and may do anything | ${obscure} | not known |`] : []),
@@ -94,7 +94,7 @@ function totalsTable({ totals, unreadable }: Review): string {
   return ["| Effect | Clusters | Machines |", "| --- | --: | --: |", ...rows].join("\n");
 }
 
-export function markdownOf(review: Review): string {
+export function markdownOf(review: Summary, { command = "review", introduction = "" } = {}): string {
   const { changes, unreadable, waves, preflight = [], usage, others = [], otherResources } = review;
   // A few findings lead the page. Any more lead the items, which may be cut.
   const leading = preflight.slice(0, FINDINGS_SHOWN);
@@ -107,6 +107,7 @@ export function markdownOf(review: Review): string {
   const page = (items: string[], leftOut = 0): string =>
     [
       "## Cluster changes",
+      introduction,
       leading.map((note) => noteItem("Preflight", note, NAMES_SHOWN.at(-1)!)).join("\n"),
       totalsTable(review),
       others.length > 0 && othersTotal(others),
@@ -115,7 +116,7 @@ export function markdownOf(review: Review): string {
       waves.length > WAVES_SHOWN && `${counted(waves.length - WAVES_SHOWN, "more wave")} did not fit.`,
       items.join("\n"),
       leftOut > 0 &&
-        `${counted(leftOut, "more item")} did not fit. The totals count them, and \`pcdk review --json\` lists them.`,
+        `${counted(leftOut, "more item")} did not fit. The totals count them, and \`pcdk ${command} --json\` lists them.`,
       leftOut > 0 && unchecked && "Some changes were not checked against the server.",
       otherResources > 0 && `Not reviewed here: changes to ${counted(otherResources, "other resource")}.`,
     ]

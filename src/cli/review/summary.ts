@@ -47,7 +47,8 @@ export interface Note {
   clusters: Located[];
 }
 
-export interface Review extends Pick<Findings, "stack" | "kept"> {
+/** What `pcdk class diff` has in common with a review. */
+export interface Summary {
   /** Those of `warnings` that came from asking OpenStack, the certain ones first. Absent if there are none. */
   preflight?: Note[];
   usage?: Usage;
@@ -62,6 +63,8 @@ export interface Review extends Pick<Findings, "stack" | "kept"> {
   otherResources: number;
 }
 
+export type Review = Summary & Pick<Findings, "stack" | "kept">;
+
 export function groupsOf<T>(items: T[], keyOf: (item: T) => unknown): [T, ...T[]][] {
   const groups = new Map<string, [T, ...T[]]>();
   for (const item of items) {
@@ -71,17 +74,17 @@ export function groupsOf<T>(items: T[], keyOf: (item: T) => unknown): [T, ...T[]
   return [...groups.values()];
 }
 
-const COUNTLESS: Effect[] = ["reconfigures", "in place"];
+const COUNTLESS: Effect[] = ["refused", "reconfigures", "in place"];
 
 const countOf = ({ machines }: Finding): number => machines?.count ?? 0;
 
 /** For these, a change without a pool is about the control plane. For the others it covers the pools too. */
 const WITH_CONTROL_PLANE = ["nvke:Cluster", "capi:Cluster"];
 
-/** Of one resource. A machine with two reasons to be replaced is replaced once. */
+/** Of one resource, or of a cluster that `pcdk class diff` found. A machine with two reasons to be replaced is replaced once. */
 function replacedOnce(findings: [Finding, ...Finding[]]): number {
   const most = (some: Finding[]): number => Math.max(0, ...some.map(countOf));
-  const apart = WITH_CONTROL_PLANE.includes(kindOf(findings[0].urn)!);
+  const apart = WITH_CONTROL_PLANE.includes(kindOf(findings[0].urn) ?? "capi:Cluster");
   const ofPools = findings.filter(({ pool }) => apart || pool !== undefined);
   return Math.max(most(findings), sum(groupsOf(ofPools, ({ pool }) => pool ?? "").map(most)));
 }
@@ -113,7 +116,7 @@ const harm = ({ effect, uncertain }: Pick<Total, "effect" | "uncertain">): numbe
 
 /** However few machines a cluster has, its loss comes before any pool's. */
 const rank = ({ effect, action, pool }: Group): number =>
-  effect === "replaces" ? 0 : action === "delete" && pool === undefined ? 1 : 2;
+  effect === "refused" || effect === "replaces" ? 0 : action === "delete" && pool === undefined ? 1 : 2;
 
 function groupOf(findings: [Finding, ...Finding[]]): Group {
   const [{ action, effect, uncertain, unchecked, pool, what }] = findings;
@@ -136,7 +139,8 @@ function wavesOf(findings: Finding[]): WaveTotal[] {
     .sort((a, b) => a.fleet.localeCompare(b.fleet, "en") || a.index - b.index);
 }
 
-export function summarize({ stack, kept, changes, unreadable, warnings, preflight, usage, others }: Findings): Review {
+export function summarizeChanges(given: Pick<Findings, "changes" | "warnings"> & Partial<Findings>): Summary {
+  const { changes, warnings, unreadable = [], preflight = [], usage, others = { destructive: [], count: 0 } } = given;
   const findings = byCluster(changes).sort((a, b) => (a.wave?.index ?? 0) - (b.wave?.index ?? 0));
   const totals = groupsOf(findings, harm).map((group) => ({
     effect: group[0].effect,
@@ -151,7 +155,6 @@ export function summarize({ stack, kept, changes, unreadable, warnings, prefligh
   const isDoubtful = ({ kind }: Note): number => Number(kind !== "cannotFinish");
   const found = notesOf(byCluster(preflight)).sort((a, b) => isDoubtful(a) - isDoubtful(b));
   return {
-    stack,
     preflight: found.length > 0 ? found : undefined,
     usage,
     totals: totals.sort((a, b) => harm(a) - harm(b)),
@@ -163,6 +166,11 @@ export function summarize({ stack, kept, changes, unreadable, warnings, prefligh
     warnings: notesOf(byCluster(warnings)),
     others: others.destructive.length > 0 ? others.destructive : undefined,
     otherResources: others.count,
-    kept: kept.toSorted((a, b) => a.urn.localeCompare(b.urn, "en")),
   };
 }
+
+export const summarize = (findings: Findings): Review => ({
+  stack: findings.stack,
+  ...summarizeChanges(findings),
+  kept: findings.kept.toSorted((a, b) => a.urn.localeCompare(b.urn, "en")),
+});

@@ -20,6 +20,10 @@ const SECRET_TEXT = new RegExp(
   "i",
 );
 
+/** A reference to a Kubernetes Secret holds only names. */
+const NAMES_A_SECRET =
+  /secret(name|namespace)$|(secret|ref)\.(name|namespace)$|(ref|from\.secret)\.(key|kind)$|secretref$/i;
+
 export const isSecretText = (value: unknown): boolean => typeof value === "string" && SECRET_TEXT.test(value);
 
 /** The output is source code, which is no place for a password. */
@@ -28,6 +32,7 @@ export const looksSecret = (name: string, value: unknown): boolean =>
     if (typeof leaf !== "string" || /^(true|false)$/i.test(leaf)) return false;
     // A list may hold pairs such as `{ name: "DB_PASSWORD", value: "…" }`.
     const isPairName = typeof path.at(-2) === "number" && path.at(-1) === "name";
+    if (NAMES_A_SECRET.test(path.join("."))) return isSecretText(leaf);
     return SECRET_NAME.test(isPairName ? [...path, leaf].join(".") : path.join(".")) || isSecretText(leaf);
   });
 

@@ -4,7 +4,7 @@ import { deploymentsOf, leavingDeployments, poolCounts } from "../counts";
 import { rollOf } from "../ownership";
 import { deploymentsReadiness } from "./deployments";
 import { type Goal, type Unconfirmed, unconfirmed } from "./goal";
-import { clusterReadiness } from "./phase";
+import { clusterReadiness, reportedControlPlane } from "./phase";
 import { totalsHaveMoved, totalsReadiness } from "./totals";
 
 /** Whether this state of the cluster proves that the write has taken hold. */
@@ -13,6 +13,16 @@ export function showsProgress(live: Live, goal: Goal): boolean {
   if (!cluster.status.totals) return clusterReadiness(cluster, goal)?.state === "waiting";
   // A pool that we saw go needs no other sign, even if it was the last one.
   return totalsHaveMoved(cluster, goal) || (!goal.roll && deploymentsOf(live).size > 0);
+}
+
+/** From 1.12 the topology counts as not reconciled for the whole of an upgrade, which says nothing of what is rolling. */
+function upgradeProgress(live: Live, goal: Goal, early: Readiness): Readiness | undefined {
+  const { cluster } = live;
+  if (early.state !== "waiting" || cluster.status.topologyReconciled?.reason !== "ClusterUpgrading") return undefined;
+  const rolling = [...deploymentsOf(live).values()]
+    .filter(({ counts }) => counts.upToDate < counts.existing)
+    .map(({ pool }) => pool);
+  return reportedControlPlane(cluster) ?? deploymentsReadiness(live, { ...goal, pools: rolling, removed: [] });
 }
 
 /** From what the server shows to whether the goal is met. `progressed`: any state so far has shown progress. */
@@ -26,7 +36,7 @@ export function readiness(live: Live, goal: Goal, progressed: boolean): Readines
     };
   }
   const early = clusterReadiness(cluster, goal);
-  if (early) return early;
+  if (early) return upgradeProgress(live, goal, early) ?? early;
   if (goal.pools.length === 0 && !goal.removed?.length) return { state: "ready" };
   const sign = goal.roll?.certain ? "roll" : goal.roll || goal.movement ? "change" : undefined;
   const expecting = progressed ? undefined : sign;
