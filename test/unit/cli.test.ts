@@ -2,7 +2,7 @@ import { version } from "../../package.json";
 import { showWrite } from "../../src/cli/simulate/command";
 import { pcdk } from "../support/pcdk";
 
-const COMMANDS = ["doctor", "review", "import", "status", "simulate"];
+const COMMANDS = ["doctor", "review", "import", "status", "class", "simulate"];
 
 test.each(COMMANDS)("%s has help, and is in the overview", async (name) => {
   const help = await pcdk([name, "--help"]);
@@ -31,6 +31,11 @@ test.each([
   ["import dev --all", "but not both"],
   ["status a b", "name one cluster"],
   ["status --connection e/u", '--connection must be a name such as "eu".'],
+  ["class", "say `diff FILE` or `types NAME`"],
+  ["class dif a.yaml", 'there is no command "dif". Did you mean "diff"?'],
+  ["class diff a.yaml b.yaml", "name one file"],
+  ["class types ../clusters", "name a ClusterClass"],
+  ["class types a --backend pcd", "it does not serve pcd"],
   ["simulate", "name a command to run"],
 ])("`pcdk %s` says what is wrong, and points to the help", async (line, message) => {
   const { code, stdout, stderr } = await pcdk(line.split(" "));

@@ -1,0 +1,293 @@
+import { forecastClassEdit } from "../../src/capi/model/class-edit";
+import { type ClassPatch, type ClusterClass, mapTemplates } from "../../src/capi/model/cluster-class";
+import { touchedPools } from "../../src/capi/model/goals";
+import { plainFlavor } from "../../src/capi/plain/flavor";
+import { planLine } from "../../src/core/plan/render";
+import { UNKNOWN } from "../../src/core/values";
+import { classOf, clusterOf, forecaster, liveOf, patch, type Server, worker } from "../support/class-plan";
+
+const pools = { web: worker(2) };
+const X = { x: { type: "string" } };
+const fromX = { variable: "x" };
+const [a, b] = ["a", "b"].map((x) => ({ pools, variables: { x } })) as [object, object];
+const CONFIG = "kubeadmConfigSpec";
+
+/** The lines of changing the variable `x`, under these patches. */
+const ofX = (patches: ClassPatch[], server?: Server) => forecaster(classOf(patches, X)).linesOf(a, b, server);
+
+const IN_PLACE = "variables.x a -> b: in place";
+const POOL_ROLLS = 'pool "web" variables.x a -> b: replaces 2 machines, 1 at a time';
+const KEPT = "variables.x a -> b (the control plane keeps its machines): in place";
+const ALL_THREE = "variables.x a -> b (the control plane): replaces 3 machines";
+
+test.each<[string, ClassPatch[], unknown[]]>([
+  ["a pool's template", [patch("pool", "x", fromX)], [POOL_ROLLS, IN_PLACE]],
+  ["a field that a later patch overwrites", [patch("pool", "x", fromX), patch("pool", "x", { value: 1 })], [IN_PLACE]],
+  [
+    "a patch that writes what the template has",
+    [patch("pool", "flavor", { value: "small" }, '{{ eq .x "b" }}')],
+    [IN_PLACE],
+  ],
+  [
+    "a template with variables, a range and a pipeline",
+    [
+      patch("pool", "x", {
+        template: '{{ $n := .builtin.cluster.name }}{{ range list .x }}{{ printf "%s-%s" $n . }}{{ end }}',
+      }),
+    ],
+    [POOL_ROLLS, IN_PLACE],
+  ],
+  [
+    "a function that we lack",
+    [patch("pool", "x", { template: "{{ adler32sum .x }}" })],
+    [expect.stringMatching(/^pool "web" .*patch "x"\): may replace 2 machines/), IN_PLACE],
+  ],
+  [
+    "nothing, beside such a function",
+    [patch("pool", "y", { template: "{{ adler32sum .builtin.cluster.name }}" })],
+    [IN_PLACE],
+  ],
+  [
+    "one field for certain, and another perhaps",
+    [patch("pool", "y", { template: "{{ adler32sum .x }}" }), patch("pool", "x", fromX)],
+    [POOL_ROLLS, IN_PLACE],
+  ],
+  [
+    "the infrastructure alone",
+    [patch("infrastructure", "x", fromX)],
+    ["variables.x a -> b (changes the CloudCluster, if its provider allows that): in place"],
+  ],
+  ["the control plane's machine template", [patch("control plane machine", "x", fromX)], [ALL_THREE]],
+  ["kubeadm's settings", [patch("control plane", `${CONFIG}/clusterConfiguration/x`, fromX)], [ALL_THREE]],
+  [
+    "the DNS image",
+    [patch("control plane", `${CONFIG}/clusterConfiguration/dns`, { template: "imageTag: {{ .x }}" })],
+    [KEPT],
+  ],
+  ["the control plane's own strategy", [patch("control plane", "rollout", fromX)], [KEPT]],
+  ["initConfiguration alone", [patch("control plane", `${CONFIG}/initConfiguration/bootstrapTokens`, fromX)], [KEPT]],
+  [
+    "an initConfiguration that differs from joinConfiguration",
+    [patch("control plane", `${CONFIG}/initConfiguration/skipPhases`, fromX)],
+    [expect.stringContaining("first machine): may replace 1 machine")],
+  ],
+  [
+    "joinConfiguration alone, which the first machine may lack",
+    [patch("control plane", `${CONFIG}/joinConfiguration/skipPhases`, fromX)],
+    [expect.stringContaining("may replace 3 machines")],
+  ],
+  [
+    "both",
+    ["init", "join"].map((step) => patch("control plane", `${CONFIG}/${step}Configuration/skipPhases`, fromX)),
+    [ALL_THREE],
+  ],
+])("a variable that reaches %s", (_what, patches, lines) => {
+  expect(ofX(patches)).toEqual(lines);
+});
+
+test("a control plane of another kind, and a template that may not be read, say may", () => {
+  const clusterClass = classOf([patch("control plane machine", "x", fromX), patch("pool", "x", fromX)], X);
+  clusterClass.controlPlane.templates[0]!.kind = "RKE2ControlPlaneTemplate";
+  expect(forecaster(clusterClass).linesOf(a, b)[1]).toContain("(the control plane): may replace 3 machines");
+  const unread = forecaster(mapTemplates(clusterClass, (template) => ({ ...template, spec: undefined })));
+  expect(unread.linesOf(a, b)[1]).toMatch(/^pool "web" .*may replace 2 machines/);
+  expect(unread.linesOf(a, { ...a, labels: { team: "a" } })).toEqual(["labels.team (none) -> a: in place"]);
+});
+
+test("a value that is not known yet may roll what reads it, and fails no patch", () => {
+  const { linesOf } = forecaster(classOf([patch("pool", "x", { template: "{{ upper .x }}" })], X));
+  expect(linesOf(a, { pools, variables: { x: UNKNOWN } })[0]).toMatch(/^pool "web" .*may replace 2 .*not known yet\)$/);
+});
+
+test("a patch that reads a size, and an external one, make a roll of a resize", () => {
+  const bySize = patch("control plane", `${CONFIG}/size`, { variable: "builtin.controlPlane.replicas" });
+  expect(forecaster(classOf([bySize])).linesOf({}, { controlPlane: { replicas: 5 } })).toEqual([
+    "controlPlane.replicas 3 -> 5 (the control plane): replaces 3 machines",
+    "controlPlane.replicas 3 -> 5: adds 2 machines",
+  ]);
+  const { linesOf } = forecaster(classOf([{ name: "hook", external: [], definitions: [] }]));
+  expect(linesOf({ pools }, { pools: { web: worker(3) } })[0]).toMatch(/patch "hook"\): may replace 2 machines/);
+  expect(linesOf({ pools }, { pools: { ...pools, next: worker(1) } })).toEqual([
+    expect.stringContaining("adds 1 machine"),
+  ]);
+});
+
+test("what the program does not declare is forecast too", () => {
+  const machinePools = [{ name: "web", class: "worker", replicas: 4 }];
+  const edit: Server["edit"] = (cluster) =>
+    Object.assign(cluster, { machinePools, controlPlaneSettings: { variables: { x: "c" } } });
+  const patches = [patch("machine pool", "x", fromX), patch("control plane machine", "x", fromX)];
+  expect(ofX(patches, { edit })).toEqual([
+    'pool "machinePools/web" variables.x a -> b: may replace 4 machines (the platform does not say)',
+    IN_PLACE,
+  ]);
+  const changes = forecaster(classOf([])).plan({}, { version: "1.34.0" }, { edit });
+  expect(changes).toContainEqual(expect.objectContaining({ pool: "machinePools/web", machines: { count: 4 } }));
+  expect(touchedPools({ changes, before: clusterOf({}), after: clusterOf({}), ours: [] })).toEqual([]);
+});
+
+describe("a patch that would fail", () => {
+  const { linesOf } = forecaster(classOf([patch("pool", "x", fromX)], X));
+
+  test("is refused by its name", () => {
+    expect(linesOf(a, { pools })).toEqual([
+      expect.stringMatching(
+        /^variables.x a -> \(none\) would stop .*pool "web", the class's patch "x" fails: .*variable x.*: refused$/,
+      ),
+    ]);
+    expect(ofX([patch("pool", "absent/x", fromX, '{{ eq .x "b" }}')])[0]).toContain(
+      "cannot add /spec/template/spec/absent/x",
+    );
+    expect(linesOf({}, { pools })[0]).toMatch(/for pool "web", .*refused$/);
+  });
+
+  test("and does already lets only a label through, and its fix may roll anything", () => {
+    expect(linesOf({ pools }, { pools: { web: worker(3) } })).toEqual([expect.stringContaining("applies no change")]);
+    expect(linesOf({ pools }, { pools, labels: { a: "b" } })).toEqual(["labels.a (none) -> b: in place"]);
+    expect(linesOf({ pools }, a)).toContainEqual(expect.stringContaining("has held back): may replace machines"));
+  });
+});
+
+test("an even control plane is refused only with stacked etcd", () => {
+  const two = [{}, { controlPlane: { replicas: 2 } }] as const;
+  expect(forecaster(classOf([])).linesOf(...two)).toEqual(["controlPlane.replicas 3 -> 2: deletes 1 machine"]);
+  const stacked = patch("control plane", `${CONFIG}/clusterConfiguration/etcd`, { value: {} });
+  expect(forecaster(classOf([stacked])).linesOf(...two)[0]).toMatch(/is even.*refused$/);
+});
+
+describe("a move to another class", () => {
+  const { linesOf, written } = forecaster(classOf([], { old: { default: 1 } }));
+  const [from, to] = [{ pools }, { pools, class: "next" }];
+
+  test("replaces the machines whose templates differ, and no other", () => {
+    expect(linesOf(from, to, { nextClass: classOf([]) })).toEqual(["class base -> next: in place"]);
+    expect(linesOf(from, to, { nextClass: classOf([patch("pool", "x", { value: 1 })]) })[0]).toBe(
+      'pool "web" class base -> next: replaces 2 machines, 1 at a time',
+    );
+    expect(linesOf(from, to)[0]).toContain("may replace machines");
+  });
+
+  test("drops a stored default that the new class lacks, and nothing that someone chose", () => {
+    const storing = (old: number): Server => ({
+      nextClass: classOf([]),
+      edit: ({ topology }) => (topology.variables = { old }),
+    });
+    expect([1, 2].map((old) => written(from, to, storing(old)).variables.old)).toEqual([undefined, 2]);
+  });
+
+  test("may bring the versions that allow a chain of upgrades, each of which rolls the control plane", () => {
+    const nextClass = { ...classOf([]), versions: ["1.33.2", "1.34.1", "1.35.0"] };
+    expect(linesOf({}, { class: "next", version: "1.35.0" }, { nextClass })[0]).toMatch(
+      /2 minor versions\): replaces 6 machines$/,
+    );
+  });
+});
+
+test("an upgrade may be taken back under Cluster API's own switch", () => {
+  const annotations = { "unsafe.topology.cluster.x-k8s.io/disable-update-version-check": "" };
+  const { plan } = forecaster(classOf([]));
+  const effects = (more: object) => plan({}, { version: "1.32.0", ...more }).map(({ effect }) => effect);
+  expect([effects({}), effects({ annotations })]).toEqual([["refused"], ["in place", "rolls"]]);
+});
+
+test("removing the hook that holds an upgrade announces that upgrade", () => {
+  const held = { pools, annotations: { "before-upgrade.hook.cluster.cluster.x-k8s.io/backup": "" } };
+  const { linesOf } = forecaster(classOf([]));
+  expect(linesOf(held, { pools }, { running: { web: "1.32.0" } }).slice(0, 2)).toEqual([
+    'pool "web" version 1.32.0 -> 1.33.2: replaces 2 machines, 1 at a time',
+    expect.stringContaining("(the control plane): may replace 3 machines"),
+  ]);
+  expect(linesOf(held, { pools })).toEqual([expect.stringMatching(/in place$/)]);
+});
+
+test("a pool's first taint shows that the class's taints go", () => {
+  const clusterClass = classOf([]);
+  clusterClass.pools[0]!.defaults.taints = [{ key: "gpu", effect: "NoSchedule" }];
+  const tainted = { pools: { web: worker(2, { taints: [{ key: "team", effect: "NoSchedule" }] }) } };
+  const { linesOf } = forecaster(clusterClass);
+  expect(linesOf({ pools }, tainted)).toEqual([
+    expect.stringMatching(/taints \[.*"gpu".*\] -> \[.*"team".*\] \(in place of the class's\)/),
+  ]);
+  expect(linesOf(tainted, { pools })).toEqual([expect.stringMatching(/"team".* -> .*"gpu".*the class's again/)]);
+});
+
+describe("a stored variable", () => {
+  const dataDisk = { properties: { sizeGiB: {}, type: { default: "ssd" } } };
+  const { written } = forecaster(
+    classOf([], { image: { default: { filter: "ub22" } }, machine: { properties: { dataDisk } } }),
+  );
+  const storing = (variables: object): Server => ({
+    edit: ({ topology }) => Object.assign(topology.variables, variables),
+  });
+
+  test("that the program starts to declare keeps another writer's fields, and not the default's", () => {
+    const declared = (image: object) =>
+      written({}, { variables: { image: { id: "b" } } }, storing({ image })).variables;
+    expect(declared({ filter: "ub22" })).toEqual({ image: { id: "b" } });
+    expect(declared({ owner: "ops" })).toEqual({ image: { id: "b", owner: "ops" } });
+  });
+
+  test("loses a block along with its defaults, and keeps what another writer chose in it", () => {
+    const [olds, news] = [{ dataDisk: { sizeGiB: 9 } }, {}].map((machine) => ({ variables: { machine } })) as [
+      object,
+      object,
+    ];
+    const left = (type: string) =>
+      written(olds, news, storing({ machine: { dataDisk: { sizeGiB: 9, type } } })).variables;
+    expect([left("ssd"), left("hdd")]).toEqual([{ machine: {} }, { machine: { dataDisk: { type: "hdd" } } }]);
+  });
+});
+
+describe("an edit of the class", () => {
+  function linesOf(edit: (after: ClusterClass) => unknown, inputs: object = a) {
+    const [before, after] = [classOf([], structuredClone(X)), classOf([], structuredClone(X))];
+    edit(after);
+    const lines = forecastClassEdit(liveOf(inputs), { before, after, missing: [] }, plainFlavor.rules);
+    return lines.flatMap((line) => [planLine("dev", line).slice("dev: ".length), ...(line.warnings ?? [])]);
+  }
+  const newFlavor = ({ pools }: ClusterClass) =>
+    (pools[0]!.templates[1]!.spec = { template: { spec: { flavor: "large" } } });
+  const ROLLS = 'pool "web" CloudMachineTemplate spec.template.spec.flavor changed: replaces 2 machines, 1 at a time';
+
+  test.each<[string, (after: ClusterClass) => unknown, unknown[]]>([
+    ["nothing", () => undefined, []],
+    ["a template's field", newFlavor, [ROLLS]],
+    [
+      "a pool's timeout",
+      ({ pools }) => (pools[0]!.defaults.nodeDrainTimeout = "5m"),
+      ['pool "web" nodeDrainTimeout added: in place'],
+    ],
+    [
+      "a pool class that goes",
+      (after) => (after.pools = []),
+      [expect.stringContaining('lacks the class "worker" of pool "web"')],
+    ],
+    [
+      "a variable that goes",
+      (after) => (after.variables = {}),
+      [expect.stringContaining("variables.x is not defined")],
+    ],
+    [
+      "a narrower schema",
+      ({ variables }) => (variables.x!.enum = ["b"]),
+      [expect.stringContaining("none of the allowed")],
+    ],
+    [
+      "a new required variable",
+      (after) => after.requiredVariables.push("y"),
+      [expect.stringContaining("variables.y is required")],
+    ],
+    [
+      "another kind of template",
+      (after) => (after.infrastructure.templates[0]!.kind = "X"),
+      [expect.stringContaining("another kind")],
+    ],
+  ])("%s", (_what, edit, lines) => {
+    expect(linesOf(edit)).toEqual(lines);
+  });
+
+  test("reaches a paused cluster when the pause ends", () => {
+    const paused = { ...a, annotations: { "cluster.x-k8s.io/paused": "" } };
+    expect(linesOf(newFlavor, paused)).toEqual([ROLLS, expect.stringContaining("waits until that ends")]);
+  });
+});
