@@ -18,7 +18,6 @@ import { pauseOf } from "./model/annotations";
 import { type Cluster, type Live, poolOf } from "./model/cluster";
 import { deploymentsOf, poolCounts } from "./model/counts";
 import { applyEdits, type CapiChange, edited, ownsPool, setPoolOwner } from "./model/edits";
-import { STOPS } from "./model/failures";
 import { refuseWhilePaused } from "./model/forecast";
 import { afterClusterUpdate, identifyNodePool, type LiveNodePool, planNodePool } from "./model/node-pool";
 import { ownsOf, poolAnnotation, poolOwners } from "./model/ownership";
@@ -95,7 +94,7 @@ function remoteAt<Spec extends NodePoolSpec, E extends Endpoint>(
       const [writer, known] = [writerFor(spec.name, owner), await existingCluster(spec.cluster, "fresh")];
       if (hasRecentField([nodePool.toPool(spec)])) await dryRunEdits(writer, known, addition(known, spec));
       const failure = await patchFailureIn(connection, edited(known, [addition(known, spec)[0]!.edit!], writer.editor));
-      if (failure) throw new Refusal(`it ${STOPS}: ${failure}.`);
+      if (failure) throw new Refusal(`Cluster API would never build it: ${failure}.`);
       const cluster = await patchCluster(writer, known, (draft) =>
         applyEdits(draft, [addition(draft, spec)[0]!.edit!], writer.editor),
       );

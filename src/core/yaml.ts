@@ -1,6 +1,8 @@
 import type { SchemaOptions } from "yaml";
 import { readSettingFile } from "./settings";
 
+const DEEPEST = 100;
+
 /** Keeps every scalar but null as it was typed, so that the password 0123 is not the number 123. */
 export const AS_TYPED: SchemaOptions = { schema: "failsafe", customTags: ["null"] };
 
@@ -18,9 +20,13 @@ export async function parseYamlDocuments(
   most = Infinity,
 ): Promise<unknown[]> {
   // Loaded late, since most runs read no YAML.
-  const { parseAllDocuments } = await import("yaml");
+  const [{ parseAllDocuments }, { isNestedDeeperThan }] = await Promise.all([
+    import("yaml"),
+    import("./yaml-depth.js"),
+  ]);
   // YAML counts a carriage return alone as a line break, and this parser does not.
   const text = source.replace(/\r\n?/g, "\n");
+  if (isNestedDeeperThan(text, DEEPEST)) throw new Error(`${what} is nested more than ${DEEPEST} levels deep`);
   const documents = parseAllDocuments(text, { merge: true, uniqueKeys: false, logLevel: "error", ...options }).slice(
     0,
     most,

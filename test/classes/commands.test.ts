@@ -192,6 +192,7 @@ test.each([
   ["kind: ClusterClass", "document 1 of the file is not valid: apiVersion"],
   [yamlOf({ ...classOf(), apiVersion: "cluster.x-k8s.io/v1beta1" }), "infrastructure lacks a reference"],
   [yamlOf(template(KINDS[0]!, {}, "unused")), "no class in the namespace default uses"],
+  ["[".repeat(20_000), "nested more than 100 levels"],
   ["#".repeat(5 << 20), "larger than 4 MiB"],
 ])("a bad file is refused with its cause: %#", async (input, message) => {
   expect(await diff(input)).toEqual({ code: 1, stdout: "", stderr: expect.stringContaining(message) });
@@ -225,6 +226,16 @@ new capi.Cluster<QuickStart>("f", { ...base, variables: { region: "eu" }, pools:
   // @ts-expect-error
   class: "wroker",
 } } });
+new capi.Cluster<QuickStart>("f", { ...base, variables: { region: "eu" }, pools: { web: { autoscale: { min: 1, max: 2 },
+  // @ts-expect-error
+  class: "wroker",
+} } });
+new capi.NodePool<QuickStart>("f", { cluster, replicas: 1,
+  // @ts-expect-error
+  class: "wroker",
+});
+// @ts-expect-error
+new capi.Cluster("f", { ...base, pools: { web: { class: "a", replicas: 1, autoscale: { min: 1, max: 2 } } } });
 // @ts-expect-error
 new capi.Cluster<QuickStart>("g", base);
 new capi.Fleet<QuickStart>("h", { clusters: { a: { variables: {

@@ -31,7 +31,7 @@ test("a generated template gives Go's text and value, or fails as in Go, or we c
   const wrong = results.filter(({ isRight }) => !isRight).sort((a, b) => a.source.length - b.source.length);
   expect(wrong.slice(0, 12).map((result) => JSON.stringify(result))).toEqual([]);
 
-  // "Cannot tell" is never wrong, so it must be rare.
+  // "Cannot tell" is never wrong, so most templates must be decided.
   const share = (step: "text" | "value", goFailed: string | undefined) => {
     const such = results.filter(({ go }) => go.failed === goFailed);
     return such.filter((result) => result[step].state !== "cannot tell").length / such.length;

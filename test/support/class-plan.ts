@@ -79,7 +79,7 @@ export interface Server {
 
 export function liveOf(inputs: object, { running = {}, controlPlane, nextClass, edit }: Server = {}): Live {
   const cluster = clusterOf(inputs);
-  if (controlPlane) cluster.status.totals = { controlPlane };
+  cluster.status.totals = { controlPlane, hasVersions: true };
   edit?.(cluster);
   const deployments = cluster.topology.pools.map(({ name, replicas: size = 0 }) => ({
     metadata: { name, uid: name },

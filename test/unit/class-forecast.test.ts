@@ -1,6 +1,7 @@
 import { forecastClassEdit } from "../../src/capi/model/class-edit";
 import { type ClassPatch, type ClusterClass, mapTemplates } from "../../src/capi/model/cluster-class";
 import { touchedPools } from "../../src/capi/model/goals";
+import { afterClusterUpdate, planNodePool } from "../../src/capi/model/node-pool";
 import { plainFlavor } from "../../src/capi/plain/flavor";
 import { planLine } from "../../src/core/plan/render";
 import { UNKNOWN } from "../../src/core/values";
@@ -139,6 +140,19 @@ describe("a patch that would fail", () => {
       "cannot add /spec/template/spec/absent/x",
     );
     expect(linesOf({}, { pools })[0]).toMatch(/for pool "web", .*refused$/);
+  });
+
+  test("only while the old pools wait for the new ones is refused too", () => {
+    const swapped = { pools: { next: worker(2, { variables: { x: "b" } }) } };
+    expect(linesOf(a, swapped)).toEqual([expect.stringMatching(/while its pools grow: for pool "web"/)]);
+  });
+
+  test.each([
+    [{}, { pools, variables: UNKNOWN }],
+    [a, { pools: UNKNOWN }],
+    [a, { pools: { web: UNKNOWN } }],
+  ])("is not certain while a whole map is unknown: %#", (olds, news) => {
+    expect(linesOf(olds, news).join()).not.toContain("refused");
   });
 
   test("and does already lets only a label through, and its fix may roll anything", () => {
@@ -290,4 +304,46 @@ describe("an edit of the class", () => {
     const paused = { ...a, annotations: { "cluster.x-k8s.io/paused": "" } };
     expect(linesOf(newFlavor, paused)).toEqual([ROLLS, expect.stringContaining("waits until that ends")]);
   });
+});
+
+test("labels that are not known at all may roll what reads one", () => {
+  const { linesOf } = forecaster(classOf([patch("pool", "env", { variable: "builtin.cluster.metadata.labels.env" })]));
+  expect(linesOf({ pools, labels: { env: "a" } }, { pools, labels: UNKNOWN })[0]).toMatch(
+    /^pool "web" .*may replace 2/,
+  );
+});
+
+test("another extension, or unread templates in another namespace, may roll a pool", () => {
+  const external = (extension: string) => classOf([{ name: "hook", external: [], extension, definitions: [] }]);
+  const unread = (namespace: string) => ({
+    ...mapTemplates(classOf([]), (template) => ({ ...template, spec: undefined })),
+    metadata: { name: "base", namespace, uid: namespace },
+  });
+  for (const [from, nextClass] of [
+    [external("v1"), external("v2")],
+    [unread("team"), unread("other")],
+  ] as const) {
+    const lines = forecaster(from).linesOf({ pools }, { pools, classNamespace: "other" }, { nextClass });
+    expect(lines).toContainEqual(expect.stringMatching(/^pool "web" .*may replace 2/));
+  }
+});
+
+test("before 1.14, a setting of the first machine may replace it", () => {
+  const patches = [patch("control plane", `${CONFIG}/initConfiguration/bootstrapTokens`, fromX)];
+  expect(ofX(patches, { edit: ({ status }) => (status.totals = {}) })).toEqual([
+    expect.stringContaining("may replace 1 "),
+  ]);
+});
+
+test("a NodePool is forecast by the class that its cluster gets in the same run", () => {
+  const [{ rules }, current] = [plainFlavor, classOf([], X)];
+  const nextClass = classOf([patch("pool", "big", { value: true }, '{{ eq .x "big" }}')], X);
+  const ofCluster = forecaster(current).plan({ pools }, { pools, class: "next" }, { nextClass });
+  const found = { ...liveOf({ pools }), class: current, clusterId: "", name: "web" };
+  const live = afterClusterUpdate(found, ofCluster, rules);
+  const requester = { project: "infra", stack: "test", name: "web" };
+  const context = { requester, hints: {}, outputs: { name: "web", poolStatus: {} }, live };
+  expect(planNodePool("web", worker(2), worker(2, { variables: { x: "big" } }), context, rules)).toMatchObject([
+    { effect: "rolls", machines: { count: 2 }, unchecked: [] },
+  ]);
 });

@@ -4,18 +4,19 @@ import { UNKNOWN } from "../../src/core/values";
 
 // test/go-template holds the engine against Go itself. These are the cases that Go cannot judge.
 
-const repeated = (text: string, count: number) => text.repeat(count);
-
 test.each([
-  ["a long source", repeated("x", TEMPLATE_LIMITS.source + 1)],
-  ["deep blocks", repeated("{{ if true }}", 2000) + repeated("{{ end }}", 2000)],
-  ["a long chain of else if", `{{ if false }}${repeated("{{ else if false }}", 2000)}{{ end }}`],
-  ["deep brackets", `{{ ${repeated("(", 20_000)}1${repeated(")", 20_000)} }}`],
-  ["loops without end", `${repeated("{{ range until 999 }}", 9)}${repeated("{{ end }}", 9)}`],
+  ["a long source", "x".repeat(TEMPLATE_LIMITS.source + 1)],
+  ["deep blocks", "{{ if true }}".repeat(2000) + "{{ end }}".repeat(2000)],
+  ["a long chain of else if", `{{ if false }}${"{{ else if false }}".repeat(2000)}{{ end }}`],
+  ["deep brackets", `{{ ${"(".repeat(20_000)}1${")".repeat(20_000)} }}`],
+  ["loops without end", `${"{{ range until 999 }}".repeat(9)}${"{{ end }}".repeat(9)}`],
   ["a text that doubles", '{{ $s := "x" }}{{ range until 99 }}{{ $s = cat $s $s }}{{ end }}'],
   ["a list that doubles", "{{ $l := list }}{{ range until 40 }}{{ $l = list $l $l }}{{ end }}"],
   ["a huge repeat", '{{ repeat 999999999 "xx" }}'],
-  ["deep YAML", repeated("[", 5000) + repeated("]", 5000)],
+  ["a huge pattern", `{{ regexMatch "${"a{1000}".repeat(60)}" "a" }}`],
+  ["many patterns", '{{ range until 999 }}{{ regexMatch "a" "a" }}{{ end }}'],
+  ["a deep list in YAML", `${"- ".repeat(20_000)}a`],
+  ["deep YAML", "[".repeat(5000) + "]".repeat(5000)],
   ["YAML with aliases", "a: &a [1]\nb: *a"],
 ])("we cannot tell what %s gives", (_what, source) => {
   expect(renderValue(source, {}).state).toBe("cannot tell");

@@ -60,12 +60,16 @@ const controlPlaneCounts = z
     upToDateReplicas: z.number().optional(),
     availableReplicas: z.number().optional(),
     readyReplicas: z.number().optional(),
+    versions: z.unknown().optional(),
   })
-  .transform((counts): MachineCounts => ({
-    desired: counts.desiredReplicas,
-    existing: counts.replicas,
-    upToDate: counts.upToDateReplicas ?? counts.replicas,
-    available: counts.availableReplicas ?? counts.readyReplicas ?? counts.replicas,
+  .transform(({ versions, ...counts }) => ({
+    hasVersions: versions !== undefined,
+    counts: {
+      desired: counts.desiredReplicas,
+      existing: counts.replicas,
+      upToDate: counts.upToDateReplicas ?? counts.replicas,
+      available: counts.availableReplicas ?? counts.readyReplicas ?? counts.replicas,
+    } satisfies MachineCounts,
   }));
 
 type Conditions = z.infer<typeof conditions>;
@@ -85,7 +89,8 @@ export const totalsOf = ({
   controlPlane,
 }: z.infer<z.ZodObject<typeof totalsShape>>): ClusterStatus["totals"] => ({
   workers,
-  controlPlane,
+  controlPlane: controlPlane?.counts,
+  hasVersions: controlPlane?.hasVersions || undefined,
   rollingOut: find(conditions, "RollingOut"),
   machinesTrouble: causeIn(find(conditions, "WorkerMachinesReady")),
 });

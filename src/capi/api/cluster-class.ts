@@ -109,6 +109,7 @@ export const clusterClassSchema = (api: ApiAdapter): z.ZodType<ClusterClass> =>
         .filter(({ external }) => !external || external[api.clusterClass.generatesPatches])
         .map(({ external, ...patch }) => ({
           ...patch,
+          extension: external && [external[api.clusterClass.generatesPatches], external.settings],
           external: external && definitions.filter(({ from }) => from === patch.name).map(({ name }) => name),
         })),
     };

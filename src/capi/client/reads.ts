@@ -8,7 +8,7 @@ import { isReferredTo } from "../../kube/owner";
 import { readSecret } from "../../kube/secret";
 import { MACHINE_SETS } from "../api/kinds";
 import { type Cluster, CLUSTER_NAME_LABEL, type Live } from "../model/cluster";
-import type { CapiChange } from "../model/edits";
+import { type CapiChange, isClassEdit, isOpenLine } from "../model/edits";
 import { readWholeClass } from "./classes";
 import type { Connection } from "./connection";
 
@@ -57,11 +57,9 @@ export async function prepare<L extends Live>(connection: Connection, live: L, c
   const { http, namespace } = connection;
   const edits = changes.flatMap(({ edit }) => edit ?? []);
   const timed = edits.some((edit) => edit.op === "set pool" && edit.from.rolloutAfter !== edit.to.rolloutAfter);
-  const patched = edits.some(({ op }) => op.startsWith("set") || op === "add pool");
+  const patched = edits.some(({ op }) => op.startsWith("set") || op === "add pool") || changes.some(isOpenLine);
   const { topology } = live.cluster;
-  const rebases = edits.flatMap((edit) =>
-    edit.op === "set topology" && ("class" in edit.to || "classNamespace" in edit.to) ? edit.to : [],
-  );
+  const rebases = edits.filter(isClassEdit).map(({ to }) => to);
   const next = rebases.reduce((named, to) => ({ ...named, ...to }), topology);
   const [clusterClass, nextClass, machineSets] = await Promise.all([
     patched ? readWholeClass(connection, topology) : undefined,

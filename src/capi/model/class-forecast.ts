@@ -31,8 +31,7 @@ const controlPlaneIn =
     const any = compareParts(...sides);
     if (!any) return undefined;
     const isKubeadm = hasKubeadmControlPlane(before.clusterClass) && hasControlPlaneMachines(before.clusterClass);
-    // Only the API version tells a release that is new enough.
-    const roll = isKubeadm ? kubeadmRoll(...sides, !live.cluster.apiVersion.endsWith("/v1beta1")) : any;
+    const roll = isKubeadm ? kubeadmRoll(...sides, live.cluster.status.totals?.hasVersions === true) : any;
     if (!roll && before.cluster.topology.version !== after.cluster.topology.version) return undefined;
     if (!roll) return { effect: "in place", note: "(the control plane keeps its machines)", rendered: any.fields };
     const outcome = controlPlaneRoll(live, final, roll.unchecked);

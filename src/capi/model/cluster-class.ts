@@ -50,6 +50,8 @@ export interface ClassPatch {
   enabledIf?: string;
   /** An extension works it out, from these variables and the built-in ones. */
   external?: string[];
+  /** Which extension, and with what settings. */
+  extension?: unknown;
   definitions: PatchDefinition[];
 }
 

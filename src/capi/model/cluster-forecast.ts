@@ -1,4 +1,4 @@
-import { change, isKnown, movesMachines, type Outcome, resizing } from "../../core/plan/change";
+import { change, isKnown, movesMachines, type Outcome, resizing, worstFirst } from "../../core/plan/change";
 import { hasUnknown, own } from "../../core/values";
 import { compareVersions, versionParts } from "../../core/version";
 import { endsHold, SKIPS_VERSION_CHECK } from "./annotations";
@@ -16,6 +16,8 @@ import { hasStackedEtcd } from "./render/kubeadm";
 
 export interface ClusterView extends ClassView {
   offline: boolean;
+  /** Some input is not known at all, so `after` lacks its edits. */
+  isOpen: boolean;
   /** An earlier update did not finish. */
   rerun: boolean;
 }
@@ -63,8 +65,8 @@ function upgrade(view: ClusterView, version: string): Outcome {
 }
 
 /** KubeadmControlPlane's webhook sees the size only when the controller writes it, and its refusal holds back every pool. */
-function isEvenWithStackedEtcd({ live, after }: ClusterView, size: number): boolean {
-  const blueprint = size % 2 === 0 ? blueprintOf(live, after) : undefined;
+function isEvenWithStackedEtcd({ live, after, isOpen }: ClusterView, size: number): boolean {
+  const blueprint = size % 2 === 0 && !isOpen ? blueprintOf(live, after) : undefined;
   return !!blueprint && hasKubeadmControlPlane(blueprint.clusterClass) && hasStackedEtcd(renderControlPlane(blueprint));
 }
 
@@ -153,7 +155,9 @@ export function forecastCluster(changes: CapiChange[], view: ClusterView): CapiC
   );
   // The control plane rolls once, however many causes it has. Only a flavor that upgrades counts its machines.
   const rolls = lines.filter(({ pool, effect, machines }) => !pool && effect === "rolls" && machines?.count);
-  const exact = view.editor.rules.upgrades === "patch" && rolls.findLast(({ unchecked }) => unchecked.length === 0);
+  const exact =
+    view.editor.rules.upgrades === "patch" &&
+    worstFirst(rolls.toReversed()).find(({ unchecked }) => unchecked.length === 0);
   const joined: Outcome = {
     effect: "in place",
     machines: undefined,

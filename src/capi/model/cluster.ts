@@ -72,6 +72,8 @@ export interface ClusterStatus {
     /** Over all pools, other writers' too. */
     workers?: MachineCounts;
     controlPlane?: MachineCounts;
+    /** It lists the control plane's versions. That is the one sign of Cluster API 1.14 or later. */
+    hasVersions?: boolean;
     rollingOut?: Condition;
     /** The server's words on why workers are not ready. */
     machinesTrouble?: string;

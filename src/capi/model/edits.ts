@@ -31,7 +31,7 @@ export type Edit =
   | { op: "take pool"; pool: string; claim: string | undefined }
   | { op: "remove pool"; pool: string }
   | { op: "keep machines"; variable: string }
-  | { op: "set topology"; to: Partial<TopologySettings>; obsolete?: string[] }
+  | { op: "set topology"; to: Partial<TopologySettings>; obsolete?: string[]; nextClass?: ClusterClass }
   | { op: "set metadata"; map: "labels" | "annotations"; key: string; to: string | undefined }
   | { op: "set variable"; variable: string; from: unknown; to: unknown; schemas?: Schemas }
   | { op: "set flags"; variable: string; from: string[]; to: string[] };
@@ -176,20 +176,26 @@ export function edited(cluster: Cluster, edits: Edit[], editor: Editor): Cluster
   return draft;
 }
 
+export const isClassEdit = (edit: Edit): edit is Extract<Edit, { op: "set topology" }> =>
+  edit.op === "set topology" && ("class" in edit.to || "classNamespace" in edit.to);
+
+/** A map that is not known at all has a line and no edit. */
+export const isOpenLine = ({ edit, unchecked }: CapiChange): boolean => !edit && unchecked.includes("unknownInput");
+
 /** The line, with what its edit needs to know of the class. */
 export function withClassFacts(line: CapiChange, { cluster, class: current, nextClass }: Live): CapiChange {
   const { edit } = line;
   if (!current || !edit) return line;
   if (edit.op === "set variable" || edit.op === "set pool")
     return { ...line, edit: { ...edit, schemas: current.variables } };
-  if (edit.op !== "set topology" || !nextClass || !("class" in edit.to || "classNamespace" in edit.to)) return line;
+  if (!nextClass || !isClassEdit(edit)) return line;
   // The server stored these defaults, and refuses a variable that the new class does not define.
   const obsolete = entriesOf(cluster.topology.variables)
     .filter(([name, value]) => !own(nextClass.variables, name) && isDefault(current, name, value))
     .map(([name]) => name);
   return {
     ...line,
-    edit: { ...edit, obsolete: obsolete.filter((name) => !ownsOf(cluster).variables?.includes(name)) },
+    edit: { ...edit, nextClass, obsolete: obsolete.filter((name) => !ownsOf(cluster).variables?.includes(name)) },
   };
 }
 

@@ -1,7 +1,7 @@
 import { change } from "../../core/plan/change";
 import type { Cluster, Live } from "./cluster";
 import { mapTemplates } from "./cluster-class";
-import type { CapiChange } from "./edits";
+import { type CapiChange, isOpenLine } from "./edits";
 import { blueprintOf, failureIn } from "./render";
 import { variableProblems } from "./variables";
 
@@ -36,7 +36,11 @@ export function unlessPatchFails(
 ): CapiChange[] {
   const [now, afterwards] = [failureAfter(live, live.cluster), failureAfter(live, after)];
   // The server's dry run refuses an invalid variable, in words that help more.
-  if (afterwards && variableProblems(blueprintOf(live, after)!.clusterClass, after).length === 0)
+  if (
+    afterwards &&
+    !changes.some(isOpenLine) &&
+    variableProblems(blueprintOf(live, after)!.clusterClass, after).length === 0
+  )
     return refusal(changes, afterwards, afterwards === now);
   if (!now) return movements(live);
   // The machines are those of some earlier spec, so nothing is certain of the templates that they have.
@@ -46,4 +50,11 @@ export function unlessPatchFails(
     ...movements({ ...live, class: unread }),
     change({ action: "resume", effect: "rolls", note, unchecked: ["underWay"] }),
   ];
+}
+
+/** `between` is the cluster while new pools grow. It has the cluster's new inputs, and still the pools that are to go. */
+export function failureBetweenStages(live: Live, between: Cluster): CapiChange | undefined {
+  const failure = failureAfter(live, between);
+  const note = `${STOPS} while its pools grow: ${failure}. Change the pools in one update, and the cluster in the next.`;
+  return failure ? change({ effect: "refused", note }) : undefined;
 }

@@ -1,13 +1,13 @@
 import type { PlanContext } from "../../core/backend";
 import { describeOwner } from "../../core/owner";
 import { change, movesMachines, type Unchecked, uncheckedIf, worstFirst } from "../../core/plan/change";
-import { copy, type Fields, hasUnknown, own, same } from "../../core/values";
+import { copy, type Fields, hasUnknown, own, same, UNKNOWN } from "../../core/values";
 import { deferredPools, endsHold, pauseOf } from "./annotations";
 import { type Cluster, type Deployment, type Live, type LivePool, poolOf } from "./cluster";
 import { forecastCluster } from "./cluster-forecast";
 import { deploymentsOf, heldPools, leavingDeployments, poolCounts } from "./counts";
-import { type CapiChange, edited, type Editor, editsOf, withClassFacts } from "./edits";
-import { unlessPatchFails } from "./failures";
+import { type CapiChange, edited, type Editor, editsOf, isOpenLine, withClassFacts } from "./edits";
+import { failureBetweenStages, unlessPatchFails } from "./failures";
 import { poolOwners, rollOf as pendingRoll } from "./ownership";
 import { forecastPool, type PoolView } from "./pool-forecast";
 import { rollOf, type Side } from "./rolls";
@@ -220,7 +220,7 @@ function movements(changes: CapiChange[], context: ForecastContext, editor: Edit
 
   const ofCluster = forecastCluster(
     changes.filter((line) => !isEdit(line) && !removed.includes(line)),
-    { live, after, offline, editor, rerun },
+    { live, after, offline, editor, rerun, isOpen: changes.some(isOpenLine) },
   );
   return [
     ...removed.map((line) => removal(line, context, sizeOf(line.pool!))),
@@ -236,8 +236,18 @@ function movements(changes: CapiChange[], context: ForecastContext, editor: Edit
 export function forecast(planned: CapiChange[], context: ForecastContext, editor: Editor): CapiChange[] {
   if (planned.some(({ effect }) => effect === "refused")) return planned;
   const changes = planned.map((line) => withClassFacts(line, context.live));
-  const after = edited(context.live.cluster, editsOf(changes, editor.rules), editor);
-  return unlessPatchFails(changes, context.live, after, (live) =>
-    movements(changes, { ...context, live }, editor, after),
+  const { live, pools, unfinished = false } = context;
+  const editedBy = (lines: CapiChange[]): Cluster => edited(live.cluster, editsOf(lines, editor.rules), editor);
+  const after = editedBy(changes);
+  for (const map of ["labels", "annotations"] as const) {
+    // A patch that reads such a map may get anything.
+    if (changes.some((line) => isOpenLine(line) && line.fields[0]?.path[0] === map))
+      after.metadata[map] = { ...after.metadata[map], [UNKNOWN]: UNKNOWN };
+  }
+  const lines = unlessPatchFails(changes, live, after, (known) =>
+    movements(changes, { ...context, live: known }, editor, after),
   );
+  const [first, second] = live.class && !changes.some(isOpenLine) ? stages(lines, live.cluster, pools, unfinished) : [];
+  const refusal = second && failureBetweenStages(live, editedBy(first!.changes));
+  return refusal ? [refusal] : lines;
 }

@@ -2,7 +2,7 @@ import type { Context, Identity, PlanContext } from "../../core/backend";
 import { isSameStack } from "../../core/owner";
 import { firstUidOf } from "../../kube/owner";
 import { type Deployment, type Live, type Pool, poolOf } from "./cluster";
-import { type CapiChange, edited, editsOf, newCluster, setPoolOwner } from "./edits";
+import { type CapiChange, edited, editsOf, isClassEdit, newCluster, setPoolOwner } from "./edits";
 import { forecast } from "./forecast";
 import { poolOwners } from "./ownership";
 import { poolChanges } from "./pool-plan";
@@ -14,9 +14,13 @@ export interface LiveNodePool extends Live {
   name: string;
 }
 
-/** The pool as its own update will find it: with the cluster's new variables, and rolled if the cluster rolls it. */
-export function afterClusterUpdate(live: LiveNodePool, changes: CapiChange[], rules: FlavorRules): LiveNodePool {
-  const edits = editsOf(changes, rules).filter(({ op }) => op === "set variable");
+/** The pool as its own update will find it: with the cluster's new variables and class, and rolled if the cluster rolls it. */
+export function afterClusterUpdate(found: LiveNodePool, changes: CapiChange[], rules: FlavorRules): LiveNodePool {
+  const edits = editsOf(changes, rules).filter(
+    (edit) => edit.op === "set variable" || edit.op === "set metadata" || isClassEdit(edit),
+  );
+  const rebase = edits.find(isClassEdit);
+  const live = rebase ? { ...found, class: rebase.nextClass } : found;
   const cluster = edited(live.cluster, edits, { by: "cluster", rules });
   const { name: pool, readAt = 0 } = live;
   if (!changes.some((line) => line.pool === pool && line.effect === "rolls" && line.unchecked.length === 0))

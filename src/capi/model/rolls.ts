@@ -4,7 +4,7 @@ import type { Cluster, Live, LivePool } from "./cluster";
 import { poolClassOf } from "./cluster-class";
 import { blueprintOf, isRebase, renderPool } from "./render";
 import { compareParts } from "./render/compare";
-import { effectiveVariables } from "./variables";
+import { effectiveVariables, isDefault } from "./variables";
 import type { FlavorRules } from "./rules";
 
 // A pool rolls for five reasons only: its version, its two templates, its failure domain, and `rolloutAfter`.
@@ -52,10 +52,15 @@ function templatesRoll(before: Side, after: Side, live: Live, rules: FlavorRules
   const news = effectiveVariables(now?.clusterClass ?? live.class, after.cluster, after.pool);
   const changed = keysOf(olds, news).filter((name) => !same(own(olds, name), own(news, name)));
   const overridden = changed.filter((name) => !same(own(before.pool.variables, name), own(after.pool.variables, name)));
+  // No input held a default that goes with its class.
+  const isObsolete = (name: string): boolean =>
+    isRebase(before.cluster, after.cluster) &&
+    own(news, name) === undefined &&
+    isDefault(live.class, name, own(olds, name));
   const fields = inheritedChanges(
     before,
     after,
-    changed.filter((name) => !overridden.includes(name)),
+    changed.filter((name) => !overridden.includes(name) && !isObsolete(name)),
     rules,
   );
   const machine = (variables: Fields): Fields =>

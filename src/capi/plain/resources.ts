@@ -11,9 +11,15 @@ import { NodePoolBase } from "../program/node-pool";
 import type { PoolOptions, PoolSize } from "../spec";
 import type { AnyClass, ClassTypes, ClusterOf, Pool, PoolTemplate } from "./spec";
 
+/**
+ * No pool has this type. The compiler reports a mistake against the last member of a union, and with `PoolSize` alone
+ * would blame `replicas` for a mistake in any other field.
+ */
+type NoSize = Pick<Pool, "replicas" | "autoscale"> & { "either replicas or autoscale": { never: never } };
+
 /** `variables` is required if one of them is. */
 export type ClusterArgs<C extends ClassTypes = AnyClass> = Inputs<
-  ClusterOf<PoolSize & PoolOptions & PoolTemplate<C>, C>
+  ClusterOf<(PoolSize | NoSize) & PoolOptions & PoolTemplate<C>, C>
 > &
   (Record<string, never> extends C["variables"] ? unknown : { variables: unknown });
 

@@ -1,8 +1,11 @@
 import * as pulumi from "@pulumi/pulumi";
 import { type Fields, isFields, keysOf, own, type Path } from "../values";
 
-/** `T`, where any value at any depth may be a Pulumi `Input`. */
-export type DeepInput<T> = pulumi.Input<Nested<T>> | pulumi.Output<T>;
+/**
+ * `T`, where any value at any depth may be a Pulumi `Input`. It names `OutputInstance`, since `Output<T>` has the fields
+ * of `T` too, and the compiler would report a mistake against those.
+ */
+export type DeepInput<T> = pulumi.Input<Nested<T>> | pulumi.OutputInstance<T>;
 type Nested<T> = T extends readonly (infer Item)[] ? readonly DeepInput<Item>[] : T extends object ? Inputs<T> : T;
 /** The properties of `T`, each a `DeepInput`. */
 export type Inputs<T> = { [Key in keyof T]: DeepInput<T[Key]> };

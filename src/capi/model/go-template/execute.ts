@@ -120,7 +120,7 @@ class Execution {
   }
 
   private call(name: string, operands: Operand[], piped: unknown[], dot: unknown): unknown {
-    this.spend(1);
+    this.spend(name.startsWith("regex") ? 500 : 1);
     if (name !== "and" && name !== "or") {
       const values = [...operands.map((operand) => this.operand(operand, dot)), ...piped];
       values.forEach((value) => this.whole(value));

@@ -5,7 +5,8 @@ import type { GoFunction, GoFunctions } from "./signature";
 import { ascii, assertFits, cannotTell, fail, isNil, joined, STRING_MAPS } from "./values";
 
 const LONGEST_PATTERN = 500;
-const LONGEST_SUBJECT = 16 * 1024;
+/** The size of a pattern, with its repeats written out, times the length of its text. */
+const MOST_WORK = 500_000;
 
 export const textsOf = (value: unknown): string[] =>
   (Array.isArray(value) ? value : [value]).filter((item) => !isNil(item)).map(format);
@@ -39,7 +40,9 @@ function decodeBase64(text: string): string {
 
 /** Go's own dialect, which runs in linear time. */
 function goPattern(pattern: string, subject: string): RE2JS {
-  if (pattern.length > LONGEST_PATTERN || subject.length > LONGEST_SUBJECT) cannotTell();
+  const repeats = [...pattern.matchAll(/(\d+),?\}/g)].map(([, count]) => Number(count));
+  const size = pattern.length * Math.max(1, ...repeats);
+  if (pattern.length > LONGEST_PATTERN || size * Math.max(50, subject.length) > MOST_WORK) cannotTell();
   try {
     return RE2JS.compile(pattern);
   } catch {

@@ -1,4 +1,5 @@
 import { type Document, isCollection, isScalar, parseAllDocuments, visit } from "yaml";
+import { isNestedDeeperThan } from "../../../core/yaml-depth";
 import { KUBERNETES_YAML } from "../../../kube/yaml";
 import { cannotTell, fail, TEMPLATE_LIMITS } from "./values";
 
@@ -17,7 +18,7 @@ function readAsGo(document: Document, text: string): void {
       if (typeof key.value === "number" && !/^(0|[1-9]\d*)$/.test(key.source!)) cannotTell();
     },
     Value(key, node, path) {
-      if (node.tag || node.anchor || path.length > TEMPLATE_LIMITS.depth) cannotTell();
+      if (node.tag || node.anchor) cannotTell();
       if (!isScalar(node)) return;
       if (node.type?.startsWith("BLOCK")) {
         const endsText = node.range![1] >= text.length && !text.endsWith("\n");
@@ -56,6 +57,7 @@ function failsInGo({ errors: [error], contents }: Document, text: string): boole
 /** What Cluster API makes of a template's text. */
 export function valueOfYaml(text: string): unknown {
   if (DISPUTED_TEXT.test(text) || text.length > TEMPLATE_LIMITS.source) cannotTell();
+  if (isNestedDeeperThan(text, TEMPLATE_LIMITS.depth)) cannotTell();
   const [document, ...others] = parseAllDocuments(text, KUBERNETES_YAML);
   if (!document) return null;
   const [error] = document.errors;

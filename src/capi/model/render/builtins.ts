@@ -1,4 +1,4 @@
-import { entriesOf, type Fields, isUnknown, UNKNOWN } from "../../../core/values";
+import { entriesOf, type Fields, isUnknown, own, UNKNOWN } from "../../../core/values";
 import { LAST_APPLIED } from "../../../kube/fields";
 import { DEFER_UPGRADE, HOLD_UPGRADES, AUTOSCALER_BOUNDS } from "../annotations";
 import { type Cluster, CLUSTER_NAME_LABEL, type LivePool, POOL_NAME_LABEL, type StoredPool } from "../cluster";
@@ -12,7 +12,7 @@ const MACHINE_POOL_LABEL = "topology.cluster.x-k8s.io/pool-name";
 type Text = Record<string, string | undefined> | undefined;
 
 function merged(...maps: Text[]): unknown {
-  if (maps.some(isUnknown)) return UNKNOWN;
+  if (maps.some((map) => isUnknown(map) || own(map, UNKNOWN))) return UNKNOWN;
   const entries = entriesOf(Object.assign({}, ...maps) as Text).filter(([, value]) => value !== undefined);
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }

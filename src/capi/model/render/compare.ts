@@ -44,7 +44,12 @@ export function compareTemplates(before: Rendered | undefined, after: Rendered |
   if (!before || !after || before.kind !== after.kind)
     return (after ?? before) && { unchecked: [], fields: [fieldAt((after ?? before)!, [])] };
   const isComparable = before.spec && after.spec && before.apiVersion === after.apiVersion;
-  const isSameUnread = !before.spec && !after.spec && before.name === after.name && !before.failure && !after.failure;
+  const isSameUnread =
+    !before.spec &&
+    !after.spec &&
+    same([before.namespace, before.name], [after.namespace, after.name]) &&
+    !before.failure &&
+    !after.failure;
   const doubts = [...after.doubts, ...before.doubts];
   const paths = isComparable ? differingPaths(before.spec, after.spec) : [];
   const certain = paths.filter((path) => !doubts.some((doubt) => overlaps(doubt.path, path)));

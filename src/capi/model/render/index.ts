@@ -40,7 +40,7 @@ function renderPart(
     return [clusterBuiltins({ ...cluster, metadata }), builtins];
   };
   const data = { ...effectiveVariables(clusterClass, cluster, settings), builtin };
-  const target = { kind, className: name, data, builtinForExtensions };
+  const target = { kind, className: name, namespace: clusterClass.metadata.namespace, data, builtinForExtensions };
   return templates.map((template) => applyPatches(template, clusterClass.patches, target));
 }
 

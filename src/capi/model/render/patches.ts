@@ -15,6 +15,8 @@ export interface Doubt {
 }
 
 export interface Rendered extends Omit<Template, "unsure"> {
+  /** That of its class. */
+  namespace?: string;
   doubts: Doubt[];
   /** One failure stops the whole topology. */
   failure?: string;
@@ -24,6 +26,7 @@ export interface Target {
   kind: PartKind;
   /** The name of the part's class. */
   className: string;
+  namespace?: string;
   /** The variables in effect, and `builtin`. */
   data: Fields;
   /** What an extension is given of `builtin`, without the annotations in which we keep our own records. */
@@ -81,9 +84,10 @@ function write(rendered: Rendered, patch: string, operation: PatchOperation, dat
   const { spec, doubts, kind } = rendered;
   const [evaluation, path] = [valueOf(operation, data), pathOf(operation)];
   if (evaluation.state === "failed") return evaluation.cause;
-  const applied = evaluation.state === "known" && spec ? applies(rendered, operation, evaluation.value) : undefined;
-  // From 1.14 the controller fills in an object's metadata before it applies a patch.
-  if (applied === false && path[1] !== "metadata" && !doubts.some((doubt) => overlaps(doubt.path, path)))
+  // Some releases carry out a write to the metadata, and others discard it.
+  const isSure = evaluation.state === "known" && spec && path[1] !== "metadata";
+  const applied = isSure ? applies(rendered, operation, evaluation.value) : undefined;
+  if (applied === false && !doubts.some((doubt) => overlaps(doubt.path, path)))
     return `it cannot ${operation.op} ${operation.path}, a path that the ${kind} lacks`;
   // A write that follows a doubtful one is a part of what the result depends on.
   if (!applied || doubts.some((doubt) => overlaps(doubt.path, path)))
@@ -95,7 +99,12 @@ function applyPatch(rendered: Rendered, patch: ClassPatch, target: Target): stri
   const { name, enabledIf, external, definitions } = patch;
   const { data } = target;
   if (external) {
-    const inputs = [name, external.map((variable) => own(data, variable)), target.builtinForExtensions()];
+    const inputs = [
+      name,
+      patch.extension,
+      external.map((variable) => own(data, variable)),
+      target.builtinForExtensions(),
+    ];
     return void rendered.doubts.push({ patch: name, path: [], inputs });
   }
   const operations = definitions.filter((each) => selects(each, rendered, target)).flatMap((each) => each.operations);
@@ -125,7 +134,7 @@ function withoutNulls(value: unknown): unknown {
 
 export function applyPatches({ unsure = [], ...template }: Template, patches: ClassPatch[], target: Target): Rendered {
   const doubts = unsure.map((path) => ({ path, inputs: path }));
-  const rendered: Rendered = { ...template, spec: copy(template.spec), doubts };
+  const rendered: Rendered = { ...template, namespace: target.namespace, spec: copy(template.spec), doubts };
   for (const patch of patches) {
     const cause = applyPatch(rendered, patch, target);
     if (cause) return { ...rendered, spec: undefined, failure: `the class's patch "${patch.name}" fails: ${cause}` };
