@@ -6,6 +6,16 @@ const DEEPEST = 100;
 /** Keeps every scalar but null as it was typed, so that the password 0123 is not the number 123. */
 export const AS_TYPED: SchemaOptions = { schema: "failsafe", customTags: ["null"] };
 
+/** Ask this first: the library builds a document by recursion, and a stack that overflows there can abort the process. */
+export function isNestedDeeperThan({ Lexer, Parser }: typeof import("yaml"), text: string, levels: number): boolean {
+  const parser = new Parser();
+  for (const lexeme of new Lexer().lex(text)) {
+    Array.from(parser.next(lexeme));
+    if (parser.stack.length > levels) return true;
+  }
+  return false;
+}
+
 export const readYamlFile = async (path: string, what: string, options?: SchemaOptions): Promise<unknown> =>
   parseYaml(readSettingFile(path, what), `${what} ${path}`, options);
 
@@ -20,17 +30,13 @@ export async function parseYamlDocuments(
   most = Infinity,
 ): Promise<unknown[]> {
   // Loaded late, since most runs read no YAML.
-  const [{ parseAllDocuments }, { isNestedDeeperThan }] = await Promise.all([
-    import("yaml"),
-    import("./yaml-depth.js"),
-  ]);
+  const yaml = await import("yaml");
   // YAML counts a carriage return alone as a line break, and this parser does not.
   const text = source.replace(/\r\n?/g, "\n");
-  if (isNestedDeeperThan(text, DEEPEST)) throw new Error(`${what} is nested more than ${DEEPEST} levels deep`);
-  const documents = parseAllDocuments(text, { merge: true, uniqueKeys: false, logLevel: "error", ...options }).slice(
-    0,
-    most,
-  );
+  if (isNestedDeeperThan(yaml, text, DEEPEST)) throw new Error(`${what} is nested more than ${DEEPEST} levels deep`);
+  const documents = yaml
+    .parseAllDocuments(text, { merge: true, uniqueKeys: false, logLevel: "error", ...options })
+    .slice(0, most);
   // The parser's own messages quote the text, which may be a password.
   const invalid = (cause: string): Error => new Error(`${what} is not valid YAML (${cause})`);
   const [error] = documents.flatMap(({ errors }) => errors);

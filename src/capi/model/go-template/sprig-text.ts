@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
-import { RE2JS } from "re2js";
+import type { RE2JS } from "re2js";
 import { format, quoted, toJson } from "./format";
+import { re2js } from "./libraries";
 import type { GoFunction, GoFunctions } from "./signature";
 import { ascii, assertFits, cannotTell, fail, isNil, joined, STRING_MAPS } from "./values";
 
@@ -44,7 +45,7 @@ function goPattern(pattern: string, subject: string): RE2JS {
   const size = pattern.length * Math.max(1, ...repeats);
   if (pattern.length > LONGEST_PATTERN || size * Math.max(50, subject.length) > MOST_WORK) cannotTell();
   try {
-    return RE2JS.compile(pattern);
+    return re2js().RE2JS.compile(pattern);
   } catch {
     return cannotTell();
   }

@@ -1,6 +1,7 @@
-import { type Document, isCollection, isScalar, parseAllDocuments, visit } from "yaml";
-import { isNestedDeeperThan } from "../../../core/yaml-depth";
+import type { Document } from "yaml";
+import { isNestedDeeperThan } from "../../../core/yaml";
 import { KUBERNETES_YAML } from "../../../kube/yaml";
+import { yaml } from "./libraries";
 import { cannotTell, fail, TEMPLATE_LIMITS } from "./values";
 
 /** Go's parser follows YAML 1.1 and ours 1.2. They differ on these characters, on directives, document markers and explicit keys. */
@@ -10,6 +11,7 @@ const DISPUTED_TEXT = /[\0-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]
 const DISPUTED_IN_FLOW = /\?|^[:-]$|^:|:$/;
 
 function readAsGo(document: Document, text: string): void {
+  const { isScalar, visit } = yaml();
   visit(document, {
     Alias: cannotTell,
     Pair(_key, { key }) {
@@ -44,7 +46,7 @@ function readAsGo(document: Document, text: string): void {
 
 /** Go's parser is the more lenient about indentation, tags, and whatever follows the first value. */
 function failsInGo({ errors: [error], contents }: Document, text: string): boolean {
-  const isBlock = isCollection(contents) && !contents.flow && /(^|\n)$/.test(text.slice(0, contents.range![0]));
+  const isBlock = yaml().isCollection(contents) && !contents.flow && /(^|\n)$/.test(text.slice(0, contents.range![0]));
   const codes = [
     "BAD_SCALAR_START",
     "BLOCK_AS_IMPLICIT_KEY",
@@ -57,8 +59,8 @@ function failsInGo({ errors: [error], contents }: Document, text: string): boole
 /** What Cluster API makes of a template's text. */
 export function valueOfYaml(text: string): unknown {
   if (DISPUTED_TEXT.test(text) || text.length > TEMPLATE_LIMITS.source) cannotTell();
-  if (isNestedDeeperThan(text, TEMPLATE_LIMITS.depth)) cannotTell();
-  const [document, ...others] = parseAllDocuments(text, KUBERNETES_YAML);
+  if (isNestedDeeperThan(yaml(), text, TEMPLATE_LIMITS.depth)) cannotTell();
+  const [document, ...others] = yaml().parseAllDocuments(text, KUBERNETES_YAML);
   if (!document) return null;
   const [error] = document.errors;
   if (error && failsInGo(document, text)) fail("its text is not YAML; a value in it may need quotes");
