@@ -12,7 +12,7 @@ const DECIMAL = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i;
 function resolve(text: string): unknown {
   const word = WORDS.find(([pattern]) => pattern.test(text));
   if (word) return word[1];
-  const digits = /^[-+\d]/.test(text) ? text.replaceAll("_", "") : text;
+  const digits = /^[-+\d]/.test(text) ? text.replaceAll("_", "") : text.replace(/(?<=\d)_(?=\d)/g, "");
   const [, sign, integer] = INTEGER.exec(digits) ?? [];
   if (integer) return Number(integer.replace(/^0(?=\d)/, "0o")) * (sign === "-" ? -1 : 1);
   return DECIMAL.test(digits) && Number.isFinite(Number(digits)) ? Number(digits) : text;

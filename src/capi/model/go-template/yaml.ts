@@ -53,7 +53,7 @@ function failsInGo({ errors: [error], contents }: Document, text: string): boole
     "BAD_DQ_ESCAPE",
     ...(isBlock ? ["UNEXPECTED_TOKEN"] : []),
   ];
-  return codes.includes(error!.code) && !/(^|[\s[{,])[!&]|^ *[|>[{]/m.test(text);
+  return codes.includes(error!.code) && !/(^|[\s[{,])[!&]|^ *[|>[{]/m.test(text) && !/^\s*["']/.test(text);
 }
 
 /** What Cluster API makes of a template's text. */
