@@ -17,6 +17,12 @@ export interface Verdict {
   exact: number;
 }
 
+/** Its settings are Go structs, in which an empty one or a null is the same as none. */
+const asStructs = (value: unknown) =>
+  JSON.parse(JSON.stringify(value), (key, item) =>
+    key !== "" && ["{}", "null"].includes(JSON.stringify(item)) ? undefined : item,
+  );
+
 /** What KubeadmControlPlane compares for every machine but the first. */
 function joining({ version, machineTemplate, kubeadmConfigSpec = {} }: any) {
   const {
@@ -24,7 +30,7 @@ function joining({ version, machineTemplate, kubeadmConfigSpec = {} }: any) {
     clusterConfiguration: { dns: _dns, ...cluster } = {} as any,
     ...config
   } = kubeadmConfigSpec;
-  return [version, machineTemplate.infrastructureRef.name, cluster, config];
+  return [version, machineTemplate.infrastructureRef.name, asStructs({ cluster, config })];
 }
 
 export function judge(lines: Line[], before: Snapshot, after: Snapshot): Verdict {
