@@ -13,6 +13,7 @@ import { followLive } from "./client/follow";
 import { prepare, readLive } from "./client/reads";
 import { reconcile } from "./client/reconcile";
 import { causesAtTimeout } from "./client/stall";
+import { askWorkloads } from "./client/workloads";
 import { patchCluster, postCluster, type Writer } from "./client/writes";
 import type { ClusterFlavor, NodePoolSpec } from "./flavor";
 import { pauseOf } from "./model/annotations";
@@ -134,6 +135,7 @@ function remoteAt<Spec extends Named<CommonSpec>, E extends Endpoint>(
       if (!live) return flavor.preflight?.({ ...request, class: topology });
       return demands.flat().length > 0 ? flavor.preflight?.(request) : undefined;
     },
+    workloads: (live, question) => askWorkloads(connection, live, question, rules),
   };
 }
 

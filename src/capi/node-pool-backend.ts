@@ -13,12 +13,14 @@ import { dryRunEdits, hasRecentField } from "./client/dry-run";
 import { followLive } from "./client/follow";
 import { prepare, readLive } from "./client/reads";
 import { type CapiReconciliation, reconcile } from "./client/reconcile";
+import { askWorkloads } from "./client/workloads";
 import { patchCluster, type Writer } from "./client/writes";
 import type { ClusterFlavor, NodePoolSpec } from "./flavor";
 import { pauseOf } from "./model/annotations";
 import { type Cluster, type Live, poolOf } from "./model/cluster";
 import { deploymentsOf, poolCounts } from "./model/counts";
 import { applyEdits, type CapiChange, edited, ownsPool, setPoolOwner } from "./model/edits";
+import { poolRemoval } from "./model/leaving-pools";
 import { refusedIfStuck } from "./model/never-finishes";
 import { afterClusterUpdate, identifyNodePool, type LiveNodePool, planNodePool } from "./model/node-pool";
 import { ownsOf, poolAnnotation, poolOwners } from "./model/ownership";
@@ -128,21 +130,14 @@ function remoteAt<Spec extends NodePoolSpec, E extends Endpoint>(
       const pause = pauseOf(cluster, pool);
       if (pause) throw new Error(`not deleted: ${pause}, so the deletion would never end. End the pause first.`);
       const writer = writerFor(pool, operation.owner);
-      const machines = { count: poolCounts(live).get(pool)?.desired };
-      const removal: CapiChange = change({
-        action: "delete",
-        effect: "deletes",
-        pool,
-        machines,
-        edit: { op: "remove pool", pool },
-      });
+      const removal = poolRemoval(live, pool);
       let latest = cluster;
       await reconcile(writer, live, [removal], [], {
         ...operation,
         spec: {},
         authorize(_changes, pools) {
           const now = pools.find((each) => each.pool === pool);
-          if (now?.autoscale || (now?.desired ?? 0) <= (machines.count ?? Infinity)) return permit;
+          if (now?.autoscale || (now?.desired ?? 0) <= (removal.machines?.count ?? Infinity)) return permit;
           throw new Refusal(SCALED_UP);
         },
         onObserved: (seen) => (latest = seen.cluster),
@@ -168,6 +163,13 @@ function remoteAt<Spec extends NodePoolSpec, E extends Endpoint>(
         ? flavor.preflight({ ...context, connection, name: cluster.metadata.name, version, variables, stages })
         : undefined;
     },
+    workloads: (live, { changes, ...question }) =>
+      askWorkloads(
+        connection,
+        live,
+        { ...question, changes: changes === "removal" ? [poolRemoval(live, live.name)] : changes },
+        rules,
+      ),
   };
 }
 

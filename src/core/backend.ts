@@ -4,9 +4,11 @@ import type { CommonSpec, Named, PoolStatus } from "./common";
 import type { Hints } from "./hints";
 import type { Problem } from "./inputs";
 import type { WarningKind } from "./plan/record";
+import type { WorkloadFinding } from "./plan/workloads";
 import type { Size } from "./safety/lines";
 import type { Permit } from "./safety/permit";
 import type { Session } from "./session";
+import type { Settings } from "./settings";
 import type { Fields, Path } from "./values";
 import type { ReadinessCheck } from "./wait";
 
@@ -139,6 +141,24 @@ export interface PreflightContext<Spec, Live = unknown> extends Context {
   warn: (message: string, kind?: WarningKind) => Promise<void>;
 }
 
+/** What the workload preflight is asked about. */
+export interface WorkloadQuestion<C> {
+  /** "removal" is the delete of the object itself. */
+  changes: C[] | "removal";
+  /** The pools that other resources add or grow in this run. */
+  growing: string[];
+  /** For a pool: the plan of its cluster in this run, which is carried out first. */
+  clusterChanges?: C[];
+  /** Nothing is written in this run, so one read of the cluster may serve all its pools. */
+  preview: boolean;
+}
+
+export interface WorkloadAnswer {
+  findings: WorkloadFinding[];
+  /** Those that hold `preflight`. */
+  settings: Settings;
+}
+
 /** "shared" may answer from a list that the whole run shares; "listed" may also trust that list's silence. */
 export type Freshness = "fresh" | "shared" | "listed";
 
@@ -182,6 +202,8 @@ export interface Remote<Spec, Live, C extends Change = Change> {
    * Throws a `Refusal` if that must stop the command. What it returns goes into the plan's record.
    */
   preflight?(live: Live | undefined, changes: C[], context: PreflightContext<Spec, Live>): Promise<Fields | void>;
+  /** What the changes do to the cluster's workloads. It only reads, and what it cannot read is a finding too. */
+  workloads?(live: Live, question: WorkloadQuestion<C>): Promise<WorkloadAnswer | undefined>;
 }
 
 /** One kind of resource. Everything but `connect` is pure. */

@@ -24,6 +24,16 @@ export const keysOf = (...maps: unknown[]): string[] =>
 export const mapValues = <T, R>(map: Record<string, T>, convert: (value: T, key: string) => R): Record<string, R> =>
   Object.fromEntries(Object.entries(map).map(([key, value]) => [key, convert(value, key)]));
 
+/** The items that have equal keys, in the order in which each key first occurs. */
+export function groupsOf<T>(items: T[], keyOf: (item: T) => unknown): [T, ...T[]][] {
+  const groups = new Map<string, [T, ...T[]]>();
+  for (const item of items) {
+    const key = JSON.stringify(keyOf(item));
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return [...groups.values()];
+}
+
 export const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0);
 
 /** A deep copy without `undefined`, which Pulumi cannot store. */

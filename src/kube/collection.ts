@@ -6,6 +6,7 @@ import { valueAt } from "../core/values";
 import { Informer } from "./informer";
 import { type Listing, Store } from "./store";
 import { isNotFound, isOlder, type KubeObject, statusOf } from "./object";
+import { allPages, type Page, pageRequest, pageSchema } from "./pages";
 import { type Format, Parser } from "./parser";
 import { isUnserved, servedVersion } from "./versions";
 
@@ -21,14 +22,6 @@ export const NO_DRY_RUN = "not checked against the server: dry runs do not reach
 
 /** In place of a namespace, for lists. */
 export const ALL_NAMESPACES = "*";
-
-const PAGE_SIZE = 500;
-const MOST_PAGES = 1000;
-/** For lists only: Kubernetes compresses no small answer, and a proxy that compressed a watch would hold events back. */
-const COMPRESSED = { "accept-encoding": "gzip" };
-
-const listMetadata = z.object({ resourceVersion: z.string(), continue: z.string() }).partial().optional();
-type Page<T> = { metadata?: z.infer<typeof listMetadata>; items: T[] };
 
 /** What the server said beside its answer to a write, such as that it dropped a field. */
 const warnings = new WeakMap<KubeObject, string[]>();
@@ -112,29 +105,12 @@ export class Collection<T extends KubeObject> {
   }
 
   list(): Promise<Listing<T>> {
-    return this.inServedVersion((kind) => this.listIn(kind));
-  }
-
-  private async listIn(kind: Kind<T>): Promise<Listing<T>> {
-    let items: T[] = [];
-    let next: string | undefined;
-    for (let pages = 0; pages < MOST_PAGES; pages++) {
-      const page = await this.pageIn(kind, next).catch((error: unknown) => {
-        if (!next || !hasStatus(error, 410)) throw error;
-      });
-      items = page ? items.concat(page.items) : [];
-      if (page && !page.metadata?.continue) return { items, version: page.metadata?.resourceVersion };
-      if (page && page.metadata?.continue === next) break;
-      next = page?.metadata?.continue;
-    }
-    throw new Error(`the server's list of ${kind.plural} does not end`);
+    return this.inServedVersion((kind) => allPages(kind.plural, (next) => this.pageIn(kind, next)));
   }
 
   private async pageIn(kind: Kind<T>, next: string | undefined): Promise<Page<T>> {
-    const query = { limit: String(PAGE_SIZE), continue: next };
-    const request = { path: this.pathIn(kind), query, headers: COMPRESSED, inputsIn: kind.inputsIn };
-    const { json } = await this.http.request(request);
-    const page = parseReply(z.object({ metadata: listMetadata, items: z.array(kind.schema) }), json);
+    const { json } = await this.http.request({ ...pageRequest(this.pathIn(kind), next), inputsIn: kind.inputsIn });
+    const page = parseReply(pageSchema(kind.schema), json);
     page.items.forEach((item, index) => this.parser.keep(item, valueAt(json, ["items", index]), kind));
     return page;
   }

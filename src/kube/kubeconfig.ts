@@ -1,11 +1,12 @@
 import { resolve } from "node:path";
+import { NoCredentials } from "../core/errors";
 import { Http } from "../core/http/client";
 import { type Grant, Token, tokenFileReader, type TokenSource } from "../core/http/token";
 import { parseEndpoint } from "../core/http/transport";
 import type { Session } from "../core/session";
 import { readSettingFile, type Settings } from "../core/settings";
 import { pluginSource } from "./kubeconfig-exec";
-import type { KubeContext } from "./kubeconfig-file";
+import { type KubeContext, readContext } from "./kubeconfig-file";
 import { findContext } from "./kubeconfig-source";
 
 /** Ignoring one of these would connect as someone else, or not at all. */
@@ -50,9 +51,7 @@ async function loginOf(
   };
 }
 
-async function open(settings: Settings, serviceAccountFolder?: string): Promise<Http> {
-  const { session } = settings;
-  const context = await findContext(settings, serviceAccountFolder);
+async function open(context: KubeContext, session: Session): Promise<Http> {
   const { cluster, title } = context;
   if (cluster["proxy-url"]) throw new Error(`${title} uses \`proxy-url\`. Set HTTPS_PROXY instead.`);
   const baseUrl = parseEndpoint(cluster.server ?? "", `the server of ${title}`);
@@ -69,6 +68,22 @@ async function open(settings: Settings, serviceAccountFolder?: string): Promise<
 
 /** The one client for the Kubernetes API that the settings `kubeconfig` and `context`, KUBECONFIG or the pod lead to. */
 export const connectByKubeconfig = (settings: Settings, serviceAccountFolder?: string): Promise<Http> =>
-  settings.session.shared(["kubeconfig", settings.product, settings.connection], () =>
-    open(settings, serviceAccountFolder),
+  settings.session.shared(["kubeconfig", settings.product, settings.connection], async () =>
+    open(await findContext(settings, serviceAccountFolder), settings.session),
   );
+
+/** For a kubeconfig that came from a server. Whoever wrote it must not get to run a command or read a file here. */
+export async function connectByForeignKubeconfig(text: string, session: Session): Promise<Http> {
+  const { title, cluster, user } = await readContext([{ text, folder: "", origin: "the Secret" }], undefined, "one");
+  const { "certificate-authority": caFile, ...inlineCluster } = cluster;
+  const {
+    exec: _exec,
+    tokenFile: _token,
+    "client-certificate": _certificate,
+    "client-key": _key,
+    ...inlineUser
+  } = user;
+  const hasLogin = user.token || (user["client-certificate-data"] && user["client-key-data"]);
+  if (!hasLogin || (caFile && !cluster["certificate-authority-data"])) throw new NoCredentials();
+  return open({ title, cluster: inlineCluster, user: inlineUser }, session);
+}

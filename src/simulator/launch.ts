@@ -28,21 +28,22 @@ export async function launch(
   const tenants = new Map<string, Tenant>();
   const wakeAll = (): void => tenants.forEach((tenant) => tenant.wakeAll());
   const cloud = options.openstack && new Project(parseContents(options.openstack), wakeAll);
+  const origin = (): string => `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   const tenantOf = (name: string, region: string): Tenant => {
     const tenant =
       tenants.get(name) ??
-      new Tenant(name, { region, stepMs, hosts, versions, poolClassStrategy, cloud, stalls: () => stalls });
+      new Tenant(name, { region, stepMs, hosts, versions, poolClassStrategy, cloud, origin, stalls: () => stalls });
     tenants.set(name, tenant);
     return tenant;
   };
 
-  const kubernetes = proxy({ token, documentedOnly, tenantOf, onRequest, versions, keepsV1beta1 });
+  const kubernetes = proxy({ token, documentedOnly, tenantOf, tenants, onRequest, versions, keepsV1beta1 });
   const server = createServer(
     { keepAliveTimeout: 60_000 },
     cloud ? serveOpenStack({ project: cloud, token, region: homeRegion, onRequest }, kubernetes) : kubernetes,
   );
   await once(server.listen(port, "127.0.0.1"), "listening");
-  const endpoint = `http://127.0.0.1:${(server.address() as AddressInfo).port}/oidc-proxy/service/${homeRegion}`;
+  const endpoint = `${origin()}/oidc-proxy/service/${homeRegion}`;
 
   async function close(): Promise<void> {
     const closed = new Promise((resolve) => server.close(resolve));
@@ -58,7 +59,7 @@ export async function launch(
     stalls = checked(list);
     wakeAll();
   };
-  const login = cloud && loginEnvironment(new URL(endpoint).origin, homeRegion, token);
+  const login = cloud && loginEnvironment(origin(), homeRegion, token);
   const env = { ...login, PCD_ENDPOINT: endpoint, PCD_NAMESPACE: namespace, PCD_TOKEN: token };
   return {
     simulator: { endpoint, namespace, token, env, serve, stall, close },

@@ -17,6 +17,8 @@ export class Tenant implements World {
   readonly openStackMachines: Store;
   readonly openStackServers: Store;
   readonly secrets: Store;
+  /** Always empty. */
+  readonly drainRules: Store;
   readonly hosts: Hosts;
   readonly ownership = new Map<string, Ownership>();
   readonly controllers = new Map<string, ClusterController>();
@@ -33,6 +35,7 @@ export class Tenant implements World {
     this.machines = new Store(namespace);
     this.openStackMachines = new Store(namespace);
     this.openStackServers = new Store(namespace);
+    this.drainRules = new Store(namespace);
     this.secrets = new Store(namespace);
     this.hosts = new Hosts(new Store(namespace), settings.region, () => this.wakeAll());
     this.hosts.add(settings.hosts);

@@ -28,7 +28,11 @@ onControllers(
     await stack.up(dev({ pools }));
     const { spec } = await api.get();
     expect(await writesOf(() => stack.preview(dev({ pools: { b: { replicas: 2 } }, enableSSH: true })))).toEqual([]);
-    expect(tap.requests.at(-1)).toMatchObject({ method: "PATCH", query: { dryRun: "All" }, status: 200 });
+    expect(tap.requests.findLast(({ method }) => method !== "GET")).toMatchObject({
+      method: "PATCH",
+      query: { dryRun: "All" },
+      status: 200,
+    });
     expect((await api.get()).spec).toEqual(spec);
   },
 );

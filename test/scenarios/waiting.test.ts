@@ -157,7 +157,10 @@ scenario(
     const up = inFlight(s.stack.up(newImage()));
     await says(s.stack, "it is not Provisioned");
     await s.platform.holdMachines(false);
-    expect((await up.done).warnings).toEqual([expect.stringMatching(/workers were not checked/)]);
+    expect((await up.done).warnings).toEqual([
+      expect.stringMatching(/not checked: its workloads/),
+      expect.stringMatching(/workers were not checked/),
+    ]);
     expect(await readyImages(s)).toEqual(["ub24"]);
     expect(await failure(s.stack.up(dev({ pools }, { hints: { verifyRolls: true } })))).toMatch(
       /roll could not be verified/,

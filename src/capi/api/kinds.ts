@@ -13,6 +13,7 @@ import type { Machine, Server } from "../model/machine";
 import { type ApiAdapter, count, GROUP, wireObject } from "./adapter";
 import { clusterSchema, readStrategy } from "./cluster";
 import { clusterClassSchema } from "./cluster-class";
+import { drainRuleSchema } from "./drain-rule";
 import { at } from "./fields";
 import { inputsInCluster } from "./inputs";
 import { machineSchema, serverSchema } from "./machine";
@@ -77,6 +78,11 @@ export const MACHINE_POOLS = inAllVersions<Deployment>(
 );
 export const MACHINE_SETS = inAllVersions("machinesets", machineSetSchema, byCluster);
 export const CLUSTER_CLASSES = inAllVersions("clusterclasses", clusterClassSchema);
+export const DRAIN_RULES = inAllVersions(
+  "machinedrainrules",
+  () => drainRuleSchema,
+  () => "all",
+);
 export const MACHINES = inAllVersions("machines", poolMachineSchema, byCluster);
 
 /** The OpenStack provider's two objects for a Machine. Up to its 0.14, a failure shows only on the first. */

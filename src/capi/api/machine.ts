@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { type Condition, conditionOf, type KubeObject, metadataSchema } from "../../kube/object";
+import { SKIPS_DRAIN } from "../model/annotations";
 import type { Machine, MachineStage, Server } from "../model/machine";
 import { type ApiAdapter, causeIn, conditions, type MachineStatus, oneLine } from "./adapter";
+import { decode } from "./fields";
 
 const CONTROL_PLANE_LABEL = "cluster.x-k8s.io/control-plane";
 /** The OpenStack provider's reason for a server that it has given up on. From 0.15 it reaches the Machine. */
@@ -45,7 +47,7 @@ export const machineSchema = (api: ApiAdapter): z.ZodType<Omit<Machine, "pool">>
   z
     .object({
       metadata: metadataSchema,
-      spec: z.object({
+      spec: z.looseObject({
         version: z.string().optional(),
         infrastructureRef: z.object({ kind: z.string(), name: z.string() }).optional(),
       }),
@@ -65,6 +67,8 @@ export const machineSchema = (api: ApiAdapter): z.ZodType<Omit<Machine, "pool">>
         upToDate: upToDate === "True" ? true : upToDate === "False" ? false : undefined,
         version: spec.version?.replace(/^v/, ""),
         node: status.nodeRef?.name,
+        ...decode<Pick<Machine, "drainTimeout">>({ drainTimeout: api.pool.nodeDrainTimeout }, spec),
+        skipsDrain: metadata.annotations?.[SKIPS_DRAIN] !== undefined || undefined,
         infrastructure: spec.infrastructureRef,
       };
     });

@@ -1,4 +1,5 @@
 import type { Http } from "../../core/http/client";
+import type { Settings } from "../../core/settings";
 import { Collection } from "../../kube/collection";
 import { CLUSTERS, DEPLOYMENTS, MACHINE_POOLS } from "../api/kinds";
 import type { Cluster, Deployment } from "../model/cluster";
@@ -9,6 +10,8 @@ export interface Endpoint {
   namespace: string;
   /** The two as text, which state records. */
   place: string;
+  /** Those that hold `preflight`. */
+  settings: Settings;
   /** Its clusters are of any class, so they may have MachinePools, runtime extensions and control plane machines. */
   anyClass?: boolean;
   /** What keeps a cluster's name from being sent to this server, if anything. */

@@ -188,6 +188,20 @@ export function edited(cluster: Cluster, edits: Edit[], editor: Editor): Cluster
   return draft;
 }
 
+/** The cluster after these changes, whoever owns the pools that they touch. It is never written. */
+export function foreseen(cluster: Cluster, changes: CapiChange[], rules: FlavorRules): Cluster {
+  const draft = draftOf(cluster);
+  const { topology } = draft;
+  for (const edit of editsOf(changes, rules)) {
+    const pool = "pool" in edit ? poolOf(draft, edit.pool) : undefined;
+    if (!("pool" in edit)) applyEdits(draft, [edit], { by: "cluster", rules });
+    else if (edit.op === "remove pool") topology.pools = topology.pools.filter((other) => other !== pool);
+    else if (edit.op === "add pool" && !pool) topology.pools.push(newPool(draft, edit.pool, edit.to, rules));
+    else if (edit.op === "set pool" && pool) mergePool(draft, pool, edit.from, edit.to, rules, edit.schemas);
+  }
+  return draft;
+}
+
 export const isClassEdit = (edit: Edit): edit is Extract<Edit, { op: "set topology" }> =>
   edit.op === "set topology" && ("class" in edit.to || "classNamespace" in edit.to);
 

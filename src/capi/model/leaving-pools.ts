@@ -1,7 +1,7 @@
 import { change, uncheckedIf } from "../../core/plan/change";
 import { copy, type Fields, own } from "../../core/values";
-import type { Cluster, LivePool } from "./cluster";
-import { deploymentsOf, leavingDeployments } from "./counts";
+import type { Cluster, Live, LivePool } from "./cluster";
+import { deploymentsOf, leavingDeployments, poolCounts } from "./counts";
 import type { CapiChange } from "./edits";
 import { doubtAbout, isRolling, type PlanFacts, type PoolFacts } from "./pool-facts";
 import { rollCausedBy } from "./rolls";
@@ -13,6 +13,12 @@ import { effectiveVariables } from "./variables";
 // The forecast for pools that go or shrink.
 
 export const isRemoval = ({ edit }: CapiChange): boolean => edit?.op === "remove pool";
+
+/** The line of a `NodePool`'s delete. */
+export function poolRemoval(live: Live, pool: string): CapiChange {
+  const machines = { count: poolCounts(live).get(pool)?.desired };
+  return change({ action: "delete", effect: "deletes", pool, machines, edit: { op: "remove pool", pool } });
+}
 
 /** `pool` is absent if it has left the topology already. */
 export function forecastRemoval(line: CapiChange, pool: PoolFacts | undefined, plan: PlanFacts): CapiChange {

@@ -1,23 +1,25 @@
 import { declaredPart, same } from "../../core/values";
-import { type Cluster, type Live, poolOf } from "./cluster";
+import { type Cluster, type Live, type LivePool, poolOf } from "./cluster";
 import type { CapiChange } from "./edits";
 import type { FlavorRules } from "./rules";
 import { effectiveVariables } from "./variables";
 
-/** Whether the cluster has a pool whose machines are built like those of this new one. */
-function isOfPresentKind(name: string, live: Live, after: Cluster): boolean {
-  const added = poolOf(after, name)!;
-  const wanted = effectiveVariables(live.class, after, added);
+/** The present pools whose machines are built like those that this pool gets afterwards, their version aside. */
+export function poolsBuiltLike(pool: LivePool, live: Live, after: Cluster): LivePool[] {
+  const wanted = effectiveVariables(live.class, after, pool);
   const { topology } = live.cluster;
-  const settings = ["version", "class", "classNamespace"] as const;
-  if (settings.some((setting) => topology[setting] !== after.topology[setting])) return false;
+  if (topology.class !== after.topology.class || topology.classNamespace !== after.topology.classNamespace) return [];
   // The server adds its defaults to a pool's variables.
-  return topology.pools.some(
-    (pool) =>
-      pool.class === added.class &&
-      same(declaredPart(effectiveVariables(live.class, live.cluster, pool), wanted), wanted),
+  return topology.pools.filter(
+    (other) =>
+      other.class === pool.class &&
+      same(declaredPart(effectiveVariables(live.class, live.cluster, other), wanted), wanted),
   );
 }
+
+const isOfPresentKind = (name: string, live: Live, after: Cluster): boolean =>
+  live.cluster.topology.version === after.topology.version &&
+  poolsBuiltLike(poolOf(after, name)!, live, after).length > 0;
 
 /** Whether machines that are built after this change differ from the present ones, though it may replace none. */
 export function changesKind(line: CapiChange, live: Live, after: Cluster, rules: FlavorRules): boolean {

@@ -28,6 +28,9 @@ export interface Machine extends KubeObject {
   /** Without a "v". */
   version?: string;
   node?: string;
+  /** The one in force for it, which may be its class's. */
+  drainTimeout?: string;
+  skipsDrain?: boolean;
   /** The infrastructure provider's object. */
   infrastructure?: { kind: string; name: string };
   /** Known only for OpenStack. */

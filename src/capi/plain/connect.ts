@@ -1,4 +1,5 @@
 import type { Session } from "../../core/session";
+import { Settings } from "../../core/settings";
 import { connectToManagementCluster } from "../../kube/connect";
 import type { Endpoint } from "../client/connection";
 import { clusterName, namespace as namespaceSchema } from "./schema";
@@ -17,6 +18,7 @@ export async function connect(session: Session, address: Address): Promise<Endpo
     http,
     namespace,
     place: `${http.endpoint.baseUrl} (namespace ${namespace})`,
+    settings: new Settings(session, "capi", address.connection),
     anyClass: true,
     nameProblem: (name) => clusterName.safeParse(name).error?.issues[0]?.message,
   };

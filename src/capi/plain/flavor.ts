@@ -1,6 +1,6 @@
-import { Refusal } from "../../core/errors";
 import { problemIf } from "../../core/inputs";
 import { type Change, fieldChanges, uncheckedIf } from "../../core/plan/change";
+import { cannotFinish, preflightMode, stopsChange } from "../../core/preflight";
 import { hasUnknown, isFields, isUnknown, mapValues, own } from "../../core/values";
 import { formatId, parseId } from "../../kube/id";
 import { refOf } from "../../kube/owner";
@@ -77,11 +77,11 @@ const replacements = (olds: ClusterSpec, news: ClusterSpec): Pick<Change, "field
 
 /** Cluster API accepts a cluster whose class is missing, checks none of its variables, and never builds it. */
 async function preflight({ connection, class: named, preview, ...request }: PreflightRequest<Endpoint>): Promise<void> {
-  const problem = named && (await missingClass(connection, named));
+  const mode = preflightMode(connection.settings);
+  const problem = named && mode !== "off" && (await missingClass(connection, named));
   if (!problem) return;
-  // The same `up` may create the class first.
-  if (preview) return request.warn(problem, "cannotFinish");
-  throw new Refusal(problem);
+  if (stopsChange(mode, preview)) throw cannotFinish([problem], connection.settings);
+  return request.warn(problem, "cannotFinish");
 }
 
 export const plainFlavor: ClusterFlavor<ClusterSpec, NodePoolSpec, Endpoint> = {

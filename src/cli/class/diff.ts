@@ -8,12 +8,12 @@ import { isUncertain } from "../../core/plan/change";
 import { isMachinePool } from "../../core/plan/pool-names";
 import { recordOf } from "../../core/plan/record";
 import { counted } from "../../core/plan/render";
-import { same } from "../../core/values";
+import { groupsOf, same } from "../../core/values";
 import { ALL_NAMESPACES, type Collection } from "../../kube/collection";
 import { isDenied, type KubeObject } from "../../kube/object";
 import { code } from "../markdown";
 import type { Finding, Remark } from "../review/findings";
-import { groupsOf, type Summary, summarizeChanges } from "../review/summary";
+import { type Summary, summarizeChanges } from "../review/summary";
 import { editsIn } from "./edits";
 import type { Manifests } from "./manifests";
 

@@ -60,8 +60,8 @@ async function doctor(invocation: Invocation): Promise<number> {
 export const command: Command = {
   usage: `[--json] ${TARGET_USAGE}`,
   about: `Checks the way to the server, the login, its rights and what the provider assumes of the API, and
-then whether each pool could replace a machine now. It only reads and dry-runs.
-It exits with 2 if a check fails, unless that check is optional.
+then whether each pool could replace a machine, and be drained, now.
+It only reads and dry-runs. It exits with 2 if a check fails, unless that check is optional.
 
 ${CONNECTION_HELP}`,
   options: {

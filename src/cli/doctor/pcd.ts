@@ -8,11 +8,13 @@ import type { Session } from "../../core/session";
 import { Collection } from "../../kube/collection";
 import { locate, type PcdConnection } from "../../pcd/connect";
 import { type Credential, credentialFor } from "../../pcd/credential";
+import { pcdFlavor } from "../../pcd/flavor";
 import { HOSTS } from "../../pcd/hosts";
 import { checkReplacement } from "../../pcd/preflight";
 import { openConnection } from "../../pcd/reads";
 import { infrastructureOf } from "../../pcd/topology";
 import { checkClusterApi, checkPools } from "./cluster-api";
+import { checkDrains } from "./drain";
 import { checkListing } from "./kube";
 import { checkNetwork } from "./network";
 import { checkCatalog, describeLogin, explainKeystoneFailure } from "./openstack";
@@ -106,4 +108,5 @@ export const examine: Examine = async (report, session, address) => {
   }
   await report.check("OpenStack", () => checkProject(connection));
   await checkPools(report, clusters, (live, pool, subject) => checkPool(session, connection, live, pool, subject));
+  await checkDrains(report, () => connection, clusters, pcdFlavor.rules);
 };

@@ -1,6 +1,6 @@
 import { counted, withPool } from "../../core/plan/render";
+import { groupsOf } from "../../core/values";
 import { code, MOST_BYTES } from "../markdown";
-import { groupsOf } from "../review/summary";
 import { type Drift, type Kind, KINDS } from "./finding";
 
 const NAMES_SHOWN = 100;

@@ -1,6 +1,7 @@
 import type { Wave } from "../../core/hints";
 import { obtainsObject } from "../../core/plan/change";
 import type { PlanRecord, WarningKind } from "../../core/plan/record";
+import type { WorkloadFinding } from "../../core/plan/workloads";
 import { UNKNOWN, valueAt } from "../../core/values";
 import type { ReadChange } from "./lines";
 import { type Others, othersIn } from "./others";
@@ -18,6 +19,11 @@ export interface Located {
 export type Finding = ReadChange & Located & { wave?: Wave };
 export type Remark = Located & { text: string; kind?: WarningKind };
 
+/** `unasked`: the review could not ask the server. It needs no login, so that is no warning. */
+export type WorkloadRemark = Located & WorkloadFinding & { unasked?: boolean };
+/** Of a `pcd` or `capi` resource. */
+export type Deletion = Finding & { connection?: string };
+
 export interface Findings {
   stack: { organization?: string; project: string; stack: string };
   /** The resources that are in the stack, and that the program still declares. */
@@ -28,6 +34,8 @@ export interface Findings {
   warnings: Remark[];
   /** The warnings that came from asking OpenStack. */
   preflight: Remark[];
+  workloads: WorkloadRemark[];
+  deletions: Deletion[];
   /** The wave of each resource in a fleet, with what holds its change. */
   members: { wave: Wave; hold?: PlanRecord["hold"] }[];
   usage?: Usage;
@@ -127,13 +135,15 @@ export function findingsOf(preview: Preview): Findings {
       id: change.effect === "replaces" ? replacedId(resource) : change.id,
       wave: resource.wave?.name ? resource.wave : undefined,
     }));
-  const removed = (resource: Resource): Finding[] =>
+  const removed = (resource: Resource): Deletion[] =>
     deletionsIn(resource.steps).map((step) => {
       // What goes need not have the name that the resource has now.
       const leaving = { ...resource, steps: [step] };
-      return { ...placeOf(leaving), ...removalOf(leaving, step.oldState!, adopters) };
+      const connection = shown(step.oldState!.inputs.connection);
+      return { ...placeOf(leaving), ...removalOf(leaving, step.oldState!, adopters), connection };
     });
-  const changes = all.flatMap((resource) => [...planned(resource), ...removed(resource)]);
+  const removals = new Map(all.map((resource) => [resource, removed(resource)]));
+  const changes = all.flatMap((resource) => [...planned(resource), ...removals.get(resource)!]);
   const moving = changes.filter(({ effect }) => effect !== "in place" && effect !== "reconfigures");
   const present = all.flatMap(({ urn, records }) =>
     records.flatMap(({ resource }) => (resource ? [{ urn, ...resource }] : [])),
@@ -151,6 +161,12 @@ export function findingsOf(preview: Preview): Findings {
       wave ? [{ wave, hold: records.findLast(({ hold }) => hold)?.hold }] : [],
     ),
     preflight: remarks(preflightOf),
+    workloads: all.flatMap((resource) =>
+      resource.records.flatMap(({ workloads = [] }) => workloads.map((found) => ({ ...placeOf(resource), ...found }))),
+    ),
+    deletions: all
+      .flatMap((resource) => (/^(pcd|capi):/.test(resource.kind) ? removals.get(resource)! : []))
+      .filter(({ effect, uncertain }) => effect === "deletes" && !uncertain),
     usage: usageOf(all, new Set(moving.map(({ urn }) => urn))),
     unreadable: remarks(unreadableIn),
     warnings: remarks(warningsOf),

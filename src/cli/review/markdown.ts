@@ -1,12 +1,14 @@
 import type { Window } from "../../core/hints";
 import type { Effect } from "../../core/plan/change";
 import { counted, outcomeOf, paceOf, withPool } from "../../core/plan/render";
-import { sum } from "../../core/values";
+import { hangsForEver } from "../../core/plan/workloads";
+import { groupsOf, sum } from "../../core/values";
 import { code, MOST_BYTES } from "../markdown";
 import type { OtherChange } from "./others";
 import { usageLine } from "./preflight";
 import { resourceName } from "./resources";
-import { type Group, groupsOf, type Note, type Summary, type Total, type WaveTotal } from "./summary";
+import { type Group, type Note, type Summary, type Total, type WaveTotal } from "./summary";
+import type { WorkloadGroup } from "./workloads";
 
 const WAVES_SHOWN = 12;
 const FINDINGS_SHOWN = 6;
@@ -62,6 +64,12 @@ function changeItem(group: Group, limit: number): string {
 const noteItem = (label: string, { text, clusters }: Note, limit: number): string =>
   `- **${label}**: ${code(text)} in ${places(clusters, limit)}`;
 
+function workloadItem({ workload, findings }: WorkloadGroup, limit: number): string {
+  const lines = findings.map(({ text, clusters }) => `${code(text)} in ${places(clusters, limit)}`);
+  if (!workload) return `- **Workloads**: ${lines[0]}`;
+  return [`- **Workload** ${code(workload)}`, ...lines.map((line) => `  - ${line}`)].join("\n");
+}
+
 /** For the resources of one type and effect. */
 function otherItem(group: [OtherChange, ...OtherChange[]], limit: number): string {
   const [{ effect, type }] = group;
@@ -104,14 +112,21 @@ function totalsTable({ totals, unreadable }: Summary): string {
 }
 
 export function markdownOf(review: Summary, { command = "review", introduction = "" } = {}): string {
-  const { changes, unreadable, waves, preflight = [], usage, others = [], otherResources } = review;
+  const { changes, unreadable, waves, preflight = [], workloads = [], usage, others = [], otherResources } = review;
   // A few findings lead the page. Any more lead the items, which may be cut.
   const leading = preflight.slice(0, FINDINGS_SHOWN);
   const isInWave = ({ kind, text }: Note): boolean =>
     kind === "held" && waves.slice(0, WAVES_SHOWN).some(({ hold }) => hold && text.includes(hold.reason));
-  const warnings = review.warnings.filter(
-    (note) => !isInWave(note) && !preflight.some(({ text }) => text === note.text),
-  );
+  const shown = new Set([...preflight, ...workloads.flatMap(({ findings }) => findings)].map(({ text }) => text));
+  const warnings = review.warnings.filter((note) => !isInWave(note) && !shown.has(note.text));
+  // A drain that cannot finish is among the preflight's findings.
+  const affected = workloads
+    .map(({ workload, findings }) => ({ workload, findings: findings.filter((finding) => !hangsForEver(finding)) }))
+    .filter(({ findings }) => findings.length > 0);
+  const leadingWorkloads = affected
+    .filter(({ findings }) => findings.length <= FINDINGS_SHOWN && findings[0]!.effect !== "notChecked")
+    .slice(0, FINDINGS_SHOWN - leading.length);
+  const laterWorkloads = affected.filter((group) => !leadingWorkloads.includes(group));
   const unchecked = warnings.some(({ kind }) => kind === "unchecked");
   const safeguards = warnings.filter(({ kind }) => kind === "safeguard");
   const order = groupsOf(waves.slice(0, WAVES_SHOWN), ({ fleet }) => fleet).map((fleet) =>
@@ -121,7 +136,10 @@ export function markdownOf(review: Summary, { command = "review", introduction =
     [
       "## Cluster changes",
       introduction,
-      leading.map((note) => noteItem("Preflight", note, NAMES_SHOWN.at(-1)!)).join("\n"),
+      [
+        ...leading.map((note) => noteItem("Preflight", note, NAMES_SHOWN.at(-1)!)),
+        ...leadingWorkloads.map((group) => workloadItem(group, NAMES_SHOWN.at(-1)!)),
+      ].join("\n"),
       totalsTable(review),
       others.length > 0 && othersTotal(others),
       usage && usageLine(usage),
@@ -144,6 +162,7 @@ export function markdownOf(review: Summary, { command = "review", introduction =
       ...safeguards.map((note) => noteItem("Warning", note, limit)),
       ...changes.map((group) => changeItem(group, limit)),
       ...groupsOf(others, ({ effect, type }) => [effect, type]).map((group) => otherItem(group, limit)),
+      ...laterWorkloads.map((group) => workloadItem(group, limit)),
       ...warnings.filter(({ kind }) => kind !== "safeguard").map((note) => noteItem("Warning", note, limit)),
     ];
     if (Buffer.byteLength(page(items)) <= MOST_BYTES) return page(items);

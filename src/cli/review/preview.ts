@@ -24,6 +24,7 @@ const stepSchema = z.object({
 
 // Pulumi leaves out whatever is empty.
 const previewSchema = z.object({
+  config: fields,
   steps: z.array(stepSchema).default([]),
   diagnostics: z.array(z.object({ urn: z.string().optional(), message: z.string(), severity: z.string() })).default([]),
   changeSummary: z.record(z.string(), z.number()).optional(),

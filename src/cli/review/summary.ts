@@ -2,11 +2,12 @@ import { isSameWave, type Wave } from "../../core/hints";
 import { type Action, type Effect, EFFECTS, type Machines, type Unchecked } from "../../core/plan/change";
 import type { PlanRecord, WarningKind } from "../../core/plan/record";
 import { paceOf } from "../../core/plan/render";
-import { sum } from "../../core/values";
+import { groupsOf, sum } from "../../core/values";
 import type { Finding, Findings, Located, Remark } from "./findings";
 import type { OtherChange } from "./others";
 import type { Usage } from "./preflight";
 import { kindOf } from "./resources";
+import { type WorkloadGroup, workloadGroups } from "./workloads";
 
 // `pcdk review --json` prints a Review, so its fields are a promise.
 
@@ -51,8 +52,10 @@ export interface Note {
 
 /** What `pcdk class diff` has in common with a review. */
 export interface Summary {
-  /** Those of `warnings` that came from asking OpenStack, the certain ones first. Absent if there are none. */
+  /** Those of `warnings` that came from asking OpenStack, and drains that cannot finish. The certain come first. Absent if there are none. */
   preflight?: Note[];
+  /** What happens to workloads. Absent if nothing was found. */
+  workloads?: WorkloadGroup[];
   usage?: Usage;
   totals: Total[];
   waves: WaveTotal[];
@@ -66,15 +69,6 @@ export interface Summary {
 }
 
 export type Review = Summary & Pick<Findings, "stack" | "kept">;
-
-export function groupsOf<T>(items: T[], keyOf: (item: T) => unknown): [T, ...T[]][] {
-  const groups = new Map<string, [T, ...T[]]>();
-  for (const item of items) {
-    const key = JSON.stringify(keyOf(item));
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return [...groups.values()];
-}
 
 const COUNTLESS: Effect[] = ["refused", "reconfigures", "in place"];
 
@@ -171,6 +165,7 @@ export function summarizeChanges(given: Pick<Findings, "changes" | "warnings"> &
   const found = notesOf(byCluster(preflight)).sort((a, b) => isDoubtful(a) - isDoubtful(b));
   return {
     preflight: found.length > 0 ? found : undefined,
+    workloads: given.workloads?.length ? workloadGroups(byCluster(given.workloads)) : undefined,
     usage,
     totals: totals.sort((a, b) => harm(a) - harm(b)),
     waves: wavesOf(findings, given.members ?? []),

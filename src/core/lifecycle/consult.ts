@@ -4,6 +4,7 @@ import { messageOf, Refusal } from "../errors";
 import type { Change } from "../plan/change";
 import { type Fields, hasUnknown } from "../values";
 import type { ProviderCall } from "./call";
+import { checkWorkloads } from "./workloads";
 
 // What is asked of the server before any write.
 
@@ -39,14 +40,19 @@ export async function dryRun<Spec extends Named<CommonSpec>, Live>(
   for (const warning of await remote.dryRun(live, changes, call.spec, call.ownerWith(claim))) await call.warn(warning);
 }
 
-export async function preflight<Spec extends Named<CommonSpec>, Live>(
+interface PreflightOptions<Live> {
+  preview: boolean;
+  replacing?: Live;
+}
+
+async function askCloud<Spec extends Named<CommonSpec>, Live>(
   call: ProviderCall<Spec, Live>,
   remote: Remote<Spec, Live>,
   live: Live | undefined,
   changes: Change[],
-  options: { preview: boolean; replacing?: Live },
+  options: PreflightOptions<Live>,
 ): Promise<void> {
-  if (!remote.preflight || (live && changes.length === 0)) return;
+  if (!remote.preflight) return;
   const { context, spec, urn, run } = call;
   try {
     const found = await remote.preflight(live, changes, {
@@ -63,4 +69,22 @@ export async function preflight<Spec extends Named<CommonSpec>, Live>(
     if (error instanceof Refusal) throw error;
     await call.warn(`the cloud could not be asked whether this can finish: ${messageOf(error)}`);
   }
+}
+
+/** Asks the cloud and the workload cluster at once. Both have their say, even if one of them stops the change. */
+export async function preflight<Spec extends Named<CommonSpec>, Live>(
+  call: ProviderCall<Spec, Live>,
+  remote: Remote<Spec, Live>,
+  live: Live | undefined,
+  changes: Change[],
+  options: PreflightOptions<Live>,
+): Promise<void> {
+  if (live && changes.length === 0) return;
+  const answers = await Promise.allSettled([
+    askCloud(call, remote, live, changes, options),
+    live && checkWorkloads(call, remote, live, changes, options),
+  ]);
+  const errors = answers.flatMap((answer): unknown => (answer.status === "rejected" ? answer.reason : []));
+  if (errors.length === 1) throw errors[0];
+  if (errors.length > 1) throw new Refusal([...new Set(errors.map((error) => call.messageOf(error)))].join("\n"));
 }

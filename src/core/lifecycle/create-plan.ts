@@ -15,6 +15,7 @@ import { offline } from "./planning";
 import { clusterKey } from "./pools";
 import { forecastDelete } from "./removal";
 import { passOnForce } from "./replacement";
+import { checkWorkloads } from "./workloads";
 
 const FORCED = "exists, and this stack owns it. `--replace` deletes it and creates it again";
 const WITH_CLUSTER = "goes with its cluster, and is created again";
@@ -94,6 +95,9 @@ async function planOnline<Spec extends Named<CommonSpec>, Live>(
   };
   // Once the object is deleted, a create could not adopt it by its uid. So that is no rehearsal.
   if (forced && typeof spec.adopt === "string") return [forced, ...(await takeOver(live))];
+  // A pool that goes with its cluster is in that one's count.
+  if (forced && preview && !(pool && run.replacements.deletingFirst(undefined, clusterKey(call))))
+    await checkWorkloads(call, remote, live, "removal", { preview, successor: pool });
   if (forced || (replaced && [uid, firstUid].includes(replaced.uid))) {
     // The server validates a create before it finds that the name is taken.
     await dryRun(call, remote, undefined, [], owner?.claim).catch((error: unknown) => {

@@ -19,6 +19,7 @@ import { assertReplaceable, merged, owedDeletes, passOnForce, termsOf } from "./
 import type { Checked } from "./run";
 import { settingsOf, type StoredState } from "./state";
 import { aboutPart } from "./update";
+import { checkWorkloads } from "./workloads";
 
 /** Advice to change an input is no help while `ignoreChanges` undoes the change. */
 function refuseNamingIgnored<Spec extends Named<CommonSpec>, Live>(
@@ -78,7 +79,11 @@ async function diffReplacement<Spec extends Named<CommonSpec>, Live>(
   const changes = [line, ...termsOf(call, causes, settingChanges(call, state))];
   await announce(call, { changes, state, preview: checked.preview });
   // Without a list of its pools, the delete itself asks again.
-  if (live && poolsOf(there, live)) forecastDelete({ call: there, remote: remote!, id, state, live });
+  const goes = !live || !poolsOf(there, live) || forecastDelete({ call: there, remote: remote!, id, state, live });
+  // A pool that follows its cluster is in that one's count.
+  const follows = causes.some(({ fields }) => fields[0]?.path[0] === "cluster");
+  if (checked.preview && live && goes && !retained && !follows)
+    await checkWorkloads(there, remote!, live, "removal", { preview: true, successor: call.pool });
   return { changes: true, replaces: causes.map(({ fields }) => String(fields[0]?.path[0] ?? "name")) };
 }
 
@@ -156,6 +161,7 @@ export async function diff<Spec extends Named<CommonSpec>, Live>(
   // A refresh, or the engine asking whether a replacement upstream takes us along: say nothing, replace nothing.
   if (!checked) return { changes: changed };
   const { preview } = checked;
+  run.laterPools.set(id, checked.laterPools);
   // The inputs of a deferred step are saved, and `check` sees no others.
   if (checked.keptName && spec.name !== state.spec.name)
     throw new Refusal(

@@ -14,6 +14,7 @@ import { locate, MAY_HAVE_MOVED, otherOwner } from "./ownership";
 import { autoscaledIn, clusterKey, poolsOf } from "./pools";
 import { programBeforeDelete } from "./program";
 import { settingsOf, type State, type Whereabouts } from "./state";
+import { checkWorkloads } from "./workloads";
 
 /** An object that is about to be deleted. `call` is about its own inputs. */
 export interface Doomed<Spec extends Named<CommonSpec>, Live> {
@@ -125,5 +126,7 @@ export async function remove<Spec extends Named<CommonSpec>, Live>(
     const successors = await awaitSuccessors(call, operation, (each) => each.created || each.cluster === cluster);
     if (successors.length > 0) granted = await ask(successors);
   }
-  if (granted) await remote.remove(granted.live, granted.permit, operation);
+  if (!granted) return;
+  await checkWorkloads(call, remote, granted.live, "removal", { preview: false });
+  await remote.remove(granted.live, granted.permit, operation);
 }

@@ -70,6 +70,8 @@ export class Run {
   readonly announcements = new Map<string, Announcement>();
   /** By id. */
   readonly withAddons = new Map<string, WithAddons>();
+  /** By a cluster's id: its `NodePool`s. */
+  readonly laterPools = new Map<string, LaterPool[] | undefined>();
   private readonly checked = new Map<string, Checked>();
   private readonly plans = new Map<string, Change[]>();
   private readonly claims = new Set<string>();

@@ -4,6 +4,7 @@ import { jsonOf } from "../text";
 import { hasUnknown, parseJson, UNKNOWN } from "../values";
 import { ACTIONS, type Change, EFFECTS, UNCHECKED } from "./change";
 import { summaryOf } from "./render";
+import { workloadFindingSchema } from "./workloads";
 
 // With PCDK_PLAN=json, each plan is also logged as one line of JSON. `pcdk review` reads these, and so may other tools.
 
@@ -52,7 +53,7 @@ export const waveSchema = z.object({
 
 /**
  * "unchecked": the server did not validate the plan. "safeguard": the program lowers a protection. "cannotFinish": the
- * cloud is sure to refuse a machine. "held": a soak, a gate, a window or a freeze holds the change.
+ * cloud is sure to refuse a machine, or a drain is sure to hang. "held": a soak, a gate, a window or a freeze holds the change.
  */
 export const WARNING_KINDS = ["unchecked", "safeguard", "cannotFinish", "held"] as const;
 export type WarningKind = (typeof WARNING_KINDS)[number];
@@ -71,6 +72,8 @@ const recordSchema = z.object({
   hold: z.object({ reason: z.string(), until: z.string().optional(), deferred: z.boolean() }).optional(),
   /** What `Remote.preflight` returned. */
   preflight: z.record(z.string(), z.unknown()).optional(),
+  /** What its change does to workloads. The log may have only the first of these as warnings. */
+  workloads: z.array(workloadFindingSchema).optional(),
 });
 
 export type ChangeRecord = z.infer<typeof changeSchema>;

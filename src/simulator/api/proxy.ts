@@ -8,12 +8,14 @@ import { routeDocumented } from "./documented";
 import { ApiError } from "./errors";
 import { kindOf, noAccess, pageNotFound, route } from "./routes";
 import { discovery, inRequestedVersion, type ServedVersions } from "./versions";
+import { answerForWorkloads } from "./workloads";
 
 interface Settings extends Pick<SimulatorOptions, "documentedOnly" | "onRequest"> {
   token: string;
   versions: ServedVersions;
   keepsV1beta1?: (request: IncomingMessage) => boolean;
   tenantOf: (namespace: string, region: string) => Tenant;
+  tenants: Map<string, Tenant>;
 }
 
 const address =
@@ -51,6 +53,8 @@ export function proxy(settings: Settings): RequestListener {
 
 function answer(settings: Settings, request: IncomingMessage, body: unknown): Reply {
   const { method = "GET", url = "/", headers } = request;
+  const ofWorkloads = answerForWorkloads(request, settings.tenants);
+  if (ofWorkloads) return ofWorkloads;
   if (headers.authorization !== `Bearer ${settings.token}`) return { status: 401, body: "Unauthorized\n" };
   const { versions, documentedOnly } = settings;
   let warnings: string[] = [];

@@ -16,6 +16,7 @@ function collectionsOf(tenant: Tenant): Map<string, Collection> {
     collection(clusterApi, "MachineDeployment", tenant.machineDeployments, true),
     collection(clusterApi, "MachineSet", tenant.machineSets),
     collection(clusterApi, "Machine", tenant.machines, true),
+    collection(clusterApi, "MachineDrainRule", tenant.drainRules),
     collection(infrastructureApi, "ByoHost", tenant.hosts.store, true),
     collection(infrastructureApi, "OpenStackMachine", tenant.openStackMachines),
     collection(openStackServerApi, "OpenStackServer", tenant.openStackServers),

@@ -51,7 +51,8 @@ export class ClusterController {
     if (!error) {
       moved ||= this.controlPlaneVersion !== cluster.spec.topology.version;
       this.controlPlaneVersion = cluster.spec.topology.version;
-      if (this.stage === Stage.InfrastructureReady) this.world.secrets.put(kubeconfigSecret(cluster));
+      if (this.stage === Stage.InfrastructureReady)
+        this.world.secrets.put(kubeconfigSecret(cluster, this.world.settings.origin()));
       this.stage = Math.min(this.stage + 1, Stage.ControlPlaneReady);
     }
     this.report(cluster);

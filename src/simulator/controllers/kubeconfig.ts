@@ -1,16 +1,18 @@
 import { stringify } from "yaml";
 import { clusterLabel, type Cluster, type KubeObject } from "../objects";
 
-export function kubeconfigSecret(cluster: Cluster): KubeObject {
-  const { name } = cluster.metadata;
+export const workloadToken = ({ metadata }: Cluster): string => `simulated-${metadata.uid}`;
+
+/** `origin` is the simulator's. The cluster's own endpoint may be a real host. */
+export function kubeconfigSecret(cluster: Cluster, origin: string): KubeObject {
+  const { name, namespace } = cluster.metadata;
   const user = `${name}-admin`;
   const context = `${user}@${name}`;
   const kubeconfig = stringify({
     apiVersion: "v1",
     kind: "Config",
-    // The cluster's own endpoint may be a real host. A name under .invalid never resolves.
-    clusters: [{ name, cluster: { server: `https://${name}.simulated.invalid:443` } }],
-    users: [{ name: user, user: { token: "simulated" } }],
+    clusters: [{ name, cluster: { server: `${origin}/workloads/${namespace}/${name}` } }],
+    users: [{ name: user, user: { token: workloadToken(cluster) } }],
     contexts: [{ name: context, context: { cluster: name, user } }],
     "current-context": context,
   });

@@ -155,7 +155,7 @@ export class Machine {
     return hasCome(this.world, this.template.spec.clusterName, time);
   }
 
-  private stall(cause: Stall["cause"]): Stall | undefined {
+  stall(cause: Stall["cause"]): Stall | undefined {
     const { metadata, spec } = this.template;
     const { imageName } = this.set.server ?? {};
     return findStall(this.world, { cause, cluster: spec.clusterName, pool: metadata.labels[poolLabel], imageName });

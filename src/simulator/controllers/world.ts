@@ -10,6 +10,8 @@ export interface Settings extends Pick<SimulatorOptions, "poolClassStrategy"> {
   versions: { readonly hasV1beta2: boolean };
   stalls: () => readonly Stall[];
   cloud?: Cloud;
+  /** Where the simulator listens. */
+  origin: () => string;
 }
 
 /** What the controllers of one namespace read and write. */

@@ -1,0 +1,105 @@
+import type { Connection } from "../../capi/client/connection";
+import { readLive } from "../../capi/client/reads";
+import { askWorkloads } from "../../capi/client/workloads";
+import type { Live } from "../../capi/model/cluster";
+import { poolRemoval } from "../../capi/model/leaving-pools";
+import { plainFlavor } from "../../capi/plain/flavor";
+import { openConnection as openCapi } from "../../capi/plain/reads";
+import { NoCredentials } from "../../core/errors";
+import { notChecked, type WorkloadFinding } from "../../core/plan/workloads";
+import { preflightMode } from "../../core/preflight";
+import { Session } from "../../core/session";
+import { Settings } from "../../core/settings";
+import { WAKE_UP } from "../../core/time";
+import { type Fields, groupsOf, isFields, mapValues, own, parseJson } from "../../core/values";
+import { firstUidOf } from "../../kube/owner";
+import { locate } from "../../pcd/connect";
+import { pcdFlavor } from "../../pcd/flavor";
+import { parseId } from "../../pcd/id";
+import { isHostOf, originOf } from "../../pcd/installation";
+import { openConnection as openPcd } from "../../pcd/reads";
+import type { Deletion, Finding, WorkloadRemark } from "./findings";
+import { clusterInId, kindOf } from "./resources";
+
+// Pulumi previews a delete without asking its provider, so the review asks what that does to workloads.
+
+/** A preview is a file from elsewhere. It may turn the preflight off, but never says where credentials go. */
+function preflightSettings(config: Fields, key: string): unknown {
+  const value = own(config, key);
+  if (key.endsWith(":preflight")) return value;
+  const connections = key.endsWith(":connections") && parseJson(String(value));
+  return isFields(connections)
+    ? mapValues(connections, (entry) => ({ preflight: own(entry as Fields, "preflight") }))
+    : undefined;
+}
+
+/** The id may name another region of the installation that the environment leads to. */
+async function connectToPcd(session: Session, { id = "", connection }: Deletion): Promise<Connection> {
+  const { unit, namespace } = parseId(id)!;
+  const { target } = await locate(session, { connection });
+  const isSame = unit && (target.typed || isHostOf(target.unit!, new URL(originOf(unit)).hostname));
+  return openPcd(session, { connection, namespace, deploymentUnit: isSame ? unit : undefined });
+}
+
+async function find(session: Session, product: string, deletion: Deletion): Promise<[Connection, Live] | undefined> {
+  const { name = "", uid } = clusterInId(deletion.id);
+  const connection = await (product === "pcd"
+    ? connectToPcd(session, deletion)
+    : openCapi(session, { connection: deletion.connection, namespace: deletion.id!.split("/")[0]! }));
+  const live = await readLive(connection, name, "shared");
+  return live && firstUidOf(live.cluster) === uid ? [connection, live] : undefined;
+}
+
+/** `deletions` are of one cluster or its pools. */
+async function ask(session: Session, deletions: [Deletion, ...Deletion[]], all: Finding[]): Promise<WorkloadRemark[]> {
+  const whole = deletions.find(({ pool }) => pool === undefined);
+  const first = whole ?? deletions[0];
+  const { cluster, urn } = first;
+  const product = kindOf(urn)!.split(":")[0]!;
+  if (preflightMode(new Settings(session, product, first.connection)) === "off") return [];
+  const unasked = (why: string): WorkloadRemark[] => [
+    { cluster, urn, ...notChecked("the workloads on what is deleted", why), unasked: true },
+  ];
+  const over = new AbortController();
+  const found = await Promise.race([
+    find(session, product, first).catch((error: unknown) => (error instanceof NoCredentials ? "no login" : undefined)),
+    session.clock.sleep(session.timing.preflight, over.signal),
+  ]).finally(() => over.abort(WAKE_UP));
+  if (found === "no login") return unasked("the review has no login");
+  if (!found) return unasked("the review's login does not lead to the cluster");
+
+  const [connection, live] = found;
+  const ofCluster = all.filter((change) => change.cluster === cluster);
+  const question = {
+    changes: whole ? ("removal" as const) : deletions.map(({ pool }) => poolRemoval(live, pool!)),
+    growing: ofCluster.flatMap(({ pool, effect, action }) =>
+      effect === "scales" || action === "create" ? (pool ?? []) : [],
+    ),
+    preview: true,
+  };
+  const answer = await askWorkloads(connection, live, question, (product === "pcd" ? pcdFlavor : plainFlavor).rules);
+  const placed = (finding: WorkloadFinding): WorkloadRemark => ({
+    ...finding,
+    cluster,
+    urn: deletions.find(({ pool }) => pool === finding.pool)?.urn ?? urn,
+    text: session.secrets.mask(finding.text),
+  });
+  return answer?.findings.map(placed) ?? [];
+}
+
+export async function workloadsOfDeletions(
+  { deletions, changes }: { deletions: Deletion[]; changes: Finding[] },
+  config: Fields,
+  outer: Session,
+): Promise<WorkloadRemark[]> {
+  const { env, clock, timing, lookup } = outer;
+  const session = new Session({ env, clock, timing, lookup, config: (key) => preflightSettings(config, key) });
+  outer.onClose(() => session.close());
+  // A pool whose cluster is replaced is in that one's count.
+  const replaced = new Set(
+    changes.flatMap(({ effect, pool, id }) => (effect === "replaces" && !pool ? clusterInId(id).uid : [])),
+  );
+  const asked = deletions.filter(({ id, pool }) => pool === undefined || !replaced.has(clusterInId(id).uid));
+  const answers = groupsOf(asked, ({ id }) => clusterInId(id).uid).map((some) => ask(session, some, changes));
+  return (await Promise.all(answers)).flat();
+}

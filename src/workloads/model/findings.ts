@@ -1,0 +1,101 @@
+import { counted } from "../../core/plan/render";
+import { harmOf, type WorkloadFinding } from "../../core/plan/workloads";
+import { groupsOf } from "../../core/values";
+import { Budgets } from "./budgets";
+import { allGo, type Eviction, evictionsIn, type NodeGroup } from "./disruption";
+import { isPerNode, type Pod, type Volume, type Workloads } from "./objects";
+import { placementOf } from "./placement";
+import { Places } from "./places";
+import {
+  byWorkload,
+  type Evictions,
+  goesDown,
+  heldUp,
+  lostPod,
+  lostVolume,
+  nowhereToGo,
+  stoppedDaemons,
+  tooLittleLeft,
+} from "./wording";
+
+/** By claim: the volumes whose data is on Nodes that go. */
+function lostVolumes(groups: NodeGroup[], { volumes, pods }: Workloads, places: Places): Map<string, WorkloadFinding> {
+  const going = new Map(groups.flatMap((group) => group.going.map((node) => [node.name, { node, group }])));
+  const users = new Map(pods.flatMap((pod) => pod.claims.map((claim) => [claim, pod])));
+  function nodesOf({ claim, nodeAffinity, hostPath }: Volume): (string | undefined)[] {
+    if (!nodeAffinity) return hostPath ? [users.get(claim)?.node] : [];
+    return nodeAffinity.flatMap((term) => {
+      const named = term.map((requirement) => places.nodesNamedBy(requirement)).find(Boolean);
+      return named ? named.map(({ name }) => name) : [undefined];
+    });
+  }
+  const lost = new Map<string, WorkloadFinding>();
+  for (const volume of volumes) {
+    const holders = nodesOf(volume).map((name) => going.get(name ?? ""));
+    if (!holders[0] || holders.includes(undefined)) continue;
+    const certain = holders.every((holder) => allGo(holder!.group) && !holder!.node.reusable);
+    lost.set(volume.claim, lostVolume(holders[0].group, volume.claim, users.get(volume.claim)?.workload, certain));
+  }
+  return lost;
+}
+
+/** `evictions` are of every ready pod of one workload. */
+function outageOf(evictions: Evictions, budgets: Budgets): WorkloadFinding[] {
+  const isProtected = (eviction: Eviction): boolean =>
+    budgets.covering(eviction).some((budget) => budgets.allowedBy(budget) < evictions.length);
+  const drained = evictions.filter(({ by }) => by !== "taint");
+  const nodesIn = (some: Eviction[]): number => new Set(some.map(({ pod }) => pod.node)).size;
+  const inTurn = groupsOf(drained, ({ group }) => group.title).some((some) => nodesIn(some) > some[0].group.atATime);
+  if (inTurn || evictions.some(isProtected)) return [];
+  // Two drains need not start together.
+  const together = drained.length === 0 || nodesIn(evictions) === 1;
+  return [goesDown(evictions, together && evictions.every(({ certain }) => certain))];
+}
+
+function outages(evictions: Eviction[], pods: Pod[], budgets: Budgets): WorkloadFinding[] {
+  const leaving = new Set(evictions.map(({ pod }) => pod));
+  const served = new Set(pods.filter((pod) => pod.ready && !leaving.has(pod)).map(({ workload }) => workload));
+  const serving = evictions.filter(({ pod }) => pod.ready && !pod.completes && !served.has(pod.workload));
+  return groupsOf(serving, ({ pod }) => pod.workload).flatMap((some) => outageOf(some, budgets));
+}
+
+/** What happens to the workloads when these groups' Nodes go or gain taints. The most harmful comes first. */
+export function findingsOf(groups: NodeGroup[], workloads: Workloads): WorkloadFinding[] {
+  const { pods } = workloads;
+  const evictions = evictionsIn(groups, pods);
+  const places = new Places(groups, workloads, evictions);
+  const budgets = new Budgets(workloads);
+  const volumes = lostVolumes(groups, workloads, places);
+  const { unplaced, shortages, doubtful } = placementOf(evictions, pods, places);
+
+  const stuck = new Map(unplaced.map(({ eviction, sure }) => [eviction.pod, sure]));
+  function returns(pod: Pod): boolean | undefined {
+    if (pod.kind === "Pod" || stuck.get(pod)) return false;
+    return stuck.has(pod) || doubtful.has(pod) ? undefined : true;
+  }
+  const unexplained = unplaced.filter(({ eviction }) => !eviction.pod.claims.some((claim) => volumes.has(claim)));
+  const worse = [
+    ...budgets
+      .obstacles(evictions, returns)
+      .flatMap((obstacle) => byWorkload(obstacle.evictions).map((some) => heldUp(obstacle, some))),
+    ...evictions.filter(({ pod }) => pod.kind === "Pod").map(lostPod),
+    ...byWorkload(evictions.filter(({ pod }) => isPerNode(pod))).map(stoppedDaemons),
+    ...volumes.values(),
+    ...groupsOf(unexplained, ({ eviction: { group, pod }, cause }) => [group.title, pod.workload, cause]).map(
+      nowhereToGo,
+    ),
+  ];
+  const named = new Set(worse.map(({ workload }) => workload));
+  const others = evictions.filter(({ pod }) => !named.has(pod.workload));
+  return [...worse, ...shortages.map(tooLittleLeft), ...outages(others, pods, budgets)].sort(
+    (a, b) => harmOf(a) - harmOf(b) || a.text.localeCompare(b.text, "en"),
+  );
+}
+
+/** What goes with a cluster that is deleted. */
+export function deletionFindings({ pods, volumes }: Workloads): WorkloadFinding[] {
+  const workloads = new Set(pods.filter(({ kind }) => kind !== "Node").map(({ workload }) => workload)).size;
+  if (workloads + volumes.length === 0) return [];
+  const what = `${counted(workloads, "workload")} and ${counted(volumes.length, "volume")}`;
+  return [{ effect: "deleted", certain: true, text: `${what} go with the cluster. Move what must stay first.` }];
+}
