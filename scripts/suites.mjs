@@ -28,6 +28,7 @@ export const PHASES = {
   },
   classes: { tests: ["go-template", "classes"], tools: ["kube", "cluster-api-1.14", "go-template"] },
   "v1beta2-only": { tests: ["v1beta2-only"], tools: RIG_1_14 },
+  workloads: { tests: ["workloads"], tools: RIG_1_14, rig: { release: "1.14" } },
   hypershift: { tests: ["hypershift"], tools: ["kube"] },
   magnum: { tests: ["magnum", "openstack/(keystone-logins|openstacksdk)"], tools: ["openstack"] },
 };
@@ -51,6 +52,12 @@ const NAMED = {
     reason: "its plugin takes a quarter of an hour to build where it cannot be downloaded",
   },
   installs: { tests: ["e2e/installs"], tools: [], reason: "it installs from the npm registry and builds from git" },
+  "many-drains": {
+    tests: ["workloads/generated"],
+    tools: RIG_1_14,
+    rig: { release: "1.14" },
+    reason: "Cluster API looks at a drain only every 20 seconds, and this has hundreds",
+  },
   "long-seeds": {
     tests: [
       "preview-check/pcd",

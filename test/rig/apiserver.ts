@@ -24,7 +24,7 @@ export interface ApiServer extends ApiAddress {
 }
 
 /** A bare etcd and kube-apiserver. No controller runs. */
-export async function startApiServer(): Promise<ApiServer> {
+export async function startApiServer(flags: Record<string, string> = {}): Promise<ApiServer> {
   const programs = toolFolder("kube");
   const folder = mkdtempSync(join(tmpdir(), "pcdk-rig-"));
   const { caFile, serving, client: clientCertificate } = issueCertificates(folder);
@@ -76,6 +76,7 @@ export async function startApiServer(): Promise<ApiServer> {
       "service-account-key-file": serving.keyFile,
       "service-account-signing-key-file": serving.keyFile,
       "service-cluster-ip-range": "10.96.0.0/24",
+      ...flags,
     }).ready(() => client.call("GET", "/readyz"));
   } catch (error) {
     await stop();

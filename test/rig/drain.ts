@@ -3,13 +3,20 @@ import { labels, pathOf } from "./names";
 
 const mergePatch = (client: KubeClient, path: string, status: object) => client.call("PATCH", path, { status });
 
+/** Nodes are drained only if the control plane has Machines, or says that it runs elsewhere. */
+export async function allowDrains(client: KubeClient, namespace: string, cluster: string): Promise<void> {
+  for (const { metadata } of await client.list(
+    pathOf("pretendcontrolplanes", { namespace }),
+    `${labels.cluster}=${cluster}`,
+  )) {
+    await mergePatch(client, pathOf("pretendcontrolplanes", metadata), { externalManagedControlPlane: true });
+  }
+}
+
 /** Puts a pod on each Node that the cluster has now, under a disruption budget that lets none go. */
 export async function blockDrains(client: KubeClient, namespace: string, cluster: string): Promise<void> {
   const ofCluster = `${labels.cluster}=${cluster}`;
-  // Nodes are drained only if the control plane has Machines, or says that it runs elsewhere.
-  for (const { metadata } of await client.list(pathOf("pretendcontrolplanes", { namespace }), ofCluster)) {
-    await mergePatch(client, pathOf("pretendcontrolplanes", metadata), { externalManagedControlPlane: true });
-  }
+  await allowDrains(client, namespace, cluster);
 
   const [core, policy] = ["/api/v1", "/apis/policy/v1"].map((group) => `${group}/namespaces/${namespace}`);
   await client.call("POST", `${core}/serviceaccounts`, { metadata: { name: "default" } }, [409]);

@@ -27,6 +27,7 @@ export class FakeInfrastructure {
   constructor(
     private readonly api: ApiServer,
     stored: ApiVersion,
+    private readonly hosted?: WorkloadCluster,
   ) {
     this.client = new KubeClient(api);
     const mirror = (resource: Resource) => this.client.mirror(pathOf(resource, {}, stored), () => this.wake());
@@ -106,7 +107,7 @@ export class FakeInfrastructure {
   private startWorkload(cluster: any): void {
     const workload = { cluster: clusterOf(cluster), running: undefined as WorkloadCluster | undefined };
     this.workloads.set(cluster.metadata.uid, workload);
-    if (cluster.spec.type !== "kubeadm") workload.running = onManagementCluster(this.api, this.client);
+    if (cluster.spec.type !== "kubeadm") workload.running = this.hosted ?? onManagementCluster(this.api, this.client);
     else
       startKubeadmCluster().then(
         (running) => (this.state === "stopped" ? running.stop() : ((workload.running = running), this.wake())),
@@ -149,7 +150,8 @@ export class FakeInfrastructure {
       ({ metadata, spec }) => metadata.namespace === namespace && spec.infrastructureRef.name === server.metadata.name,
     );
     // A real bootstrap provider has work to do first.
-    if (!workload || (server.spec.type === "kubeadm" && !machine?.spec.bootstrap.dataSecretName)) return;
+    if (!workload || (this.hosted && !machine)) return;
+    if (server.spec.type === "kubeadm" && !machine?.spec.bootstrap.dataSecretName) return;
     const host = this.booted.get(uid)?.host ?? (server.spec.type === "byoh" ? this.freeHost(namespace) : undefined);
     if (server.spec.type === "byoh" && !host) return;
     const hasNetwork = this.hasNetwork(server);
@@ -157,7 +159,7 @@ export class FakeInfrastructure {
     if (host) await this.label(host, server.metadata.labels[labels.cluster]);
 
     const spec = { providerID: `pretend://${uid}` };
-    await workload.join(uid, spec.providerID, machine, hasNetwork);
+    await workload.join(uid, spec.providerID, machine, hasNetwork, server.spec.flavor);
     await this.patch("pretendmachines", server, { spec, status: { ready: true } });
   }
 

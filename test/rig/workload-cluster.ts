@@ -14,7 +14,7 @@ const NO_NETWORK = {
 };
 
 // Ready alone is not enough for a machine to count as available in the v1beta2 status.
-const conditionsOf = (hasNetwork: boolean) =>
+export const conditionsOf = (hasNetwork: boolean) =>
   [
     { type: "Ready", ...(hasNetwork ? { status: "True" } : NO_NETWORK) },
     ...["MemoryPressure", "DiskPressure", "PIDPressure"].map((type) => ({ type, status: "False" })),
@@ -25,7 +25,7 @@ const conditionsOf = (hasNetwork: boolean) =>
 export interface WorkloadCluster {
   /** The data of the Secrets that the controllers expect, by what follows the cluster's name. */
   secrets: Record<string, { type: string; data: Record<string, string> }>;
-  join(node: string, providerID: string, machine: any, hasNetwork?: boolean): Promise<void>;
+  join(node: string, providerID: string, machine: any, hasNetwork?: boolean, flavor?: string): Promise<void>;
   /** For a Node that joined without a network. */
   connect(node: string): Promise<void>;
   leave(node: string): Promise<void>;

@@ -11,6 +11,7 @@ export interface Running {
 export const SERVERS = {
   "cluster-api-1.10": async () => (await import("../rig/start")).startRig("1.10"),
   "cluster-api-1.14": async () => (await import("../rig/start")).startRig("1.14"),
+  workloads: async () => (await import("../workloads/launch")).startWorkloadRig(),
   hypershift: async () => (await import("../hypershift/launch")).startManagementCluster(),
   openstack: async () => (await import("../openstack-rig/launch")).startOpenStack(),
   magnum: async () => (await import("../magnum-rig/launch")).startMagnum(),
