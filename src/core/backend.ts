@@ -145,10 +145,11 @@ export interface PreflightContext<Spec, Live = unknown> extends Context {
 export interface WorkloadQuestion<C> {
   /** "removal" is the delete of the object itself. */
   changes: C[] | "removal";
-  /** The pools that other resources add or grow in this run. */
-  growing: string[];
-  /** For a pool: the plan of its cluster in this run, which is carried out first. */
-  clusterChanges?: C[];
+  /** What other resources do to the same cluster in this run, as far as it is planned and not yet done. */
+  others?: C[];
+  /** Of the pools whose plans are not in `others`: those that gain machines, and those that may change in any way. */
+  growing?: string[];
+  unplanned?: string[];
   /** Nothing is written in this run, so one read of the cluster may serve all its pools. */
   preview: boolean;
 }

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { NoCredentials } from "../core/errors";
+import { messageOf, NoCredentials } from "../core/errors";
 import type { Http } from "../core/http/client";
 import { hasStatus, HttpError } from "../core/http/error";
 import { Throttle } from "../core/http/throttle";
@@ -15,12 +15,14 @@ const ATTEMPTS = 3;
 /** An update asks about many clusters at once, and a large one's pods take tens of megabytes. */
 const CONCURRENT_CLUSTERS = 4;
 
+/** Its message is a reason in our own words. */
+export class Unreadable extends Error {}
+
 /** Our own words for a failure. They hold nothing of the server's, so that a review groups clusters by them. */
 export function reasonOf(error: unknown): string {
   if (error instanceof NoAnswer) return "its API server gave no answer in time";
-  if (error instanceof NoCredentials)
-    return "its kubeconfig has no login of its own, and no command or file that it names is used";
-  if (!(error instanceof HttpError)) return "its kubeconfig cannot be used";
+  if (error instanceof Unreadable) return error.message;
+  if (!(error instanceof HttpError)) return messageOf(error);
   if (hasStatus(error, 401, 403)) return `its API server refuses its kubeconfig with ${error.status}`;
   if (error.status) return `its API server answers ${error.status}`;
   if (error.layer === "tls") return "its API server's certificate is not trusted";
@@ -31,7 +33,10 @@ export function reasonOf(error: unknown): string {
 export class WorkloadClient {
   /** Rejects unless the cluster answers, and lets this kubeconfig list its Nodes. */
   static async open(kubeconfig: string, session: Session): Promise<WorkloadClient> {
-    const http = await connectByForeignKubeconfig(kubeconfig, session);
+    const http = await connectByForeignKubeconfig(kubeconfig, session).catch((error: unknown) => {
+      const outside = "has no login of its own, and no command or file that it names is used";
+      throw new Unreadable(`its kubeconfig ${error instanceof NoCredentials ? outside : "cannot be used"}`);
+    });
     const first = http.request({ path: "/api/v1/nodes", query: { limit: "1" }, attempts: 1 });
     await Patience.of(session, "first answer").wait(first);
     return new WorkloadClient(http);
@@ -53,7 +58,7 @@ export class WorkloadClient {
       this.list("/apis/policy/v1", "poddisruptionbudgets", budgetSchema),
       this.list("/api/v1", "persistentvolumes", volumeSchema),
     ]);
-    return { nodes, pods, budgets, volumes };
+    return { nodes, pods, budgets, volumes, readAt: this.http.now() };
   }
 
   async namespaceLabels(): Promise<Map<string, Labels>> {

@@ -3,7 +3,7 @@ import { WAKE_UP } from "../core/time";
 
 export class NoAnswer extends Error {}
 
-const SHORTEST_SHARE = 1 / 32;
+const SHORTEST_SHARE = 1 / 16;
 const MARGIN = 2;
 
 /**

@@ -75,7 +75,13 @@ const podSpec = z.object({
   tolerations: listOf(
     z.object({ key: text, operator: text, value: text, effect: text, tolerationSeconds: z.number().optional() }),
   ),
-  volumes: listOf(z.object({ persistentVolumeClaim: z.object({ claimName: z.string() }).optional() })),
+  volumes: listOf(
+    z.object({
+      name: text,
+      ephemeral: z.object({}).optional(),
+      persistentVolumeClaim: z.object({ claimName: z.string() }).optional(),
+    }),
+  ),
 });
 
 /** As the scheduler counts them. An init container that restarts is a sidecar, and runs beside all that follow it. */
@@ -92,6 +98,7 @@ function requestsOf({ containers, initContainers, resources, overhead }: z.infer
 
 const podMetadata = metadata.extend({
   deletionTimestamp: text,
+  finalizers: listOf(z.string()),
   ownerReferences: listOf(z.object({ kind: z.string(), name: z.string(), controller: z.boolean().optional() })),
 });
 
@@ -130,6 +137,7 @@ export const podSchema: z.ZodType<Pod | undefined> = z
       ready: !terminating && status.conditions.some(({ type, status }) => type === "Ready" && status === "True"),
       ignoresBudgets: terminating || status.phase === "Pending",
       terminating,
+      overdueSince: terminating && metadata.finalizers.length > 0 ? Date.parse(metadata.deletionTimestamp!) : undefined,
       completes: spec.restartPolicy !== "Always",
       priority: spec.priority,
       requests: requestsOf(spec),
@@ -147,6 +155,7 @@ export const podSchema: z.ZodType<Pod | undefined> = z
         podAffinity.length + podAntiAffinity.length > 0 ||
         spec.topologySpreadConstraints.some(({ whenUnsatisfiable }) => whenUnsatisfiable === "DoNotSchedule") ||
         spec.containers.some(({ ports }) => ports.some(({ hostPort }) => hostPort)),
+      scratchClaims: spec.volumes.flatMap((volume) => (volume.ephemeral ? `${namespace}/${name}-${volume.name}` : [])),
       claims: spec.volumes.flatMap(({ persistentVolumeClaim: claim }) =>
         claim ? `${namespace}/${claim.claimName}` : [],
       ),
@@ -158,7 +167,7 @@ const countOrShare = z.union([z.number(), z.string()]).optional();
 
 export const budgetSchema: z.ZodType<Budget> = z
   .object({
-    metadata: metadata.extend({ generation: count }),
+    metadata: metadata.extend({ generation: count, ownerReferences: listOf(z.unknown()) }),
     spec: z.object({
       selector: labelSelector.nullish(),
       minAvailable: countOrShare,
@@ -175,7 +184,7 @@ export const budgetSchema: z.ZodType<Budget> = z
       })
       .prefault({}),
   })
-  .transform(({ metadata: { namespace, name, generation }, spec, status }) => {
+  .transform(({ metadata: { namespace, name, generation, ownerReferences }, spec, status }) => {
     const counts = { expected: status.expectedPods, desired: status.desiredHealthy, healthy: status.currentHealthy };
     // The controller cannot count pods whose owner has no scale, such as a Job's, and then allows no eviction.
     const failed = status.conditions.some(({ reason }) => reason === "SyncFailed");
@@ -186,6 +195,7 @@ export const budgetSchema: z.ZodType<Budget> = z
       selector: spec.selector ?? undefined,
       minAvailable: spec.minAvailable,
       maxUnavailable: spec.maxUnavailable,
+      managed: ownerReferences.length > 0,
       evictsUnhealthy: spec.unhealthyPodEvictionPolicy === "AlwaysAllow",
       counts: failed ? { ...counts, expected: 0 } : isCurrent ? counts : undefined,
     };
@@ -198,14 +208,14 @@ export const volumeSchema: z.ZodType<Volume | undefined> = z
   .object({
     metadata,
     spec: z.object({
-      claimRef: z.object({ namespace: z.string(), name: z.string() }).optional(),
+      claimRef: z.object({ namespace: text, name: text }).optional(),
       nodeAffinity: z.object({ required: nodeSelector.optional() }).optional(),
       hostPath: z.unknown().optional(),
     }),
     status: z.object({ phase: text }).prefault({}),
   })
   .transform(({ metadata, spec: { claimRef, nodeAffinity, hostPath }, status }) => {
-    if (!claimRef || status.phase === "Released" || status.phase === "Failed") return undefined;
+    if (!claimRef?.name || (status.phase ?? "Bound") !== "Bound") return undefined;
     // Older provisioners name the zones in a label.
     const zones = metadata.labels[ZONE]?.split("__");
     return {

@@ -12,6 +12,7 @@ import { describeMachine, report } from "./report";
 import { entriesOf, type Entry } from "./sets";
 import { measureWaves } from "./waves";
 import { manifestsOf } from "./workload";
+import { measureWorkloads } from "./workloads";
 
 const running: { stop?(): Promise<void> }[] = [];
 
@@ -52,8 +53,9 @@ async function run(options: Options, commands: Commands): Promise<boolean> {
     options.sets.map((set) => entriesOf(set, options).filter(entered)),
   );
   const waves = options.sets.includes("waves") && (await measureWaves(bench));
+  const workloads = options.sets.includes("workloads") && (await measureWorkloads(bench));
   if (commands.closed) return false;
-  console.log([waves, results.length > 0 && report(results, options, machine)].filter(Boolean).join("\n\n"));
+  console.log([waves, workloads, results.length > 0 && report(results, options, machine)].filter(Boolean).join("\n\n"));
   return results.every(({ failed }) => !failed);
 }
 

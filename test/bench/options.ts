@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util";
 
-export const SETS = ["fleet", "refused", "large", "large-peer", "peers", "pools", "waves"] as const;
+export const SETS = ["fleet", "refused", "large", "large-peer", "peers", "pools", "waves", "workloads"] as const;
 export const CONTENDERS = ["ours", "empty", "kubectl", "tofu", "pulumi-kubernetes"] as const;
 export type SetName = (typeof SETS)[number];
 export type ContenderName = (typeof CONTENDERS)[number];
@@ -13,7 +13,7 @@ export const USAGE = `npm run bench -- [options]
   --pools N           Pools of the one cluster in "pools". Default: 200.
   --ready MIN-MAX     Seconds from creation until ready. Default: 20-30.
   --seed N            Picks each cluster's delay. Default: 1.
-  --rounds N          Rounds of "fleet", "refused", "large" and "waves" to take the median of. Default: 3.
+  --rounds N          Rounds of "fleet", "refused", "large", "waves" and "workloads" to take the median of. Default: 3.
   --timeout N         Seconds that one command may take. Default: 1800.
   --skip-checkpoints  Has Pulumi write its state once a command, not at each step.
   --requests          Lists each command's requests and bytes received by kind as it ends.`;

@@ -1,5 +1,5 @@
 // Loaded into every Node.js process of a Pulumi command. In the dynamic providers' host, it records each answer to
-// a create, an update or a read. It does so at once, because the engine kills that process.
+// a create, an update, a read or, if asked, a diff. It does so at once, because the engine kills that process.
 /* eslint-disable @typescript-eslint/no-require-imports */
 if (/dynamic-provider/.test(process.argv[1] ?? "")) {
   const { appendFileSync, existsSync, readFileSync } = require("node:fs");
@@ -15,7 +15,7 @@ if (/dynamic-provider/.test(process.argv[1] ?? "")) {
 
   const { addService } = Server.prototype;
   Server.prototype.addService = function (definition, service) {
-    for (const method of ["create", "update", "read"]) {
+    for (const method of ["create", "update", "read", ...(process.env.PROBE_DIFFS ? ["diff"] : [])]) {
       const serve = service[method].bind(service);
       service[method] = (call, answer) =>
         serve(call, (...reply) => {

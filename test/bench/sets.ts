@@ -24,7 +24,8 @@ export function entriesOf(set: SetName, { clusters, large, pools, rounds }: Opti
     "large-peer": rows("large", largeFleet, ["pulumi-kubernetes"], { rounds: 1 }),
     peers: rows("fleet", fleet, ["kubectl", "tofu"], { rounds: 1 }),
     pools: rows("pools", { clusters: 1, pools }, ["ours", "empty"], { rounds: 1 }),
-    // It has a table of its own.
+    // These have tables of their own.
     waves: [],
+    workloads: [],
   }[set];
 }

@@ -1,6 +1,7 @@
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { eventually } from "../contract/api";
 import { diagnose, pcdk } from "../support/pcdk";
 import { BASE, dev, hideDeployments, type Scenario, scenario } from "../support/scenario";
 import { failure, type Result } from "../support/stack";
@@ -149,6 +150,38 @@ withWorkloads("a NodePool's pods can go to the pool that replaces it", async ({ 
   cluster.lists.pods = [pod("train", name, { nodeSelector: nodeLabels })];
   const effects = async (inputs: object) => findings(await stack.preview(program(inputs))).map(({ effect }) => effect);
   expect([await effects({ replicas: 0 }), await effects({ name: "gpu2" })]).toEqual([["pending"], ["down"]]);
+  expect(await effects({ name: "gpu2", nodeLabels: undefined })).toEqual(["pending"]);
+  expect(stack.last.warnings).toContainEqual(expect.stringMatching(/^cluster "dev": pool "gpu": Deployment/));
+});
+
+withWorkloads("NodePools that shrink in one run do not count on each other", async ({ stack, cluster, platform }) => {
+  const nodeLabels = { [TEAM]: "gpu" };
+  const program = (x: number, y: number) => {
+    const pool = (replicas: number) => ({
+      kind: "pcd:NodePool",
+      inputs: ({ dev }: any) => ({ cluster: dev, replicas, nodeLabels }),
+    });
+    return { ...dev({ pools }, { hints: { poolSizes: { x, y } } }), x: pool(x), y: pool(y) };
+  };
+  await stack.up(program(1, 1));
+  const names = (await platform.machines("dev")).filter(({ pool }) => pool.length === 1).map(({ name }) => name);
+  cluster.lists.nodes!.push(...names.map((name) => node(name, nodeLabels)));
+  cluster.lists.pods = names.map((name) => pod("train", name, { nodeSelector: nodeLabels }));
+  expect(findings(await stack.preview(program(0, 1)))).toEqual([]);
+  expect(findings(await stack.preview(program(0, 0)))).toContainEqual(
+    expect.objectContaining({ effect: "pending", certain: true }),
+  );
+});
+
+withWorkloads("machines that never got a Node go first, and take no pod along", async ({ stack, platform }) => {
+  await platform.stall!([{ cause: "neverJoins" }]);
+  await stack.up(dev({ pools: { ...pools, db: { ...pools.db, replicas: 4 } }, waitFor: "none" }));
+  await eventually(
+    () => platform.machines("dev"),
+    (machines) => expect(machines).toHaveLength(6),
+  );
+  const { changes, warnings } = await stack.preview(dev({ pools, waitFor: "none" }));
+  expect([changes.map(({ effect }) => effect), warnings]).toEqual([["deletes"], []]);
 });
 
 withWorkloads("a cluster that is replaced or deleted says what goes with it", async ({ stack, cluster, web }) => {

@@ -47,12 +47,14 @@ function effects(
       atATime: 0,
       exact: true,
       shrinks: false,
+      deletesFirst: false,
+      mayChange: false,
       evicting: [],
       drain,
     };
     return { ...still, ...(pool === "a" && change(nodes)) };
   });
-  return findingsOf(groups, workloads).map(
+  return findingsOf(groups, { ...workloads, readAt: Date.parse("2027-01-01T12:00:00Z") }, () => true).map(
     ({ effect, certain, workload = "/all" }) => `${effect}${certain ? "" : "?"} ${workload.split("/")[1]}`,
   );
 }
@@ -104,6 +106,41 @@ describe("drains", () => {
     expect(effects(roll, pair({ labels, kind: "Job", restartPolicy: "Never" }))).toEqual(["delays? web"]);
   });
 
+  test("a block is only a may for a pod that completes, or that an operator looks after", () => {
+    const never = under({ minAvailable: 2 });
+    expect(effects(roll, pair({ kind: "Job", restartPolicy: "Never" }), never)).toEqual(["delays? web"]);
+    expect(effects(roll, pair({ kind: "Cluster" }), never)).toEqual(["blocks? web"]);
+    Object.assign(never.budgets[0]!.metadata, { ownerReferences: [{ kind: "Cluster" }] });
+    expect(effects(roll, pair(), never)).toEqual(["blocks? web"]);
+  });
+
+  test("a pod that has ended does not make up for a replica", () => {
+    const budgets = [
+      budget("web", { minAvailable: 1 }, "keep", { expectedPods: 2, desiredHealthy: 1, currentHealthy: 1 }),
+    ];
+    expect(effects(roll, [pod("web", "a1"), pod("web", "a2", { phase: "Failed" })], { budgets })).toEqual([
+      "blocks web",
+    ]);
+  });
+
+  test("without a surge, pods whose only place is their Node's successor use their budget up", () => {
+    const nodeSelector = { [ZONE]: "z1" };
+    const pods = [pod("web", "a1", { nodeSelector }), pod("web", "a1", { nodeSelector, name: "second" })];
+    const inPlace: Change = (nodes) => ({ ...roll(nodes), deletesFirst: true });
+    const alone = { ...under({ minAvailable: 1 }), nodes: [NODES[0], NODES[2]] };
+    expect([effects(inPlace, pods, alone), effects(roll, pods, alone)]).toEqual([["blocks? web"], []]);
+    expect(effects(inPlace, pods, under({ minAvailable: 1 }))).toEqual([]);
+  });
+
+  test("a deleted pod that finalizers have held for long may hold the drain", () => {
+    const deleted = (deletionTimestamp: string) => {
+      const { metadata, ...rest } = pod("web", "a1");
+      return [{ ...rest, metadata: { ...metadata, deletionTimestamp, finalizers: ["example.com/hold"] } }];
+    };
+    expect(effects(roll, deleted("2027-01-01T11:00:00Z"))).toEqual(["blocks? web"]);
+    expect(effects(roll, deleted("2027-01-01T11:59:00Z"))).toEqual([]);
+  });
+
   test("DaemonSets, static pods and pods that are skipped hold nothing up", () => {
     const mirror = pod("web", "a1", { kind: null });
     Object.assign(mirror.metadata, { annotations: { "kubernetes.io/config.mirror": "x" } });
@@ -125,6 +162,17 @@ describe("losses", () => {
       expect(effects(roll, [pod("db", "a1", claiming("data"))], { volumes })).toEqual(["lost db", "lost idle"]);
     },
   );
+
+  test("an ephemeral volume, and one that no claim holds, is no loss", () => {
+    const [scratch, free] = [
+      volume("db-a1-tmp", "kubernetes.io/hostname", "a1"),
+      volume("x", "kubernetes.io/hostname", "a1"),
+    ];
+    const volumes = [scratch, { ...free, spec: { ...free.spec, claimRef: {} } }];
+    expect(effects(roll, [pod("db", "a1", { volumes: [{ name: "tmp", ephemeral: {} }] })], { volumes })).toEqual([
+      "down db",
+    ]);
+  });
 
   test("a host from an inventory may come back with its disk", () => {
     const nodes = [node("a1", {}, { providerID: "byoh://a1/x" })];
@@ -246,7 +294,7 @@ test("silent clusters shorten the wait for the next, and a slow answer lengthens
   const silence = () => expect(patience.wait(new Promise(() => {}))).rejects.toThrow(NoAnswer);
   for (let cluster = 0; cluster < 50; cluster++) await silence();
   expect(waits[0]).toBe(9000);
-  expect(waits.reduce((sum, wait) => sum + wait)).toBeLessThan(4 * 9000);
+  expect(waits.reduce((sum, wait) => sum + wait)).toBeLessThan(5 * 9000);
 
   let answer!: () => void;
   await expect(patience.wait(new Promise<void>((resolve) => (answer = resolve)))).rejects.toThrow(NoAnswer);

@@ -3,7 +3,7 @@ import { hasStatus } from "../../core/http/error";
 import { notChecked, type WorkloadFinding } from "../../core/plan/workloads";
 import { Collection } from "../../kube/collection";
 import { readSecret } from "../../kube/secret";
-import { reasonOf, WorkloadClient } from "../../workloads/client";
+import { reasonOf, Unreadable, WorkloadClient } from "../../workloads/client";
 import { deletionFindings, findingsOf } from "../../workloads/model/findings";
 import type { Labels, Workloads } from "../../workloads/model/objects";
 import { removedApiFindings } from "../../workloads/model/removed-apis";
@@ -19,8 +19,6 @@ import { readMachines } from "./machines";
 
 /** A cluster's pools are planned soon after it, and a large cluster's pods take tens of megabytes. */
 const READS_KEPT = 3;
-
-class Unreadable extends Error {}
 
 /** In the order in which Cluster API tries them. `undefined` if they are hidden. Before 1.9 there are none. */
 function drainRules({ http, namespace }: Connection): Promise<DrainRule[] | undefined> {
@@ -75,9 +73,7 @@ export class WorkloadCluster {
     } catch (error) {
       const isFirst = !this.unreadable;
       this.unreadable = true;
-      return isFirst
-        ? [notChecked("its workloads", error instanceof Unreadable ? error.message : reasonOf(error))]
-        : [];
+      return isFirst ? [notChecked("its workloads", reasonOf(error))] : [];
     }
   }
 
@@ -97,10 +93,11 @@ export class WorkloadCluster {
   private read(preview: boolean): Promise<Workloads> {
     const { http, namespace } = this.connection;
     const recent = http.session.shared(["recent workloads"], () => new Map<WorkloadCluster, Promise<Workloads>>());
-    const kept = preview ? recent.get(this) : undefined;
-    if (kept) return kept;
+    if (recent.has(this)) return recent.get(this)!;
     const read = this.open().then(async (client) => within(this.cluster, namespace, await client.workloads()));
-    if (preview) recent.set(this, read);
+    recent.set(this, read);
+    // In `up` pods move, so only those who ask meanwhile share a read.
+    if (!preview) read.finally(() => recent.delete(this)).catch(() => undefined);
     if (recent.size > READS_KEPT) recent.delete(recent.keys().next().value!);
     return read;
   }
@@ -115,7 +112,7 @@ export class WorkloadCluster {
 
   private async ofPods(
     live: Live,
-    { changes, clusterChanges = [], growing, preview }: WorkloadQuestion<CapiChange>,
+    { changes, others = [], growing = [], unplanned = [], preview }: WorkloadQuestion<CapiChange>,
     rules: FlavorRules,
   ): Promise<WorkloadFinding[]> {
     if (changes === "removal") return deletionFindings(await this.read(preview));
@@ -129,9 +126,11 @@ export class WorkloadCluster {
     const { apiVersion, status } = live.cluster;
     const disruption = new Disruption({
       live,
-      after: foreseen(live.cluster, [...clusterChanges, ...changes], rules),
-      changes,
+      after: foreseen(live.cluster, [...changes, ...others], rules),
+      changes: [...changes, ...others],
       growing,
+      unplanned,
+      everyMachine: machines,
       nodes: workloads.nodes,
       machines: new Map(machines.flatMap((machine) => (machine.node ? [[machine.node, machine]] : []))),
       rules: ofDrain,
@@ -139,9 +138,11 @@ export class WorkloadCluster {
       // v1beta2 is from 1.11, and only 1.14 can be told from that.
       updatesOldMachines: isV1beta1(apiVersion) ? false : status.totals?.hasVersions || undefined,
     });
+    const isOurs = (pool: string | undefined): boolean => changes.some((line) => line.pool === pool);
+    const unmatched = disruption.unmatched().filter(isOurs);
     return [
-      ...findingsOf(disruption.groups(), workloads),
-      ...disruption.unmatched().map((pool) => notChecked(`the workloads of pool "${pool}"`, "its Machines are hidden")),
+      ...findingsOf(disruption.groups(), workloads, isOurs),
+      ...unmatched.map((pool) => notChecked(`the workloads of pool "${pool}"`, "its Machines are hidden")),
     ];
   }
 }

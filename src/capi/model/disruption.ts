@@ -1,5 +1,5 @@
-import { disrupts, isUncertain } from "../../core/plan/change";
-import { entriesOf, hasUnknown, isUnknown, keysOf, own, same, sum } from "../../core/values";
+import { disrupts } from "../../core/plan/change";
+import { entriesOf, hasUnknown, isUnknown, keysOf, own, same } from "../../core/values";
 import type { NewNodes, NodeGroup } from "../../workloads/model/disruption";
 import type { Node, Taint } from "../../workloads/model/objects";
 import { isZone } from "../../workloads/model/places";
@@ -7,8 +7,11 @@ import { reachesNodes } from "./annotations";
 import { type Cluster, type Live, poolNames, poolOf, type StoredPool } from "./cluster";
 import { poolClassOf } from "./cluster-class";
 import { deploymentsOf } from "./counts";
+import { departureOf } from "./departure";
 import { type DrainFacts, drainOf } from "./drain";
 import { type CapiChange, isOpenLine } from "./edits";
+import { isRemoval } from "./leaving-pools";
+import type { Machine } from "./machine";
 import { poolsBuiltLike } from "./machine-kinds";
 
 // What a plan does to a cluster's Nodes. `undefined` in place of a pool's name stands for the control plane.
@@ -17,8 +20,11 @@ export interface DisruptionFacts extends Omit<DrainFacts, "cluster"> {
   live: Live;
   after: Cluster;
   changes: CapiChange[];
-  /** The pools that other resources add or grow. */
+  /** Pools that gain machines of an unknown kind, and pools that may change in any way. */
   growing: string[];
+  unplanned: string[];
+  /** Also those without a Node. Empty if they are hidden. */
+  everyMachine: Machine[];
   nodes: Node[];
 }
 
@@ -82,12 +88,7 @@ export class Disruption {
   }
 
   groups(): NodeGroup[] {
-    const { live, after, growing, changes } = this.facts;
-    const pools = new Set([...this.nodesByPool.keys(), ...poolNames(after), ...growing]);
-    // What a pool's cluster removes is gone before the pool changes.
-    for (const pool of poolNames(live.cluster))
-      if (!poolOf(after, pool) && !growing.includes(pool) && !changes.some((line) => line.pool === pool))
-        pools.delete(pool);
+    const pools = new Set([...this.nodesByPool.keys(), ...poolNames(this.facts.after), ...this.facts.growing]);
     return [...pools].map((pool) => this.groupOf(pool));
   }
 
@@ -115,54 +116,30 @@ export class Disruption {
   }
 
   private groupOf(pool: string | undefined): NodeGroup {
-    const { live, changes, machines } = this.facts;
-    const [before = {}, after] = [this.partOf("before", pool), this.partOf("after", pool)];
-    const nodes = (this.nodesByPool.get(pool) ?? []).map((node) => (after ? updated(node, before, after) : node));
+    const { live, changes, machines, everyMachine, unplanned } = this.facts;
     const lines = changes.filter((line) => line.pool === pool && takesMachines(line));
+    const before = this.partOf("before", pool) ?? {};
+    // A pool may be deleted and created again under its name.
+    const after = lines.some(isRemoval) ? undefined : this.partOf("after", pool);
+    const nodes = (this.nodesByPool.get(pool) ?? []).map((node) => (after ? updated(node, before, after) : node));
+    const ofPool = everyMachine.filter((machine) => (machine.controlPlane ? undefined : machine.pool) === pool);
+    const existing = deploymentsOf(live).get(pool ?? NO_POOL)?.counts.existing;
+    const departure = departureOf(lines, { nodes, machines: ofPool, existing, after });
     const rolls = lines.some(({ effect }) => effect === "rolls");
-    const going = this.candidates(nodes, lines);
-    const counted = (some: CapiChange[]): number =>
-      Math.min(going.length, sum(some.map(({ machines }) => machines?.count ?? Infinity)));
-    const isRemoved = lines.length > 0 && !after;
-    const count = isRemoved ? going.length : counted(lines);
-    // A shrink does not wait for a roll's pace.
-    const atOnce = sum(
-      lines.map(({ effect, machines }) =>
-        effect === "rolls" ? (machines?.atATime ?? 1) : (machines?.count ?? Infinity),
-      ),
-    );
-    const part = {
-      pool,
-      before,
-      after,
-      rolls,
-      hidesDefaults: !live.class,
-      machine: machines.get(going[0]?.name ?? ""),
-    };
+    const machine = machines.get(departure.going[0]?.name ?? "");
     return {
+      ...departure,
       pool,
       title: pool === undefined ? "the control plane" : `pool "${pool}"`,
       nodes,
-      going,
-      count,
-      atATime: isRemoved ? count : Math.min(count, atOnce),
-      exact: isRemoved || counted(lines.filter((line) => !isUncertain(line))) === count,
-      shrinks: lines.some(({ effect }) => effect === "deletes"),
-      evicting: changes.some((line) => line.pool === pool) ? evictingTaints(before, after) : [],
-      drain: drainOf(part, { ...this.facts, cluster: live.cluster }),
-      coming: this.comingTo(pool, nodes.length - count, rolls),
+      mayChange: unplanned.includes(pool ?? NO_POOL),
+      evicting: evictingTaints(before, after),
+      drain: drainOf(
+        { pool, before, after, rolls, hidesDefaults: !live.class, machine },
+        { ...this.facts, cluster: live.cluster },
+      ),
+      coming: this.comingTo(pool, nodes.length - departure.count, rolls),
     };
-  }
-
-  /** A movement that is under way has chosen its machines. */
-  private candidates(nodes: Node[], lines: CapiChange[]): Node[] {
-    if (lines.length === 0) return [];
-    const chosen = nodes.filter(({ name }) => {
-      const { upToDate, metadata } = this.facts.machines.get(name) ?? {};
-      return upToDate === false || metadata?.deletionTimestamp;
-    });
-    const moving = sum(lines.map(({ action, machines }) => (action === "resume" && machines?.count) || Infinity));
-    return chosen.length >= moving ? chosen : nodes;
   }
 
   private comingTo(name: string | undefined, staying: number, rolls: boolean): NewNodes | undefined {

@@ -36,7 +36,7 @@ async function checkCluster(connection: Connection, live: Live, rules: FlavorRul
   if (metadata.deletionTimestamp || !(status.apiAnswers || status.controlPlaneUp)) return [];
   const workloads = WorkloadCluster.of(connection, live);
   const ofPools = topology.pools.map(({ name: pool }) =>
-    workloads.findings(live, { changes: [change({ effect: "rolls", pool })], growing: [], preview: true }, rules),
+    workloads.findings(live, { changes: [change({ effect: "rolls", pool })], preview: true }, rules),
   );
   const found = await Promise.all(ofPools);
   // Only one of the pools is told that the cluster cannot be read.

@@ -2,16 +2,19 @@ import type { Connection } from "../../capi/client/connection";
 import { readLive } from "../../capi/client/reads";
 import { askWorkloads } from "../../capi/client/workloads";
 import type { Live } from "../../capi/model/cluster";
+import type { CapiChange } from "../../capi/model/edits";
+import { poolAddition } from "../../capi/model/pool-plan";
 import { poolRemoval } from "../../capi/model/leaving-pools";
 import { plainFlavor } from "../../capi/plain/flavor";
 import { openConnection as openCapi } from "../../capi/plain/reads";
 import { NoCredentials } from "../../core/errors";
+import { parseInputs } from "../../core/inputs";
 import { notChecked, type WorkloadFinding } from "../../core/plan/workloads";
 import { preflightMode } from "../../core/preflight";
 import { Session } from "../../core/session";
 import { Settings } from "../../core/settings";
 import { WAKE_UP } from "../../core/time";
-import { type Fields, groupsOf, isFields, mapValues, own, parseJson } from "../../core/values";
+import { type Fields, groupsOf, isFields, leavesOf, mapValues, own, parseJson } from "../../core/values";
 import { firstUidOf } from "../../kube/owner";
 import { locate } from "../../pcd/connect";
 import { pcdFlavor } from "../../pcd/flavor";
@@ -19,7 +22,7 @@ import { parseId } from "../../pcd/id";
 import { isHostOf, originOf } from "../../pcd/installation";
 import { openConnection as openPcd } from "../../pcd/reads";
 import type { Deletion, Finding, WorkloadRemark } from "./findings";
-import { clusterInId, kindOf } from "./resources";
+import { clusterInId, kindOf, shown } from "./resources";
 
 // Pulumi previews a delete without asking its provider, so the review asks what that does to workloads.
 
@@ -50,6 +53,15 @@ async function find(session: Session, product: string, deletion: Deletion): Prom
   return live && firstUidOf(live.cluster) === uid ? [connection, live] : undefined;
 }
 
+type NodePools = typeof plainFlavor.nodePool;
+
+/** The create of a `NodePool` whose inputs the preview shows. */
+function additionIn({ pool, inputs }: Finding, nodePools: NodePools): CapiChange[] {
+  if (!pool || !inputs || leavesOf(inputs).some(([, leaf]) => typeof leaf === "string" && !shown(leaf))) return [];
+  const { spec, problems } = parseInputs<Parameters<NodePools["toPool"]>[0]>(nodePools.schema, inputs);
+  return problems.length > 0 ? [] : [poolAddition({ pool, path: [] }, nodePools.toPool(spec))];
+}
+
 /** `deletions` are of one cluster or its pools. */
 async function ask(session: Session, deletions: [Deletion, ...Deletion[]], all: Finding[]): Promise<WorkloadRemark[]> {
   const whole = deletions.find(({ pool }) => pool === undefined);
@@ -69,15 +81,17 @@ async function ask(session: Session, deletions: [Deletion, ...Deletion[]], all: 
   if (!found) return unasked("the review's login does not lead to the cluster");
 
   const [connection, live] = found;
-  const ofCluster = all.filter((change) => change.cluster === cluster);
+  const flavor = product === "pcd" ? pcdFlavor : plainFlavor;
+  const ofCluster = all.filter((change) => change.cluster === cluster && change.action !== "delete");
+  const others = ofCluster.flatMap((change) => additionIn(change, flavor.nodePool as NodePools));
   const question = {
     changes: whole ? ("removal" as const) : deletions.map(({ pool }) => poolRemoval(live, pool!)),
-    growing: ofCluster.flatMap(({ pool, effect, action }) =>
-      effect === "scales" || action === "create" ? (pool ?? []) : [],
-    ),
+    others,
+    // Deletes come last, and the preview does not say what any other pool is like by then.
+    growing: ofCluster.flatMap(({ pool }) => (others.some((line) => line.pool === pool) ? [] : (pool ?? []))),
     preview: true,
   };
-  const answer = await askWorkloads(connection, live, question, (product === "pcd" ? pcdFlavor : plainFlavor).rules);
+  const answer = await askWorkloads(connection, live, question, flavor.rules);
   const placed = (finding: WorkloadFinding): WorkloadRemark => ({
     ...finding,
     cluster,

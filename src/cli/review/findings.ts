@@ -2,7 +2,7 @@ import type { Wave } from "../../core/hints";
 import { obtainsObject } from "../../core/plan/change";
 import type { PlanRecord, WarningKind } from "../../core/plan/record";
 import type { WorkloadFinding } from "../../core/plan/workloads";
-import { UNKNOWN, valueAt } from "../../core/values";
+import { type Fields, UNKNOWN, valueAt } from "../../core/values";
 import type { ReadChange } from "./lines";
 import { type Others, othersIn } from "./others";
 import { reportOf, type Usage, usageOf } from "./preflight";
@@ -16,7 +16,8 @@ export interface Located {
   urn: string;
 }
 
-export type Finding = ReadChange & Located & { wave?: Wave };
+/** `inputs` are those of a `NodePool` that is created. */
+export type Finding = ReadChange & Located & { wave?: Wave; inputs?: Fields };
 export type Remark = Located & { text: string; kind?: WarningKind };
 
 /** `unasked`: the review could not ask the server. It needs no login, so that is no warning. */
@@ -54,6 +55,11 @@ function nameField(resource: Resource, change: ReadChange): NonNullable<ReadChan
   const isNamed = obtainsObject(change, isPool(resource));
   const name = resource.steps.findLast(({ newState }) => newState)?.newState?.inputs.name;
   return isNamed ? [{ path: ["name"], after: shown(name) ?? UNKNOWN }] : [];
+}
+
+function newInputs({ steps }: Resource): Fields {
+  const inputs = Object.entries(steps.findLast(({ newState }) => newState)?.newState?.inputs ?? {});
+  return Object.fromEntries(inputs.filter(([key]) => !key.startsWith("__")));
 }
 
 function changesOf(resource: Resource): ReadChange[] {
@@ -133,6 +139,7 @@ export function findingsOf(preview: Preview): Findings {
       ...change,
       fields: change.fields && [...change.fields, ...nameField(resource, change)],
       id: change.effect === "replaces" ? replacedId(resource) : change.id,
+      inputs: isPool(resource) && change.action === "create" ? newInputs(resource) : undefined,
       wave: resource.wave?.name ? resource.wave : undefined,
     }));
   const removed = (resource: Resource): Deletion[] =>

@@ -10,6 +10,7 @@ import { Permits } from "./permits";
 import { autoscaledIn } from "./pools";
 import type { LaterPool } from "./run";
 import type { StoredState } from "./state";
+import { notePoolPlan } from "./workloads";
 
 export function laterPools(olds: Hints, news: Hints): LaterPool[] {
   const namesIn = ({ nodePools, poolSizes }: Hints): string[] => [
@@ -86,6 +87,7 @@ export async function announce<Spec extends Named<CommonSpec>, Live>(
 ): Promise<void> {
   const { run, urn } = call;
   run.announcements.set(urn, { lines: changes.map((change) => lineOf(call, change)), laterPools });
+  notePoolPlan(call, changes);
   new Permits(call, { changes, state, live }).forecast();
   if (preview && call.noun === "pool") refuseAfterShrink(call, changes);
   await call.announce(changes);

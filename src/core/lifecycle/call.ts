@@ -119,9 +119,10 @@ export class ProviderCall<Spec extends Named<CommonSpec>, Live> {
     return `${this.noun} "${this.name}": ${this.safe(this.messageOf(error))}`;
   }
 
-  async warn(message: string, kind?: WarningKind): Promise<void> {
+  /** With `cluster`, a pool speaks of that cluster and not of itself. */
+  async warn(message: string, kind?: WarningKind, cluster?: string): Promise<void> {
     const text = kind ? `${WARNING_PREFIXES[kind]}: ${message}` : message;
-    await this.run.log("warning", this.urn, this.explain(text));
+    await this.run.log("warning", this.urn, cluster ? this.safe(`cluster "${cluster}": ${text}`) : this.explain(text));
     if (kind) await this.record({ warning: { kind, text: this.safe(text) } });
   }
 

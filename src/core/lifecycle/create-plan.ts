@@ -97,7 +97,7 @@ async function planOnline<Spec extends Named<CommonSpec>, Live>(
   if (forced && typeof spec.adopt === "string") return [forced, ...(await takeOver(live))];
   // A pool that goes with its cluster is in that one's count.
   if (forced && preview && !(pool && run.replacements.deletingFirst(undefined, clusterKey(call))))
-    await checkWorkloads(call, remote, live, "removal", { preview, successor: pool });
+    await checkWorkloads(call, remote, live, "removal", { preview, successor: pool ? backend.creation(spec) : [] });
   if (forced || (replaced && [uid, firstUid].includes(replaced.uid))) {
     // The server validates a create before it finds that the name is taken.
     await dryRun(call, remote, undefined, [], owner?.claim).catch((error: unknown) => {

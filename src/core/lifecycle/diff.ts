@@ -19,7 +19,7 @@ import { assertReplaceable, merged, owedDeletes, passOnForce, termsOf } from "./
 import type { Checked } from "./run";
 import { settingsOf, type StoredState } from "./state";
 import { aboutPart } from "./update";
-import { checkWorkloads } from "./workloads";
+import { checkWorkloads, notePoolPlan } from "./workloads";
 
 /** Advice to change an input is no help while `ignoreChanges` undoes the change. */
 function refuseNamingIgnored<Spec extends Named<CommonSpec>, Live>(
@@ -83,7 +83,10 @@ async function diffReplacement<Spec extends Named<CommonSpec>, Live>(
   // A pool that follows its cluster is in that one's count.
   const follows = causes.some(({ fields }) => fields[0]?.path[0] === "cluster");
   if (checked.preview && live && goes && !retained && !follows)
-    await checkWorkloads(there, remote!, live, "removal", { preview: true, successor: call.pool });
+    await checkWorkloads(there, remote!, live, "removal", {
+      preview: true,
+      successor: call.pool ? backend.creation(call.spec) : [],
+    });
   return { changes: true, replaces: causes.map(({ fields }) => String(fields[0]?.path[0] ?? "name")) };
 }
 
@@ -101,7 +104,10 @@ async function diffInPlace<Spec extends Named<CommonSpec>, Live>(
     growthOf(call, changes, changed ? earlierGrowth(call, state) : state.unproved),
     changed ? undefined : { id, state, inThisRun: false },
   );
-  if (!changed) return { changes: false };
+  if (!changed) {
+    notePoolPlan(call, []);
+    return { changes: false };
+  }
 
   run.notePlan(id, changes);
   const whole = part ? inTwoRuns(call, plan, part) : changes;

@@ -73,6 +73,7 @@ export class Run {
   /** By a cluster's id: its `NodePool`s. */
   readonly laterPools = new Map<string, LaterPool[] | undefined>();
   private readonly checked = new Map<string, Checked>();
+  private readonly poolPlans = new Map<string, Map<string, Change[]>>();
   private readonly plans = new Map<string, Change[]>();
   private readonly claims = new Set<string>();
   private declarationsFile?: string;
@@ -115,6 +116,12 @@ export class Run {
 
   planOf(clusterId: unknown): Change[] | undefined {
     return this.plans.get(String(clusterId));
+  }
+
+  /** By name: the plans of the cluster's `NodePool`s that have been made so far. Each pool adds its own. */
+  poolPlansOf(clusterId: unknown): Map<string, Change[]> {
+    if (!this.poolPlans.has(String(clusterId))) this.poolPlans.set(String(clusterId), new Map());
+    return this.poolPlans.get(String(clusterId))!;
   }
 
   fateOfPool(clusterId: string, pool: string): "handedOver" | "deleted" | undefined {

@@ -1,39 +1,60 @@
-import type { Remote } from "../backend";
+import type { Remote, WorkloadQuestion } from "../backend";
 import type { CommonSpec, Named } from "../common";
 import type { Change } from "../plan/change";
 import { counted } from "../plan/render";
-import { hangsForEver } from "../plan/workloads";
+import { hangsForEver, type WorkloadFinding } from "../plan/workloads";
 import { cannotFinish, preflightMode } from "../preflight";
 import { groupsOf } from "../values";
 import type { ProviderCall } from "./call";
 
-/** Of each effect. A large cluster may have hundreds of workloads with one replica. */
-const FINDINGS_SHOWN = 20;
+/** Of each effect. Most clusters have many workloads with one replica, which go down in every roll. */
+const shownOf = ({ effect }: WorkloadFinding): number => (effect === "down" ? 3 : 20);
+
+const clusterIdIn = (spec: object): string | undefined => (spec as { cluster?: string }).cluster;
+
+export function notePoolPlan<Spec extends Named<CommonSpec>, Live>(
+  { run, spec, pool }: ProviderCall<Spec, Live>,
+  changes: Change[],
+): void {
+  if (pool) run.poolPlansOf(clusterIdIn(spec)).set(pool, changes);
+}
+
+/** What the run does to the resource's cluster beside the resource's own changes. */
+function companyOf<Spec extends Named<CommonSpec>, Live>(
+  { run, backend, context, spec, pool }: ProviderCall<Spec, Live>,
+  live: Live,
+  { preview, deletes }: { preview: boolean; deletes: boolean },
+): Pick<WorkloadQuestion<Change>, "others" | "growing" | "unplanned"> {
+  // Pulumi deletes last, so the server shows all the rest.
+  if (deletes && !preview) return {};
+  const cluster = pool ? clusterIdIn(spec) : backend.identify(live, context).id;
+  // In `up` any part of a plan may be done by now.
+  const plans = new Map([...run.poolPlansOf(cluster)].filter(([, changes]) => preview || changes.length === 0));
+  const open = (run.laterPools.get(cluster ?? "") ?? []).filter(
+    (other) => other.pool !== pool && !plans.has(other.pool),
+  );
+  const growing = open.filter(({ change }) => change).map((other) => other.pool);
+  // A cluster's own changes are complete before those of its NodePools begin.
+  if (!pool) return { growing };
+  plans.delete(pool);
+  const others = [...((preview && run.planOf(cluster)) || []), ...[...plans.values()].flat()];
+  return { others, growing, unplanned: open.map((other) => other.pool) };
+}
 
 /**
  * Says what the changes do to the workloads. An owner may move a pod by hand, so only `strict` stops a change for it.
- * `successor` is the pool that takes this one's place.
+ * `successor` is the create of the pool that takes this one's place.
  */
 export async function checkWorkloads<Spec extends Named<CommonSpec>, Live>(
   call: ProviderCall<Spec, Live>,
   remote: Remote<Spec, Live>,
   live: Live,
   changes: Change[] | "removal",
-  { preview, successor }: { preview: boolean; successor?: string },
+  { preview, successor = [] }: { preview: boolean; successor?: Change[] },
 ): Promise<void> {
   if (!remote.workloads) return;
-  const { run, backend, context, spec, pool } = call;
-  const cluster = pool ? (spec as { cluster?: string }).cluster : backend.identify(live, context).id;
-  // In `up` a pool's cluster has been changed by now, and `live` shows that.
-  const clusterChanges = pool && preview ? run.planOf(cluster) : undefined;
-  const later = (run.laterPools.get(cluster ?? "") ?? []).filter((other) => other.change && other.pool !== pool);
-  const growing = [...later.map((other) => other.pool), ...(successor ? [successor] : [])];
-  const answer = await remote.workloads(live, {
-    changes,
-    growing,
-    clusterChanges: clusterChanges || undefined,
-    preview,
-  });
+  const { others = [], ...company } = companyOf(call, live, { preview, deletes: changes === "removal" });
+  const answer = await remote.workloads(live, { ...company, changes, others: [...others, ...successor], preview });
   if (!answer || answer.findings.length === 0) return;
 
   const findings = answer.findings.map(({ workload, pool, text, ...finding }) => ({
@@ -44,17 +65,18 @@ export async function checkWorkloads<Spec extends Named<CommonSpec>, Live>(
   }));
   await call.record({ workloads: findings });
   const stopping = preflightMode(answer.settings) === "strict" ? findings.filter(hangsForEver) : [];
-  const others = findings.filter((finding) => !stopping.includes(finding));
-  for (const alike of groupsOf(others, ({ effect }) => effect)) {
-    for (const finding of alike.slice(0, FINDINGS_SHOWN))
-      await call.warn(finding.text, hangsForEver(finding) ? "cannotFinish" : undefined);
-    const rest = alike.length - FINDINGS_SHOWN;
-    if (rest > 0)
-      await call.warn(`${counted(rest, "more finding")} of that kind. With PCDK_PLAN=json, the review lists all.`);
+  const rest = findings.filter((finding) => !stopping.includes(finding));
+  // A finding names its pool itself.
+  const cluster = call.backend.clusterOf?.(call.spec);
+  for (const alike of groupsOf(rest, ({ effect }) => effect)) {
+    const shown = alike.slice(0, shownOf(alike[0]));
+    for (const finding of shown)
+      await call.warn(finding.text, hangsForEver(finding) ? "cannotFinish" : undefined, cluster);
+    const more = counted(alike.length - shown.length, "more finding");
+    if (alike.length > shown.length)
+      await call.warn(`${more} of that kind. With PCDK_PLAN=json, the review lists all.`, undefined, cluster);
   }
-  if (stopping.length > 0)
-    throw cannotFinish(
-      stopping.slice(0, FINDINGS_SHOWN).map(({ text }) => text),
-      answer.settings,
-    );
+  if (!stopping[0]) return;
+  const reasons = stopping.slice(0, shownOf(stopping[0])).map(({ text }) => text.replace(`pool "${call.pool}": `, ""));
+  throw cannotFinish(reasons, answer.settings);
 }

@@ -46,6 +46,10 @@ export interface NodeGroup {
   exact: boolean;
   /** It ends with fewer Nodes. */
   shrinks: boolean;
+  /** A new Node comes only after an old one has gone. */
+  deletesFirst: boolean;
+  /** Its labels and taints may change in a way that is not known yet. */
+  mayChange: boolean;
   /** The `NoExecute` taints that its Nodes gain. */
   evicting: Taint[];
   drain: Drain;
@@ -63,15 +67,15 @@ export interface Eviction {
   by: DrainBehavior | "taint";
 }
 
-/** The most of these pods that can leave, whichever Nodes are chosen to go. */
-export function mostLeaving(evictions: Eviction[]): number {
+/** The most of these pods that can leave, in all or at a time, whichever Nodes are chosen to go. */
+export function mostLeaving(evictions: Eviction[], nodes: "count" | "atATime" = "count"): number {
   const tainted = evictions.filter(({ by }) => by === "taint");
   const drained = evictions.filter(({ by }) => by !== "taint");
   const counts = groupsOf(drained, ({ group }) => group.title).flatMap((ofGroup) =>
     groupsOf(ofGroup, ({ pod }) => pod.node)
       .map(({ length }) => length)
       .sort((a, b) => b - a)
-      .slice(0, ofGroup[0].group.count),
+      .slice(0, ofGroup[0].group[nodes]),
   );
   return tainted.length + sum(counts);
 }

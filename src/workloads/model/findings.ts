@@ -1,10 +1,10 @@
 import { counted } from "../../core/plan/render";
 import { harmOf, type WorkloadFinding } from "../../core/plan/workloads";
 import { groupsOf } from "../../core/values";
-import { Budgets } from "./budgets";
+import { Budgets, type Obstacle, type Return } from "./budgets";
 import { allGo, type Eviction, evictionsIn, type NodeGroup } from "./disruption";
 import { isPerNode, type Pod, type Volume, type Workloads } from "./objects";
-import { placementOf } from "./placement";
+import { losesNodes, placementOf } from "./placement";
 import { Places } from "./places";
 import {
   byWorkload,
@@ -30,7 +30,8 @@ function lostVolumes(groups: NodeGroup[], { volumes, pods }: Workloads, places: 
     });
   }
   const lost = new Map<string, WorkloadFinding>();
-  for (const volume of volumes) {
+  const scratch = new Set(pods.flatMap(({ scratchClaims }) => scratchClaims));
+  for (const volume of volumes.filter(({ claim }) => !scratch.has(claim))) {
     const holders = nodesOf(volume).map((name) => going.get(name ?? ""));
     if (!holders[0] || holders.includes(undefined)) continue;
     const certain = holders.every((holder) => allGo(holder!.group) && !holder!.node.reusable);
@@ -59,25 +60,42 @@ function outages(evictions: Eviction[], pods: Pod[], budgets: Budgets): Workload
   return groupsOf(serving, ({ pod }) => pod.workload).flatMap((some) => outageOf(some, budgets));
 }
 
-/** What happens to the workloads when these groups' Nodes go or gain taints. The most harmful comes first. */
-export function findingsOf(groups: NodeGroup[], workloads: Workloads): WorkloadFinding[] {
+const OVERDUE_MS = 5 * 60_000;
+
+/** A drain also waits for the pods that were deleted before it. */
+function finalizers(groups: NodeGroup[], { pods, readAt }: Workloads): Obstacle {
+  const overdue = pods.filter(({ overdueSince = readAt }) => readAt - overdueSince > OVERDUE_MS);
+  const evictions = evictionsIn(
+    groups,
+    overdue.map((pod) => ({ ...pod, terminating: false })),
+  );
+  return { cause: "finalizer", evictions: evictions.filter(({ by }) => by === "Drain"), budgets: [], lasting: false };
+}
+
+/** What happens to the workloads of the pools that are `asked` about, the most harmful first. */
+export function findingsOf(
+  groups: NodeGroup[],
+  workloads: Workloads,
+  asked: (pool: string | undefined) => boolean,
+): WorkloadFinding[] {
   const { pods } = workloads;
   const evictions = evictionsIn(groups, pods);
   const places = new Places(groups, workloads, evictions);
   const budgets = new Budgets(workloads);
   const volumes = lostVolumes(groups, workloads, places);
-  const { unplaced, shortages, doubtful } = placementOf(evictions, pods, places);
+  const { unplaced, shortages, doubtful, late } = placementOf(evictions, pods, places);
 
   const stuck = new Map(unplaced.map(({ eviction, sure }) => [eviction.pod, sure]));
-  function returns(pod: Pod): boolean | undefined {
-    if (pod.kind === "Pod" || stuck.get(pod)) return false;
-    return stuck.has(pod) || doubtful.has(pod) ? undefined : true;
+  function returns(pod: Pod): Return {
+    if (pod.kind === "Pod" || stuck.get(pod)) return "no";
+    if (stuck.has(pod) || doubtful.has(pod)) return "maybe";
+    return late.has(pod) ? "late" : "yes";
   }
   const unexplained = unplaced.filter(({ eviction }) => !eviction.pod.claims.some((claim) => volumes.has(claim)));
   const worse = [
-    ...budgets
-      .obstacles(evictions, returns)
-      .flatMap((obstacle) => byWorkload(obstacle.evictions).map((some) => heldUp(obstacle, some))),
+    ...[...budgets.obstacles(evictions, returns), finalizers(groups, workloads)].flatMap((obstacle) =>
+      byWorkload(obstacle.evictions).map((some) => heldUp(obstacle, some)),
+    ),
     ...evictions.filter(({ pod }) => pod.kind === "Pod").map(lostPod),
     ...byWorkload(evictions.filter(({ pod }) => isPerNode(pod))).map(stoppedDaemons),
     ...volumes.values(),
@@ -87,9 +105,14 @@ export function findingsOf(groups: NodeGroup[], workloads: Workloads): WorkloadF
   ];
   const named = new Set(worse.map(({ workload }) => workload));
   const others = evictions.filter(({ pod }) => !named.has(pod.workload));
-  return [...worse, ...shortages.map(tooLittleLeft), ...outages(others, pods, budgets)].sort(
-    (a, b) => harmOf(a) - harmOf(b) || a.text.localeCompare(b.text, "en"),
-  );
+  const lacking = shortages.flatMap((shortage) => {
+    const ours = shortage.evictions.filter(({ group }) => asked(group.pool));
+    const { group } = ours.find(losesNodes) ?? ours[0] ?? {};
+    return group ? tooLittleLeft(shortage, group) : [];
+  });
+  return [...worse, ...lacking, ...outages(others, pods, budgets)]
+    .filter(({ pool }) => asked(pool))
+    .sort((a, b) => harmOf(a) - harmOf(b) || a.text.localeCompare(b.text, "en"));
 }
 
 /** What goes with a cluster that is deleted. */

@@ -57,6 +57,8 @@ export interface Pod {
   /** It is still `Pending` or already terminating, so no budget protects it. */
   ignoresBudgets: boolean;
   terminating: boolean;
+  /** When it should have been gone, if finalizers hold it. */
+  overdueSince?: number;
   /** Its containers are not restarted after they succeed. */
   completes: boolean;
   priority: number;
@@ -71,6 +73,8 @@ export interface Pod {
   dependsOnPods: boolean;
   /** As "namespace/name". */
   claims: string[];
+  /** Those of its ephemeral volumes, which are meant to go with it. */
+  scratchClaims: string[];
 }
 
 export interface Budget {
@@ -81,6 +85,8 @@ export interface Budget {
   minAvailable?: number | string;
   maxUnavailable?: number | string;
   evictsUnhealthy: boolean;
+  /** An operator owns it, and may lift it for a drain. */
+  managed: boolean;
   /** Absent if its controller has not seen its spec. */
   counts?: BudgetCounts;
 }
@@ -105,6 +111,8 @@ export interface Workloads {
   pods: Pod[];
   budgets: Budget[];
   volumes: Volume[];
+  /** By the cluster's clock. */
+  readAt: number;
 }
 
 /** Each Node has its own, which neither move nor count as lost. */

@@ -27,11 +27,13 @@ export interface Placement {
   shortages: Shortage[];
   /** The pods that only a scheduler could tell about. No line names them, but a budget cannot count on them. */
   doubtful: Set<Pod>;
+  /** The pods whose only place is a Node that comes after their own has gone. */
+  late: Set<Pod>;
 }
 
 const BUT_ROOM = CONSTRAINTS.filter((constraint) => constraint !== "room");
 
-const losesNodes = ({ group, by }: Eviction): boolean => group.shrinks || by === "taint";
+export const losesNodes = ({ group, by }: Eviction): boolean => group.shrinks || by === "taint";
 
 function bestAnswer(pod: Pod, places: Places, constraints: readonly Constraint[]): Answer {
   const suitable = new Map<NodeGroup, number>();
@@ -56,6 +58,22 @@ function unplacedAmong(evictions: Eviction[], places: Places): Unplaced[] {
     const cause = CONSTRAINTS.find((_, index) => bestAnswer(pod, places, CONSTRAINTS.slice(0, index + 1)) === answer)!;
     return alike.map((eviction) => ({ eviction, sure: answer === NO, cause }));
   });
+}
+
+function latePods(evictions: Eviction[], places: Places): Set<Pod> {
+  const waiting = evictions.filter(({ group }) => group.deletesFirst && group.coming);
+  const late = groupsOf(waiting, ({ group, pod }) => [group.title, places.signatureOf(pod), pod.requests]).filter(
+    ([{ pod, group }]) => {
+      const takes = (place: Place): boolean => places.answer(pod, place, CONSTRAINTS) === YES;
+      const notYetDrained =
+        group.going.length > group.atATime ? group.going.filter(({ name }) => name !== pod.node) : [];
+      return (
+        !places.all.some((place) => place.coming !== group.coming && takes(place)) &&
+        !notYetDrained.some((node) => takes({ group, node, mayGo: true }))
+      );
+    },
+  );
+  return new Set(late.flat().map(({ pod }) => pod));
 }
 
 /** The sum over the Nodes that are left, where a pool that shrinks keeps its best ones, or else its worst. */
@@ -123,7 +141,7 @@ function compareNodes(all: Eviction[], replicas: Pod[], places: Places): Shortag
 export function placementOf(evictions: Eviction[], pods: Pod[], places: Places): Placement {
   const returning = evictions.filter(({ pod }) => pod.kind !== "Pod" && !isPerNode(pod));
   const unplaced = unplacedAmong(returning, places);
-  const placement: Placement = { unplaced, shortages: [], doubtful: new Set() };
+  const placement: Placement = { unplaced, shortages: [], doubtful: new Set(), late: latePods(returning, places) };
   if (!evictions.some(losesNodes)) return placement;
 
   const hopeless = new Set(unplaced.flatMap(({ eviction, sure }) => (sure && eviction.certain ? eviction : [])));

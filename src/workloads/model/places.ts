@@ -88,7 +88,7 @@ export class Places {
     let answer: Answer = YES;
     for (const constraint of constraints)
       if (answer !== NO) answer = allOf([answer, this.meets(pod, place, constraint)]);
-    return answer;
+    return place.group.mayChange ? anyOf([answer, MAYBE]) : answer;
   }
 
   /** What one Node has free for a pod of this priority, which can preempt lower ones. `undefined` if that is not known. */

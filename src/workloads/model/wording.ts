@@ -12,6 +12,7 @@ import type { Constraint } from "./places";
 export type Evictions = [Eviction, ...Eviction[]];
 
 const NAMES_SHOWN = 3;
+const BUILT_IN = ["Pod", "Deployment", "StatefulSet", "ReplicaSet", "ReplicationController", "Job"];
 
 function listed(names: string[]): string {
   const [shown, rest] = [names.slice(0, NAMES_SHOWN), names.length - NAMES_SHOWN];
@@ -63,8 +64,10 @@ function describe({ cause, budgets, lasting }: Obstacle, evictions: Evictions): 
       ];
     case "usedUp":
       return [`${budget} allows no eviction of ${pods} until more of its pods are ready`, ["repair those pods"]];
+    case "finalizer":
+      return [`finalizers keep a deleted pod of ${workload} from going`, ["repair what should remove them"]];
     case "completion":
-      return lasting
+      return !evictions[0].pod.completes
         ? [
             `the drain waits for ${workload} to complete, which it never does`,
             ["delete the pod", "stop waiting for it"],
@@ -82,12 +85,14 @@ export function heldUp(obstacle: Obstacle, evictions: Evictions): WorkloadFindin
   const [{ group, pod }] = evictions;
   const { timeout, takesTimeout, doubtful } = group.drain;
   const [problem, ways] = describe(obstacle, evictions);
-  const certain = obstacle.lasting && areCertain(evictions) && !doubtful;
+  const ends = obstacle.cause === "usedUp" || (pod.completes && obstacle.cause !== "finalizer");
+  // An operator may move its pod, or lift its budget, once the Node is cordoned.
+  const isManaged = !BUILT_IN.includes(pod.kind) || obstacle.budgets.some(({ managed }) => managed);
+  const certain = obstacle.lasting && !ends && !isManaged && !doubtful && areCertain(evictions);
   if (timeout) {
     const text = `${problem}. The pod ${certain ? "is" : "may be"} killed after ${timeout}, the nodeDrainTimeout.`;
     return finding(group, pod.workload, { effect: "killed", certain, text: `${text} ${sentenceOf(ways)}` });
   }
-  const ends = obstacle.cause === "usedUp" || (obstacle.cause === "completion" && !obstacle.lasting);
   const outlook = certain ? "" : `the drain may ${ends ? "wait" : "not finish"}: `;
   const way = sentenceOf([...ways, takesTimeout ? "set nodeDrainTimeout" : "set nodeDrainTimeout in an earlier run"]);
   return finding(group, pod.workload, {
@@ -151,8 +156,10 @@ function amountIn(resource: string, amount: number): string {
   return isBytes ? `${+(amount / 2 ** 30).toFixed(2)} GiB` : `${+amount.toFixed(3)}`;
 }
 
-export function tooLittleLeft({ evictions, resource, wanted, free, certain }: Shortage): WorkloadFinding {
-  const { group } = evictions.find(({ group, by }) => group.shrinks || by === "taint") ?? evictions[0]!;
+export function tooLittleLeft(
+  { evictions, resource, wanted, free, certain }: Shortage,
+  group: NodeGroup,
+): WorkloadFinding {
   const names = groupsOf(evictions, ({ pod }) => pod.workload)
     .sort((a, b) => b.length - a.length)
     .map(([{ pod }]) => pod.workload);
