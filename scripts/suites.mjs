@@ -36,7 +36,7 @@ export const PHASES = {
 /** These run only when they are named, each for its `reason`. */
 const NAMED = {
   openstack: {
-    tests: ["openstack/(preflight|keystone-logins)"],
+    tests: ["openstack/(preflight|unified-limits|keystone-logins)"],
     tools: ["openstack"],
     reason: "it starts six OpenStack services",
   },

@@ -3,7 +3,7 @@ import { Http } from "../core/http/client";
 import { parseEndpoint, trustFrom } from "../core/http/transport";
 import type { Settings } from "../core/settings";
 import { type Account, loginAdvice } from "./account";
-import { type KeystoneLogin, keystoneAt } from "./keystone";
+import { identityApi, type KeystoneLogin, keystoneAt } from "./keystone";
 import { variableFor } from "./sources";
 
 /** One OpenStack project in one region. `types` are a service's names in the catalog, the preferred one first. */
@@ -16,10 +16,14 @@ export interface Cloud {
   service(...types: string[]): Http | undefined;
   /** Undefined if the region has no such service, or if several regions have it and the login names none. */
   url(...types: string[]): string | undefined;
+  /** The region of `url(...types)`, if the login or the catalog tells it. */
+  region(...types: string[]): string | undefined;
   /** The regions that have the service at the login's interface. */
   regions(...types: string[]): string[];
   /** A client that sends the login's token to a URL from `url`, or to one that the user set. */
   client(url: string): Http;
+  /** A client for the Keystone of the login, which the catalog need not list. */
+  identity(): Http;
 }
 
 export type Catalog = NonNullable<KeystoneLogin["catalog"]>;
@@ -39,12 +43,17 @@ function endpointsOf(catalog: Catalog, account: Account, types: string[]): { url
     .map(({ url, region, region_id }) => ({ url, region: region_id ?? region ?? "" }));
 }
 
+function serviceRegion(catalog: Catalog, account: Account, types: string[]): string | undefined {
+  const regions = new Set(endpointsOf(catalog, account, types).map(({ region }) => region));
+  const only = regions.size === 1 ? [...regions][0] : undefined;
+  return optionFor(account, types, "region_name") ?? account.regionName ?? only;
+}
+
 export function serviceUrl(catalog: Catalog, account: Account, types: string[]): string | undefined {
   const override = optionFor(account, types, "endpoint_override", "endpoint");
   if (override) return override;
-  const wanted = optionFor(account, types, "region_name") ?? account.regionName;
-  const endpoints = endpointsOf(catalog, account, types).filter(({ region }) => region === (wanted ?? region));
-  return new Set(endpoints.map(({ region }) => region)).size === 1 ? endpoints[0]!.url : undefined;
+  const wanted = serviceRegion(catalog, account, types);
+  return endpointsOf(catalog, account, types).find(({ region }) => region === wanted)?.url;
 }
 
 /** Throws unless the account is a whole login. */
@@ -80,7 +89,9 @@ export async function openCloud(settings: Settings, account: Account): Promise<C
       return baseUrl ? client(baseUrl) : undefined;
     },
     url,
+    region: (...types) => serviceRegion(catalog, account, types),
     regions: (...types) => [...new Set(endpointsOf(catalog, account, types).map(({ region }) => region))],
     client,
+    identity: () => client(identityApi(authUrl)),
   };
 }

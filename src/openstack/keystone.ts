@@ -116,10 +116,13 @@ export async function attemptLogin<T>(settings: Settings, server: string, attemp
   return result;
 }
 
-/** `url` is Keystone's root, with or without its version. Nothing is sent until a token is asked for. */
+/** `url` is Keystone's root, with or without its version. */
+export const identityApi = (url: string): string => `${url.replace(/\/v(3|2\.0)$/, "")}/v3`;
+
+/** Nothing is sent until a token is asked for. */
 export function keystoneAt(url: string, settings: Settings, account: Account): Keystone {
   const { session, product, connection } = settings;
-  const baseUrl = `${url.replace(/\/v(3|2\.0)$/, "")}/v3`;
+  const baseUrl = identityApi(url);
   return session.shared(["keystone", product, connection, baseUrl], () => {
     const http = new Http({ baseUrl, trust: trustFrom(settings, account) }, session);
     let latest: KeystoneLogin;

@@ -3,21 +3,30 @@ export type Service = (typeof SERVICES)[number];
 
 type Sections = Record<string, Record<string, string | number | boolean>>;
 
+export interface RigOptions {
+  /** Nova takes its limits from Keystone. Default: classic quota. */
+  unifiedLimits?: boolean;
+}
+
 /** Each service's configuration file. All that they write is in `folder`, and they need no broker and no cache. */
-export function configFiles(folder: string, prefix: string, urls: Record<Service, string>): Record<Service, string> {
+export function configFiles(
+  folder: string,
+  prefix: string,
+  urls: Record<Service, string>,
+  { unifiedLimits }: RigOptions = {},
+): Record<Service, string> {
   const database = (name: string) => ({
     connection: `sqlite:///${folder}/${name}.db?timeout=60`,
     sqlite_synchronous: false,
   });
-  const admin = {
+  const login = {
     auth_type: "password",
     auth_url: urls.keystone,
     username: "admin",
     password: "admin",
     user_domain_id: "default",
-    project_name: "admin",
-    project_domain_id: "default",
   };
+  const admin = { ...login, project_name: "admin", project_domain_id: "default" };
   const store = (name: string) => ({ filesystem_store_datadir: `${folder}/${name}` });
   const keys = { key_repository: `${folder}/keys` };
   const own: Record<Service, Sections> = {
@@ -72,6 +81,15 @@ export function configFiles(folder: string, prefix: string, urls: Record<Service
       vnc: { enabled: false },
       placement: admin,
       neutron: admin,
+      ...(unifiedLimits && {
+        quota: { driver: "nova.quota.UnifiedLimitsDriver" },
+        oslo_limit: {
+          ...login,
+          system_scope: "all",
+          endpoint_service_type: "compute",
+          endpoint_region_name: "RegionOne",
+        },
+      }),
     },
   };
   const fileOf = (service: Service) => {

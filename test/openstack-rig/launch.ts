@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { type Daemon, freePorts, loopback, startDaemon } from "../rig/processes";
 import { toolFolder } from "../support/tools";
 import type { OpenStackRig } from "./client";
-import { configFiles, type Service, SERVICES } from "./config";
+import { configFiles, type RigOptions, type Service, SERVICES } from "./config";
 import { fillCatalog, fillCloud } from "./seed";
 
 const ROOTS: Partial<Record<Service, string>> = { keystone: "/v3", cinder: "/v3", nova: "/v2.1" };
@@ -17,7 +17,7 @@ const shellQuoted = (word: string) => `'${word.replaceAll("'", "'\\''")}'`;
  * The real Keystone, Placement, Glance, Neutron, Cinder and Nova on loopback, with their default policies. The one
  * hypervisor runs nothing, volumes hold nothing, and ports carry nothing.
  */
-export async function startOpenStack(): Promise<{ address: OpenStackRig; stop(): Promise<void> }> {
+export async function startOpenStack(options?: RigOptions): Promise<{ address: OpenStackRig; stop(): Promise<void> }> {
   const bin = toolFolder("openstack");
   const folder = mkdtempSync(join(tmpdir(), "pcdk-openstack-"));
   const free = await freePorts(SERVICES.length);
@@ -28,7 +28,7 @@ export async function startOpenStack(): Promise<{ address: OpenStackRig; stop():
   for (const name of ["keys", "tmp", "images", "staging", "tasks"]) mkdirSync(join(folder, name), { mode: 0o700 });
   for (const key of ["0", "1"]) writeFileSync(join(folder, "keys", key), `${randomBytes(32).toString("base64url")}=`);
   writeFileSync(join(folder, "ports.json"), JSON.stringify(each((_service, port) => port)));
-  const configs = configFiles(folder, dirname(bin), rig);
+  const configs = configFiles(folder, dirname(bin), rig, options);
   const python = [join(bin, "python"), "-Wignore", join(__dirname, "serve.py")].map(shellQuoted).join(" ");
   const daemons = each((service): Daemon => {
     writeFileSync(join(folder, `${service}.conf`), configs[service]);

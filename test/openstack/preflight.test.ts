@@ -1,70 +1,19 @@
-import { Session } from "../../src/core/session";
-import { Settings } from "../../src/core/settings";
-import { readAccount } from "../../src/openstack/account";
-import { openCloud } from "../../src/openstack/cloud";
-import { checkChange, novaFault } from "../../src/openstack/preflight/check";
-import type { Finding } from "../../src/openstack/preflight/demand";
 import { startSimulator } from "../../src/simulator";
 import { type Case, type Limit, nameCase, oddTemplates, quotaCase, seededPick, setQuota } from "../openstack-rig/cases";
-import { Refused } from "../openstack-rig/client";
-import { Faulted, Machines } from "../openstack-rig/machines";
+import { Machines } from "../openstack-rig/machines";
 import { addProject, type Project } from "../openstack-rig/seed";
+import { attempt, HOUR, preview } from "../openstack-rig/trial";
 import { sharedServer } from "../servers/client";
 import { dev } from "../support/scenario";
 import { Stack } from "../support/stack";
 
 const SEED = Number(process.env.SEED ?? 1);
-const HOUR = 3_600_000;
 
 /** Each row is one project, whose cases follow each other, with the limit that each case is held to. */
 const COMPUTE: Limit[] = ["instances", "cores", "ram", "cores", "ram", "cores", "instances", "ram", "cores", "ram"];
 const NETWORK: Limit[] = Array.from({ length: 10 }, (_, index) => (index % 2 ? "ports" : "addresses"));
 const VOLUME: Limit[] = ["volumes", "gigabytes", "volumes_ssd", "gigabytes___DEFAULT__", "per_volume_gigabytes"];
 const SERIES = [COMPUTE, COMPUTE, COMPUTE, COMPUTE, NETWORK, NETWORK, [...VOLUME, ...VOLUME], [...VOLUME, ...VOLUME]];
-
-async function asMember<T>({ env }: Project, work: (session: Session, login: () => any) => Promise<T>): Promise<T> {
-  // The deadline has its own test. Here a busy machine must not turn an answer into "not checked".
-  const session = new Session({ env, timing: { preflight: HOUR, request: HOUR } });
-  const settings = new Settings(session, "pcd");
-  const cloud = openCloud(settings, await readAccount(settings));
-  return work(session, () => cloud).finally(() => session.close());
-}
-
-const preview = (project: Project, { clusters, inWaves }: Case) =>
-  asMember(project, async (session, login) => {
-    const findings: Finding[] = [];
-    for (const [index, stages] of clusters.entries()) {
-      const properties = { flavor: "flavor", image: "image" };
-      const change = {
-        key: `${index}`,
-        version: "1.33.2",
-        stages,
-        properties,
-        wave: inWaves ? { fleet: "fleet", index } : undefined,
-      };
-      findings.push(...(await checkChange(session, login, change, "preview"))!.findings);
-    }
-    return findings;
-  });
-
-/** Makes the change for real. After a failure it deletes the case's machines, so that each pool is of one template. */
-async function attempt(project: Project, machines: Machines, { clusters, inWaves }: Case) {
-  const before = new Set([...machines.pools.values()].flat());
-  const stages = inWaves || clusters.length === 1 ? clusters.flat() : [clusters.flat(2)];
-  try {
-    for (const stage of stages) await machines.change(stage);
-    return { outcome: "finished", answer: "" };
-  } catch (error) {
-    if (!(error instanceof Refused || error instanceof Faulted)) throw error;
-    const fault =
-      error instanceof Faulted &&
-      (await asMember(project, (session, login) => novaFault(session, login, error.machine)));
-    for (const [pool, all] of machines.pools) {
-      for (const machine of all.filter((each) => !before.has(each))) await machines.remove(pool, machine);
-    }
-    return { outcome: error instanceof Faulted ? "no host" : "refused", answer: fault || error.message };
-  }
-}
 
 /** Runs cases in a project of their own, prints a line for each, and holds the preflight to what OpenStack did. */
 async function compare(casesOf: (project: Project, machines: Machines) => Iterable<Case>) {

@@ -14,6 +14,8 @@ export const SERVERS = {
   workloads: async () => (await import("../workloads/launch")).startWorkloadRig(),
   hypershift: async () => (await import("../hypershift/launch")).startManagementCluster(),
   openstack: async () => (await import("../openstack-rig/launch")).startOpenStack(),
+  "openstack-unified-limits": async () =>
+    (await import("../openstack-rig/launch")).startOpenStack({ unifiedLimits: true }),
   magnum: async () => (await import("../magnum-rig/launch")).startMagnum(),
   "magnum-helm": async (): Promise<{ address: MagnumRig } & Running> =>
     (await import("../magnum-rig/launch-helm")).startHelmMagnum(await sharedServer("openstack")),

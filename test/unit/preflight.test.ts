@@ -172,6 +172,58 @@ describe("quota", () => {
   });
 });
 
+/** Nova's `/limits` for a project with one server. A limit that is not given is 0, as an unregistered one is. */
+const novaLimits = (absolute: object): [number, unknown] => {
+  const limits = { maxTotalInstances: 0, maxTotalCores: 0, maxTotalRAMSize: 0, maxTotalKeypairs: 0, maxServerMeta: 0 };
+  const used = { totalInstancesUsed: 1, totalCoresUsed: 4, totalRAMUsed: 8192 };
+  return [200, { limits: { absolute: { ...limits, ...used, ...absolute } } }];
+};
+
+describe("a limit of 0 in Nova", () => {
+  const limit = (resource_name: string, region_id: string | null = "r1") => ({ resource_name, region_id });
+  const [servers, ten] = [limit("servers"), { maxTotalInstances: 10 }];
+  const doubt = (limits: string) => `^warning: Nova shows a limit of 0 for ${limits}, which it may not enforce`;
+  const noCores = "^error: .* needs 4 cores at its peak, and 4 of 0 are in use";
+  const classic = { ...ten, maxTotalRAMSize: -1, maxServerMeta: 128 };
+
+  test.each<[string, object, object[] | 403, string[]]>([
+    ["is no limit if it is not registered, and is in use", ten, [servers], []],
+    [
+      "is doubtful if none is in use",
+      { ...ten, totalCoresUsed: 0, totalRAMUsed: 0 },
+      [servers],
+      [doubt("cores and RAM")],
+    ],
+    ["is doubtful for instances, which Nova requires by default", {}, [], [doubt("instances")]],
+    ["holds if it is registered", ten, [servers, limit("class:VCPU")], [noCores]],
+    ["is no limit if only another region has it", ten, [servers, limit("class:VCPU", "r2")], []],
+    ["is doubtful if it is registered for no region", ten, [servers, limit("class:VCPU", null)], [doubt("cores")]],
+    ["holds with classic quota", classic, [], [noCores]],
+    ["holds with classic quota while limits are being registered", classic, [servers], [noCores]],
+    ["is doubtful if Keystone refuses", classic, 403, [doubt("cores"), "^unchecked: .* registered limits .Keystone"]],
+  ])("%s", async (_name, absolute, registered_limits, expected) => {
+    const { check } = await open({}, ({ pathname }) => {
+      if (pathname.endsWith("/v2.1/limits")) return novaLimits(absolute);
+      if (!pathname.endsWith("/registered_limits")) return undefined;
+      return registered_limits === 403 ? [403, {}] : [200, { registered_limits }];
+    });
+    for (const mode of ["alone", "update"] as const) {
+      expect(await check([pool()], {}, mode)).toEqual(expected.map((line) => expect.stringMatching(line)));
+    }
+  });
+
+  test("holds for a project whose classic quota is 0 throughout", async () => {
+    const { check } = await open({ quota: { instances: 0, cores: 0, ramMiB: 0 } });
+    expect(await check([pool()])).toEqual([1, 2, 3].map(() => expect.stringMatching(/^error: .* 0 of 0 are free/)));
+  });
+
+  test("is the only reason to ask Keystone", async () => {
+    const { check, paths } = await open({ quota: { cores: 1 } });
+    await check([pool()]);
+    expect(paths.join()).not.toContain("registered_limits");
+  });
+});
+
 describe("the changes of one run", () => {
   const quota = { cores: 8 };
 

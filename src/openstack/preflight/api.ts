@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { type Http, parseReply, type Request, urlPath } from "../../core/http/client";
 import { hasStatus } from "../../core/http/error";
+import { valueAt } from "../../core/values";
 import type { Cloud } from "../cloud";
 import * as wire from "./wire";
 
@@ -10,7 +11,7 @@ const SERVICES = {
   Neutron: { types: ["network"], root: "/v2.0" },
   Cinder: { types: ["block-storage", "volumev3"], root: "" },
 };
-export type Service = keyof typeof SERVICES;
+export type Service = keyof typeof SERVICES | "Keystone";
 
 const MOST_PAGES = 100;
 const linksSchema = z.array(z.object({ rel: z.string(), href: z.string() })).optional();
@@ -98,6 +99,10 @@ export class Api {
     return parseReply(wire.computeQuotaSchema, await this.get("Nova", "/limits"));
   }
 
+  registeredLimits(): Promise<wire.RegisteredLimit[]> {
+    return this.list("Keystone", "/registered_limits", "registered_limits", wire.registeredLimitSchema);
+  }
+
   async portQuotas(): Promise<wire.Quotas> {
     const path = urlPath`/quotas/${this.cloud.project.id}/details`;
     return parseReply(wire.portQuotaSchema, await this.get("Neutron", path));
@@ -109,11 +114,13 @@ export class Api {
   }
 
   private async get(service: Service, path: string, query?: Request["query"]): Promise<unknown> {
+    const { signal } = this;
+    if (service === "Keystone") return (await this.cloud.identity().request({ path, query, signal })).json;
     const { types, root } = SERVICES[service];
     const http: Http | undefined = this.cloud.service(...types);
     if (!http) throw new Error("it is not in the login's catalog");
     const prefix = http.endpoint.baseUrl.endsWith(root) ? "" : root;
-    return (await http.request({ path: prefix + path, query, signal: this.signal })).json;
+    return (await http.request({ path: prefix + path, query, signal })).json;
   }
 
   private async list<T>(
@@ -129,7 +136,8 @@ export class Api {
       const page = parseReply(z.looseObject({}), await this.get(service, path, { ...query, marker }));
       items.push(...parseReply(z.object({ [key]: z.array(item) }), page)[key]!);
       const links = parseReply(linksSchema, page[`${key}_links`] ?? page[`${key.slice(0, -1)}_links`]);
-      const next = typeof page.next === "string" ? page.next : links?.find(({ rel }) => rel === "next")?.href;
+      const link = page.next ?? valueAt(page, ["links", "next"]);
+      const next = typeof link === "string" ? link : links?.find(({ rel }) => rel === "next")?.href;
       // Only the marker is taken from the link, whose host may be one behind a proxy.
       marker = new URLSearchParams(next?.split("?")[1]).get("marker") ?? undefined;
       if (!marker) return items;

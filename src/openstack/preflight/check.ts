@@ -1,7 +1,7 @@
 import { messageOf } from "../../core/errors";
 import type { Session } from "../../core/session";
 import type { Cloud } from "../cloud";
-import { type ClusterChange, type Finding, notChecked, type Report } from "./demand";
+import { type ClusterChange, createsMachines, type Finding, notChecked, type Report } from "./demand";
 import { readInventory } from "./inventory";
 import { Ledger } from "./ledger";
 import { checkNames } from "./names";
@@ -9,6 +9,7 @@ import { type Balance, checkQuota, shortAlone } from "./quota";
 import { Cache, type Freshness, Reader, unlessAborted, withDeadline } from "./reader";
 import { estimate, limitedResources, totalsOf } from "./resources";
 import { listed } from "./wording";
+import { doubtfulZeroWarnings } from "./zero-limits";
 
 /** Logs in, or gives `undefined` if there is no login to the project. */
 export type Login = () => Promise<Cloud | undefined>;
@@ -59,6 +60,7 @@ async function checkOnce(
   const findings = [
     ...mistakes,
     ...checkQuota(balances, change.stages),
+    ...(change.stages.flat().some(createsMachines) ? doubtfulZeroWarnings(inventory.doubtfulZeros) : []),
     ...[...reader.unread].map(([reason, lists]) => notChecked(listed([...lists].sort(), Infinity), reason)),
   ];
   // A preview also counts a change that fails only for the others' sake, so that the last line has the run's total.

@@ -4,6 +4,7 @@ import type { UNSEARCHABLE } from "./api";
 import { type ClusterChange, type Template, usesTemplate } from "./demand";
 import type { Reader } from "./reader";
 import type { Flavor, Image, Network, Port, Quota, Quotas, Subnet, VolumeType, Zone } from "./wire";
+import { meaningOfZero } from "./zero-limits";
 
 export interface ImageSearch {
   found: Image[] | typeof UNSEARCHABLE;
@@ -26,6 +27,8 @@ export interface Inventory {
   volumeTypes?: VolumeType[];
   defaultVolumeType?: VolumeType;
   quotas: Quotas;
+  /** Nova's limits of 0 that may or may not be enforced. They are not in `quotas`. */
+  doubtfulZeros: string[];
 }
 
 export const flavorOf = ({ flavors, acceptsIds }: Inventory, { flavor }: Template): Flavor | undefined =>
@@ -69,6 +72,8 @@ async function searchImage(reader: Reader, name: string, acceptsIds = false): Pr
   return { found, unlisted, names: all?.flatMap((image) => image.name ?? []) };
 }
 
+const OF_EVERY_SERVER = ["instances", "cores", "ram"];
+
 const distinct = (values: (string | undefined)[]): string[] => [...new Set(values.flatMap((value) => value || []))];
 
 /** Reads what the change's checks need, all at once, and nothing else. */
@@ -85,8 +90,22 @@ export async function readInventory(reader: Reader, cloud: Cloud, change: Cluste
     acceptsIds: change.acceptsIds,
     images: new Map(),
     quotas: {},
+    doubtfulZeros: [],
   };
   const addQuotas = (quotas: Quotas | undefined): unknown => Object.assign(inventory.quotas, quotas);
+
+  async function readComputeQuotas(): Promise<void> {
+    const shown = await reader.read("Nova", "the quota of instances, cores and RAM", (api) => api.computeQuotas());
+    addQuotas(shown);
+    const zeros = OF_EVERY_SERVER.filter((name) => shown?.[name]?.limit === 0);
+    if (!shown || zeros.length === 0) return;
+    const registered = await reader.read("Keystone", "registered limits", (api) => api.registeredLimits());
+    for (const name of zeros) {
+      const meaning = meaningOfZero(name, shown, registered, cloud.region("compute"));
+      if (meaning !== "enforced") delete inventory.quotas[name];
+      if (meaning === "doubtful") inventory.doubtfulZeros.push(name);
+    }
+  }
 
   async function readSubnets(): Promise<void> {
     inventory.subnets = await reader.read("Neutron", "subnets", (api) => api.subnets());
@@ -103,7 +122,7 @@ export async function readInventory(reader: Reader, cloud: Cloud, change: Cluste
 
   await Promise.all([
     reader.read("Nova", "flavors", (api) => api.flavors()).then((flavors) => (inventory.flavors = flavors)),
-    reader.read("Nova", "the quota of instances, cores and RAM", (api) => api.computeQuotas()).then(addQuotas),
+    readComputeQuotas(),
     reader.read("Neutron", "the quota of ports", (api) => api.portQuotas()).then(addQuotas),
     created.some(({ zone }) => zone) &&
       reader.read("Nova", "failure domains", (api) => api.zones()).then((zones) => (inventory.zones = zones)),

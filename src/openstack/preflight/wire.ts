@@ -69,6 +69,9 @@ export interface Quota {
 /** By the names in ./resources. */
 export type Quotas = Record<string, Quota>;
 
+const ifShown = (name: string, limit: number | undefined, used = 0): Quotas =>
+  limit === undefined ? {} : { [name]: { limit, used } };
+
 export const computeQuotaSchema = z
   .object({
     limits: z.object({
@@ -79,6 +82,11 @@ export const computeQuotaSchema = z
         totalInstancesUsed: z.number(),
         totalCoresUsed: z.number(),
         totalRAMUsed: z.number(),
+        maxServerGroups: z.number().optional(),
+        totalServerGroupsUsed: z.number().default(0),
+        maxServerGroupMembers: z.number().optional(),
+        maxTotalKeypairs: z.number().optional(),
+        maxServerMeta: z.number().optional(),
       }),
     }),
   })
@@ -86,7 +94,15 @@ export const computeQuotaSchema = z
     instances: { limit: absolute.maxTotalInstances, used: absolute.totalInstancesUsed },
     cores: { limit: absolute.maxTotalCores, used: absolute.totalCoresUsed },
     ram: { limit: absolute.maxTotalRAMSize, used: absolute.totalRAMUsed },
+    ...ifShown("server_groups", absolute.maxServerGroups, absolute.totalServerGroupsUsed),
+    ...ifShown("server_group_members", absolute.maxServerGroupMembers),
+    // No change needs these two, but they help to tell classic quota from unified limits.
+    ...ifShown("key_pairs", absolute.maxTotalKeypairs),
+    ...ifShown("metadata_items", absolute.maxServerMeta),
   }));
+
+export const registeredLimitSchema = z.object({ resource_name: z.string(), region_id: z.string().nullish() });
+export type RegisteredLimit = z.infer<typeof registeredLimitSchema>;
 
 // Neither service's reservations count as used: each ends within moments, and may give its share back.
 export const portQuotaSchema = z

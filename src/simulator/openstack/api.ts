@@ -11,6 +11,8 @@ const address = (index: number): string => `10.0.${index >> 8}.${index & 255}`;
 
 /** By path: the answer to each GET that a preflight, or a search for a fault, sends. */
 const READS: Record<string, (project: Project, query: URLSearchParams) => unknown> = {
+  // Nova has classic quota, which is its default.
+  "/keystone/v3/registered_limits": () => ({ registered_limits: [], links: { next: null, previous: null } }),
   "/nova/v2.1/flavors/detail": ({ contents }) => ({
     flavors: contents.flavors.map(({ name, cores, ramMiB, diskGiB }, index) => ({
       id: `flavor-${index + 1}`,
@@ -32,6 +34,8 @@ const READS: Record<string, (project: Project, query: URLSearchParams) => unknow
         totalInstancesUsed: used.instances,
         totalCoresUsed: used.cores,
         totalRAMUsed: used.ramMiB,
+        maxTotalKeypairs: 100,
+        maxServerMeta: 128,
       },
     },
   }),
