@@ -1,11 +1,12 @@
 import { z } from "zod";
 import { messageOf, Refusal } from "../core/errors";
 import { Http, parseReply, type Request } from "../core/http/client";
-import { hasStatus } from "../core/http/error";
+import { hasStatus, type HttpError } from "../core/http/error";
 import { Token } from "../core/http/token";
 import { trustFrom } from "../core/http/transport";
 import type { Settings } from "../core/settings";
 import type { Account } from "./account";
+import { variableFor } from "./sources";
 
 const endpointSchema = z.object({
   interface: z.string(),
@@ -75,12 +76,33 @@ function isInScope({ project }: KeystoneLogin, account: Account): boolean {
   );
 }
 
-async function logIn(http: Http, account: Account): Promise<KeystoneLogin> {
+/** Keystone accepted the secret, but the user's rules ask for more than one method. */
+export class SecondFactorRequired extends Refusal {}
+
+const receiptSchema = z.object({
+  receipt: z.object({}),
+  required_auth_methods: z.array(z.array(z.string())).catch([]),
+});
+
+function refusalOf(error: unknown, settings: Settings, account: Account): Refusal | undefined {
+  const receipt = hasStatus(error, 401) ? receiptSchema.safeParse((error as HttpError).body).data : undefined;
+  if (receipt) {
+    const rules = receipt.required_auth_methods.map((methods) => methods.join(" and ")).join(", or ");
+    return new SecondFactorRequired(
+      `Keystone asks this user for a second factor${rules && ` (${rules})`}. Get a token with ` +
+        `\`openstack token issue\`, put it in ${variableFor(settings, "keystoneToken")}, ` +
+        `and set ${variableFor(settings, "authType")} to "token".`,
+    );
+  }
+  // Keystone answers 404 for a token or an application credential that it does not know.
+  const refused = hasStatus(error, 400, 401, 403) || (account.method !== "password" && hasStatus(error, 404));
+  return refused ? new Refusal(`the Keystone login was refused (${messageOf(error)}). ${account.advice}`) : undefined;
+}
+
+async function logIn(http: Http, settings: Settings, account: Account): Promise<KeystoneLogin> {
   const ask = async (request: Omit<Request, "path">, known?: string): Promise<KeystoneLogin> => {
     const reply = await http.request({ ...request, path: "/auth/tokens", repeatable: true }).catch((error: unknown) => {
-      // Keystone answers 404 for a token or an application credential that it does not know.
-      const refused = hasStatus(error, 400, 401, 403) || (account.method !== "password" && hasStatus(error, 404));
-      throw refused ? new Refusal(`the Keystone login was refused (${messageOf(error)}). ${account.advice}`) : error;
+      throw refusalOf(error, settings, account) ?? error;
     });
     const token = known ?? parseReply(z.string("no X-Subject-Token header"), reply.headers["x-subject-token"] ?? null);
     http.session.secrets.add(token);
@@ -127,7 +149,7 @@ export function keystoneAt(url: string, settings: Settings, account: Account): K
     const http = new Http({ baseUrl, trust: trustFrom(settings, account) }, session);
     let latest: KeystoneLogin;
     const obtain = async (): Promise<KeystoneLogin> =>
-      (latest = await attemptLogin(settings, "Keystone", () => logIn(http, account)));
+      (latest = await attemptLogin(settings, "Keystone", () => logIn(http, settings, account)));
     const advice = "Check that this service belongs to the Keystone of the login.";
     const token = new Token({ obtain, advice, header: "x-auth-token" }, session);
     return { token, login: () => token.get().then(() => latest) };

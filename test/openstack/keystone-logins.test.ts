@@ -52,4 +52,19 @@ test("a real Keystone accepts each kind of login from a user of another domain, 
     { OS_APPLICATION_CREDENTIAL_ID: "deleted", OS_APPLICATION_CREDENTIAL_SECRET: "made" },
   ] as Record<string, string>[])
     await expect(open(wrong)).rejects.toThrow(Refusal);
+
+  // Any two methods show it, and `totp` is not among Keystone's default ones.
+  const options = { multi_factor_auth_enabled: true, multi_factor_auth_rules: [["password", "token"]] };
+  await admin("keystone", "PATCH", `/users/${user}`, { user: { options } });
+  const password = { ...named, OS_PASSWORD: "typed", OS_PROJECT_NAME: "shop" };
+  for (const oneFactor of [password, { ...byId, OS_APPLICATION_CREDENTIAL_SECRET: "made" }])
+    await expect(open(oneFactor)).rejects.toThrow(
+      /second factor \((password and token|token and password)\).*OS_TOKEN/,
+    );
+  await expect(open({ ...password, OS_PASSWORD: "wrong" })).rejects.toThrow("the Keystone login was refused");
+
+  const both = { ...identity, methods: ["password", "token"], token: { id: unscoped.headers["x-subject-token"] } };
+  const auth = { identity: both, scope: { project: { id: project } } };
+  const issued = await keystone.request({ method: "POST", path: "/auth/tokens", body: { auth } });
+  await open({ ...password, OS_TOKEN: String(issued.headers["x-subject-token"]), OS_AUTH_TYPE: "token" });
 });

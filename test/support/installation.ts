@@ -97,6 +97,12 @@ export async function openInstallation() {
   };
 }
 
+/** Keystone's answer to a right secret of a user who also needs a one-time password. */
+export const secondFactor: Rule = ({ path }) => {
+  const body = { receipt: { methods: ["password"] }, required_auth_methods: [["password", "totp"]] };
+  return path.endsWith("/auth/tokens") ? { status: 401, body } : undefined;
+};
+
 /** An openrc file for `HOST`, with what it takes to reach it. */
 export const openrcFor = (site: Installation, more = {}) => ({
   ...site.reach,

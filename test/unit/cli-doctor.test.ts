@@ -1,7 +1,7 @@
 import { startSimulator } from "../../src/simulator";
 import { network, workerNode } from "../contract/api";
 import { freePorts } from "../rig/processes";
-import { HOST, type Installation, openInstallation, openrcFor, PASSWORD } from "../support/installation";
+import { HOST, type Installation, openInstallation, openrcFor, PASSWORD, secondFactor } from "../support/installation";
 import { diagnose as doctor, pcdk } from "../support/pcdk";
 import { dev } from "../support/scenario";
 import { FAST, Stack } from "../support/stack";
@@ -41,6 +41,14 @@ describe("the way to an installation", () => {
       const after = checks.slice(checks.findIndex(({ name }: any) => name === step) + 1);
       expect(new Set(after.map(({ reached }: any) => reached))).toEqual(new Set([false]));
     }
+  });
+
+  test.each(["pcd", "magnum"])("on %s, a second factor is not taken for a wrong password", async (backend) => {
+    site.tap.rules.unshift(secondFactor);
+    const { checks } = await doctor(openrc(), "--backend", backend).finally(() => site.tap.rules.shift());
+    expect(checks.filter(({ status }: any) => status === "fail")).toEqual([
+      expect.objectContaining({ name: "Keystone", fix: expect.stringContaining("OS_TOKEN") }),
+    ]);
   });
 
   test("a host without an address fails at DNS", async () => {

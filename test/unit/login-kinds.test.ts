@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Session } from "../../src/core/session";
 import { type Address, connect } from "../../src/pcd/connect";
 import { deploymentUnit } from "../contract/api";
-import { HOST, type Installation, openInstallation, openrcFor, PASSWORD } from "../support/installation";
+import { HOST, type Installation, openInstallation, openrcFor, PASSWORD, secondFactor } from "../support/installation";
 import { BASE } from "../support/scenario";
 import { failure, Stack } from "../support/stack";
 
@@ -54,6 +54,17 @@ describe("kinds of login", () => {
     });
     expect(sentToDex()).toEqual([[null, "_TOKEN_", "keystone-token"]]);
     expect(site.sentTo("/auth/tokens")).toHaveLength(1);
+  });
+
+  test.each([
+    ["a password", {}],
+    ["an application credential", CREDENTIAL],
+  ])("%s that needs a second factor is pointed to a token", async (_kind, env) => {
+    site.tap.rules.unshift(secondFactor);
+    await expect(logIn(env).finally(() => site.tap.rules.shift())).rejects.toThrow(
+      /^Keystone asks this user for a second factor \(password and totp\)\. .* OS_TOKEN, and set OS_AUTH_TYPE to "token"\.$/,
+    );
+    expect(sentToDex()).toEqual([]);
   });
 
   test("with a password beside it, an application credential goes to Keystone and the password to Dex", async () => {

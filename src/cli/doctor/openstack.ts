@@ -1,6 +1,7 @@
 import { Refusal } from "../../core/errors";
 import type { Account, Method } from "../../openstack/account";
 import type { Cloud } from "../../openstack/cloud";
+import { SecondFactorRequired } from "../../openstack/keystone";
 import { fail, failOptional, type Outcome, pass } from "./report";
 
 const METHODS: Record<Method, string> = {
@@ -16,18 +17,24 @@ const SERVICES = { Nova: ["compute"], Glance: ["image"], Neutron: ["network"], C
 
 export const describeLogin = ({ method, source }: Account): string => `${METHODS[method!]} from ${SOURCES[source!]}`;
 
-export const explainKeystoneFailure = (error: unknown): Outcome =>
-  error instanceof Refusal
-    ? fail(
-        "it refuses the login",
-        "Check the user, the secret, the project and the domains. Repeated failures may lock the user out.",
-        error,
-      )
-    : fail(
-        "the login does not work",
-        "Check that the auth URL is Keystone's, and that the login names a project.",
-        error,
-      );
+export function explainKeystoneFailure(error: unknown): Outcome {
+  if (error instanceof SecondFactorRequired) {
+    return fail(
+      "it asks for a second factor",
+      "Log in with a token from `openstack token issue`, as in OS_TOKEN.",
+      error,
+    );
+  }
+  if (error instanceof Refusal) {
+    const fix = "Check the user, the secret, the project and the domains. Repeated failures may lock the user out.";
+    return fail("it refuses the login", fix, error);
+  }
+  return fail(
+    "the login does not work",
+    "Check that the auth URL is Keystone's, and that the login names a project.",
+    error,
+  );
+}
 
 export function checkCatalog(cloud: Cloud): Outcome {
   const missing = Object.entries(SERVICES).flatMap(([name, types]) => (cloud.url(...types) ? [] : name));
