@@ -1,6 +1,6 @@
 import { UNKNOWN } from "../../src/core/values";
 import { deploymentUnit, network } from "../contract/api";
-import { exportOf } from "../support/pcdk";
+import { exportOf, pcdk } from "../support/pcdk";
 import { dev, isPatch, onControllers, scenario } from "../support/scenario";
 import { failure, Stack } from "../support/stack";
 import { always, first } from "../support/wiretap";
@@ -150,6 +150,43 @@ scenario("a secret that a killed update added stays secret through a refresh", a
   expect(lines).toHaveLength(3);
   expect(lines.join()).not.toContain("MARKER");
   expect((await stack.refresh()).steps).toEqual({ dev: "same" });
+});
+
+onControllers("a reserved BYOH host is free only for its own cluster", async ({ stack, env, tap, platform }) => {
+  const byoh = (name: string, replicas: number) => ({
+    inputs: {
+      name,
+      version: "1.33.2",
+      deploymentUnit,
+      infrastructure: { type: "byoh" },
+      pools: { hosts: { replicas } },
+    },
+  });
+  await platform.addHosts(2);
+  await stack.up({ one: byoh("one", 1), two: byoh("two", 1) });
+  const reservation = { "kaapi.pf9.io/cluster-name": "one" };
+  const idle = [reservation];
+  tap.rules.unshift(({ path }) => {
+    if (!path.endsWith("/byohosts")) return undefined;
+    const items = [{ ...reservation, "cluster.x-k8s.io/cluster-name": "one" }, ...idle].map((labels, index) => ({
+      metadata: { name: `host-${index}`, uid: `${index}`, resourceVersion: "1", labels },
+    }));
+    return { status: 200, body: { metadata: { resourceVersion: "1" }, items } };
+  });
+  const warningsAt = async (one: number, two: number) =>
+    (await stack.preview({ one: byoh("one", one), two: byoh("two", two) })).warnings;
+  expect(await warningsAt(1, 2)).toEqual([expect.stringMatching(/"two".*needs 1 free host, but has only 0/)]);
+  expect(await warningsAt(2, 1)).toEqual([]);
+  expect(await warningsAt(3, 1)).toEqual([expect.stringMatching(/"one".*needs 2 free hosts, but has only 1/)]);
+  expect((await pcdk(["doctor"], { env })).stdout.match(/^\w+ +replacement .*/gm)).toEqual(
+    expect.arrayContaining([
+      expect.stringMatching(/two\/hosts: no host is free/),
+      expect.stringMatching(/^pass.*one\/hosts/),
+    ]),
+  );
+
+  idle.push({ "kaapi.pf9.io/cluster-name": "" });
+  expect(await warningsAt(2, 2)).toEqual([]);
 });
 
 onControllers(

@@ -5,11 +5,10 @@ import { deploymentsOf } from "../../capi/model/counts";
 import { type Endpoint, Http } from "../../core/http/client";
 import { trustFrom } from "../../core/http/transport";
 import type { Session } from "../../core/session";
-import { Collection } from "../../kube/collection";
 import { locate, type PcdConnection } from "../../pcd/connect";
 import { type Credential, credentialFor } from "../../pcd/credential";
 import { pcdFlavor } from "../../pcd/flavor";
-import { HOSTS } from "../../pcd/hosts";
+import { HOSTS, idleHosts } from "../../pcd/hosts";
 import { checkReplacement } from "../../pcd/preflight";
 import { openConnection } from "../../pcd/reads";
 import { infrastructureOf } from "../../pcd/topology";
@@ -43,9 +42,9 @@ async function checkPool(
   const { maxSurge } = deploymentsOf(live).get(pool.name)?.strategy ?? pool.rollingUpdate ?? {};
   const deletesFirst = maxSurge === 0 || maxSurge === "0%";
   if (infrastructureOf(variables) === "byoh") {
-    const free = await Collection.of(connection.http, HOSTS, connection.namespace).sharedGroup("free");
-    if (!free) return unknown("a pool was not checked", "Ask an administrator for `list` on byohosts.", subject);
-    if (free.length > 0) return pass("a pool has a free host for it", subject);
+    const idle = await idleHosts(connection, live.cluster.metadata.name);
+    if (!idle) return unknown("a pool was not checked", "Ask an administrator for `list` on byohosts.", subject);
+    if (idle.free + idle.reserved > 0) return pass("a pool has a free host for it", subject);
     // Many sites keep no spare host on purpose.
     return { ...cannotReplace(subject, "no host is free. Register a spare one."), optional: true };
   }
