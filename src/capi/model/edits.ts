@@ -46,6 +46,7 @@ export interface Demand {
   variables: Fields;
   oldVariables?: Fields;
   failureDomain?: string;
+  oldFailureDomain?: string;
   /** Its machines now, and afterwards. */
   existing?: number;
   desired?: number;

@@ -115,6 +115,7 @@ function demandOf(pool: StayingPool, group: MachineGroup, { staying }: Movements
     variables: effectiveVariables(live.class, plan.after, after),
     oldVariables: effectiveVariables(live.class, live.cluster, before),
     failureDomain: after.failureDomain,
+    oldFailureDomain: before.failureDomain,
     existing: deployment?.counts.existing ?? exactValue(given),
     desired,
     replaced: replacesAll(group) ? (upperBound(staying) ?? 0) : 0,
