@@ -133,7 +133,9 @@ function remoteAt<Spec extends Named<CommonSpec>, E extends Endpoint>(
       const demands = [...(replacing ? [teardown(replacing)] : []), ...demandsOf(plan, all)];
       const request = { ...context, connection, name, version, variables: all, stages: demands };
       if (!live) return flavor.preflight?.({ ...request, class: topology });
-      return demands.flat().length > 0 ? flavor.preflight?.(request) : undefined;
+      const mayRollAll = changes.some(({ edit, effect }) => edit?.op === "set variable" && effect === "rolls");
+      const mayRoll = mayRollAll ? teardown(live).map((pool) => ({ ...pool, desired: pool.existing })) : [];
+      return [...demands.flat(), ...mayRoll].length > 0 ? flavor.preflight?.({ ...request, mayRoll }) : undefined;
     },
     workloads: (live, question) => askWorkloads(connection, live, question, rules),
   };

@@ -36,6 +36,8 @@ export interface PreflightRequest<E> extends Omit<PreflightContext<unknown>, "sp
   variables: Fields;
   /** For each stage of writes, in order, what each pool asks for. */
   stages: Demand[][];
+  /** For a change that may replace any machine, and so names no pool: each pool as it is now. */
+  mayRoll?: Demand[];
 }
 
 /**
