@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { PreflightRequest } from "../capi/flavor";
 import type { Demand } from "../capi/model/edits";
 import type { Session } from "../core/session";
-import { type Fields, hasUnknown, isFields, isUnknown } from "../core/values";
+import { type Fields, hasUnknown, isFields, isUnknown, same } from "../core/values";
 import { checkChange } from "../openstack/preflight/check";
 import { type Finding, notChecked, type PoolChange, type Template } from "../openstack/preflight/demand";
 import { enforcePreflight } from "../openstack/preflight/enforce";
@@ -17,10 +17,29 @@ const known = (value: unknown): string | undefined =>
 const rootVolumeSchema = z.strictObject({
   sizeGiB: z.int().positive(),
   type: z.string().refine(known).optional(),
-  availabilityZone: z.unknown().optional(),
+  availabilityZone: z
+    .union([
+      z.strictObject({ from: z.literal("Machine"), name: z.string().optional() }),
+      z.strictObject({ from: z.literal("Name").optional(), name: z.string() }),
+      // The provider's older APIs have only the name.
+      z.string().transform((name) => ({ from: "Name", name })),
+      z.custom(hasUnknown).transform(() => undefined),
+    ])
+    .optional(),
 });
 
-function templateOf({ workerNode, rootVolume, network }: Fields, failureDomain?: string): Template {
+function rootVolumeOf(rootVolume: unknown, failureDomain: string | undefined): Template["rootVolume"] {
+  if (rootVolume === undefined || rootVolume === null) return "none";
+  const { data } = rootVolumeSchema.safeParse(rootVolume);
+  if (!data) return undefined;
+  const { sizeGiB, type, availabilityZone } = data;
+  return { sizeGiB, type, zone: known(availabilityZone?.from === "Machine" ? failureDomain : availabilityZone?.name) };
+}
+
+function templateOf(
+  { workerNode, rootVolume, network, allowedAddressPairs }: Fields,
+  failureDomain?: string,
+): Template {
   const { flavor, imageName } = isFields(workerNode) ? workerNode : ({} as Fields);
   const { networkID, subnetID } = isFields(network) ? network : ({} as Fields);
   return {
@@ -29,7 +48,8 @@ function templateOf({ workerNode, rootVolume, network }: Fields, failureDomain?:
     zone: known(failureDomain),
     networkID: known(networkID),
     subnetID: known(subnetID),
-    rootVolume: rootVolume === undefined || rootVolume === null ? "none" : rootVolumeSchema.safeParse(rootVolume).data,
+    addressPairs: Array.isArray(allowedAddressPairs) ? allowedAddressPairs.map(known) : undefined,
+    rootVolume: rootVolumeOf(rootVolume, failureDomain),
   };
 }
 
@@ -40,7 +60,7 @@ function poolChangeOf(demand: Demand): PoolChange {
   return {
     pool,
     template: templateOf(variables, failureDomain),
-    oldTemplate: oldVariables && templateOf(oldVariables),
+    oldTemplate: oldVariables && templateOf(oldVariables, demand.oldFailureDomain),
     ...(counted ? { existing, desired, replaced } : { existing: 0, desired: 0, replaced: 0 }),
     surge: demand.surge ?? 0,
     maxUnavailable: demand.maxUnavailable ?? 0,
@@ -49,15 +69,27 @@ function poolChangeOf(demand: Demand): PoolChange {
   };
 }
 
+/** Only the class can tell whether new address pairs replace a pool's machines, and it may be hidden. */
+function mayGetNewPairs({ stages, mayRoll = [], variables }: PreflightRequest<PcdConnection>): PoolChange[] {
+  const { allowedAddressPairs } = variables;
+  const changing = new Set(stages.flat().map(({ pool }) => pool));
+  return mayRoll
+    .filter((now) => !changing.has(now.pool) && !same(now.variables.allowedAddressPairs, allowedAddressPairs))
+    .map((now) => poolChangeOf({ ...now, variables: { ...now.variables, allowedAddressPairs } }))
+    .map((pool) => ({ ...pool, mayCreate: true }));
+}
+
 /** Asks OpenStack whether it can boot the machines that a change creates. */
 export async function preflight(request: PreflightRequest<PcdConnection>): Promise<Fields | undefined> {
   const { connection, key, version, finished, hints, preview } = request;
-  const stages = request.stages.map((stage) => stage.map(poolChangeOf));
+  const stages = [...request.stages.map((stage) => stage.map(poolChangeOf)), mayGetNewPairs(request)];
   const unchecked = request.stages
     .flat()
     .filter(({ variables, desired }) => desired !== 0 && !hasUnknown(variables.rootVolume))
     .filter(({ variables }) => templateOf(variables).rootVolume === undefined)
-    .map(({ pool }) => notChecked(`the root volume of pool "${pool}"`, "only sizeGiB and type are understood"));
+    .map(({ pool }) =>
+      notChecked(`the root volume of pool "${pool}"`, "only sizeGiB, type and availabilityZone are understood"),
+    );
   const report = await enforcePreflight({
     settings: connection.settings,
     login: () => connection.cloud(),

@@ -44,6 +44,9 @@ export function oddTemplates({ networks }: Project): [string, Template][] {
     `a volume of ${sizeGiB} GiB ${JSON.stringify({ ...rest, type })}`,
     { rootVolume: { sizeGiB, type }, ...rest },
   ];
+  const pairs = (count: number): Template => ({
+    addressPairs: Array.from({ length: count }, (_, index) => `192.0.2.${index}/32`),
+  });
   return [
     ...each("flavor", "smal", "Small", "id-small", "private", "low-ram", "low-disk", "diskless", "gpu", "wide"),
     ...each("image", "k8s-13", "K8S-133", "k8s-134", "twin", "queued", "deactivated", "ubuntu:22.04", "eq:k8s-133"),
@@ -62,6 +65,14 @@ export function oddTemplates({ networks }: Project): [string, Template][] {
     ["a network by its name", { networkID: "own" }],
     ["a subnet that is missing", { subnetID: MISSING }],
     ["another network's subnet", { subnetID: networks.narrow.subnetID }],
+    ["a volume in Cinder's zone", { rootVolume: { sizeGiB: 20, zone: "nova" }, zone: ZONE }],
+    ["a volume in Nova's zone", { rootVolume: { sizeGiB: 20, zone: ZONE }, zone: ZONE }],
+    ["10 address pairs", pairs(10)],
+    ["11 address pairs", pairs(11)],
+    ["an address pair twice", { addressPairs: ["192.0.2.0/24", "192.0.2.0/24"] }],
+    ["an address pair on a shared network", { ...pairs(1), ...networks.shared }],
+    ["a network without port security", networks.open],
+    ["an address pair without port security", { ...pairs(1), ...networks.open }],
   ];
 }
 

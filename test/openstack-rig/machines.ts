@@ -109,15 +109,20 @@ export class Machines {
     const flavor = flavors.find((each: any) => each.name === template.flavor);
     if (!flavor) throw new Refused("no flavor has that name");
 
-    const port = { name: `${name}-0`, network_id: template.networkID, fixed_ips: [{ subnet_id: template.subnetID }] };
+    const port = {
+      name: `${name}-0`,
+      network_id: template.networkID,
+      fixed_ips: [{ subnet_id: template.subnetID }],
+      allowed_address_pairs: template.addressPairs?.map((ip_address) => ({ ip_address })),
+    };
     machine.port = await create(member, "neutron", "/v2.0/ports", { port }).catch((error) => {
       throw error instanceof Refused ? new PortRefused(error.message) : error;
     });
 
     let disk: object = { imageRef: images[0].id };
     if (typeof template.rootVolume === "object") {
-      const { sizeGiB: size, type: volume_type } = template.rootVolume;
-      const volume = { name: `${name}-root`, size, volume_type, imageRef: images[0].id };
+      const { sizeGiB: size, type: volume_type, zone: availability_zone } = template.rootVolume;
+      const volume = { name: `${name}-root`, size, volume_type, availability_zone, imageRef: images[0].id };
       const uuid = (machine.volume = await create(member, "cinder", "/volumes", { volume }));
       await until(async () => (await member("cinder", "GET", `/volumes/${uuid}`)).volume.status === "available");
       const mapping = { uuid, source_type: "volume", destination_type: "volume", boot_index: 0 };

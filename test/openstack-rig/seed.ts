@@ -93,6 +93,7 @@ export async function addProject(rig: OpenStackRig) {
     shared: await network("10.0.2.0/24", { name: "shared", shared: true }),
     foreign: await network("10.0.3.0/24", { name: "foreign" }),
     external: await network("10.0.4.0/24", { name: "external", "router:external": true }),
+    open: await network("10.0.5.0/24", { name: "open", project_id: id, port_security_enabled: false }),
   };
   const pending = await addImage(admin, "offered", { visibility: "shared" });
   await admin("glance", "POST", `/v2/images/${pending}/members`, { member: id });

@@ -155,6 +155,34 @@ onSimulator("what is not known is not held against a change", { volumes: 0 }, as
   );
 });
 
+onSimulator("a root volume's zone is held to Cinder's zones", {}, async ({ stack, withMode }) => {
+  const zoned = (availabilityZone: unknown, failureDomain?: string) =>
+    web({ replicas: 1, failureDomain, rootVolume: { sizeGiB: 20, availabilityZone } });
+  const warningsOf = async (...given: Parameters<typeof zoned>) => (await stack.preview(zoned(...given))).warnings;
+  const lacking = [expect.stringMatching(/cannot finish: .* gives the zone "az1", which Cinder lacks.* is "nova"/)];
+  for (const zone of [{ name: "az1" }, { from: "Name", name: "az1" }, "az1"]) {
+    expect(await warningsOf(zone)).toEqual(lacking);
+  }
+  expect(await warningsOf({ from: "Machine" }, "az1")).toEqual(lacking);
+  expect(await warningsOf({ from: "Machine" })).toEqual([]);
+  expect(await warningsOf({ name: "nova" }, "az1")).toEqual([]);
+  expect(await warningsOf({ from: UNKNOWN }, "az1")).toEqual([expect.stringContaining("some inputs are not known")]);
+  expect(await warningsOf({ from: "Host" })).toEqual([expect.stringContaining("not checked: the root volume")]);
+
+  await stack.up(zoned({ from: "Machine" }));
+  expect(await warningsOf({ from: "Machine" }, "az1")).toEqual(lacking);
+  await expect(withMode("off").up(zoned({ from: "Machine" }, "az1"))).rejects.toThrow("zone 'az1' is invalid");
+});
+
+onSimulator("a cluster's address pairs are checked for each pool that gets them", {}, async ({ stack }) => {
+  const allowedAddressPairs = Array.from({ length: 11 }, (_, index) => `192.0.2.${index}/32`);
+  const line = 'pool "web": allowedAddressPairs has 11 entries';
+  await expect(stack.up(web({ replicas: 1 }, { allowedAddressPairs }))).rejects.toThrow(line);
+  await stack.up(web({ replicas: 1 }));
+  const { warnings } = await stack.preview(web({ replicas: 1 }, { allowedAddressPairs }));
+  expect(warnings).toContainEqual(expect.stringContaining(line));
+});
+
 onSimulator("a secret stays out of the findings and of the plan's record", {}, async ({ stack }) => {
   const inputs = { pools: { web: { replicas: 2 } }, workerNode: { ...workerNode, imageName: "private-build" } };
   const { records, warnings } = await stack.preview(dev(inputs, { secrets: [["workerNode", "imageName"]] }));

@@ -111,6 +111,32 @@ describe("names", () => {
   });
 });
 
+describe("allowed address pairs", () => {
+  const cidrs = (count: number) => Array.from({ length: count }, (_, index) => `192.0.2.${index}/32`);
+  const foreign = { shared: true, project_id: "another" };
+
+  test.each<[Template["addressPairs"], object, string | undefined]>([
+    [cidrs(10), {}, undefined],
+    [[undefined, undefined], {}, undefined],
+    [[], { ...foreign, port_security_enabled: false }, undefined],
+    [cidrs(11), {}, "has 11 entries"],
+    [[...cidrs(2), ...cidrs(1)], {}, 'has "192.0.2.0/32" twice'],
+    [cidrs(1), foreign, "is another project's"],
+    [cidrs(1), { port_security_enabled: false }, "has no port security"],
+  ])("%j on a network with %j", async (addressPairs, fields, fault) => {
+    const { check } = await open({}, ({ pathname }) =>
+      pathname.endsWith("/networks") ? [200, { networks: [{ id: network.networkID, ...fields }] }] : undefined,
+    );
+    const expected = (level: string) =>
+      fault ? [expect.stringMatching(`^${level}: pool "web": allowedAddressPairs .*${fault}`)] : [];
+    expect(await check([pool({}, { addressPairs })])).toEqual(expected("error"));
+    const rolling = { existing: 1, replaced: 1, oldTemplate: template };
+    expect(await check([pool(rolling, { addressPairs })])).toEqual(expected("error"));
+    // The machines that exist have them too, so this cloud may not have Neutron's defaults.
+    expect(await check([pool({ existing: 1, desired: 2 }, { addressPairs })])).toEqual(expected("warning"));
+  });
+});
+
 describe("quota", () => {
   test("a surge that does not fit names the figures, and the largest surge that does", async () => {
     const { check, project } = await open({ quota: { cores: 200 } });

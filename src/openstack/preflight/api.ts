@@ -30,8 +30,8 @@ export class Api {
     return this.list("Nova", "/flavors/detail", "flavors", wire.flavorSchema);
   }
 
-  zones(): Promise<wire.Zone[]> {
-    return this.list("Nova", "/os-availability-zone", "availabilityZoneInfo", wire.zoneSchema);
+  zones(service: "Nova" | "Cinder"): Promise<wire.Zone[]> {
+    return this.list(service, "/os-availability-zone", "availabilityZoneInfo", wire.zoneSchema);
   }
 
   servers(query: Request["query"]): Promise<wire.Server[]> {

@@ -7,8 +7,10 @@ export interface Template {
   zone?: string;
   networkID?: string;
   subnetID?: string;
-  /** "none" boots from the flavor's disk. */
-  rootVolume?: "none" | { sizeGiB: number; type?: string };
+  /** The CIDRs of each port's allowed address pairs. One that is not known yet is `undefined`. */
+  addressPairs?: (string | undefined)[];
+  /** "none" boots from the flavor's disk. `zone` is one of Cinder's. */
+  rootVolume?: "none" | { sizeGiB: number; type?: string; zone?: string };
 }
 
 /** What one stage of a change does to one pool. */

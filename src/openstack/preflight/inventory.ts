@@ -24,6 +24,7 @@ export interface Inventory {
   images: Map<string, ImageSearch>;
   networks?: Network[];
   subnets?: Subnet[];
+  volumeZones?: Zone[];
   volumeTypes?: VolumeType[];
   defaultVolumeType?: VolumeType;
   quotas: Quotas;
@@ -125,11 +126,13 @@ export async function readInventory(reader: Reader, cloud: Cloud, change: Cluste
     readComputeQuotas(),
     reader.read("Neutron", "the quota of ports", (api) => api.portQuotas()).then(addQuotas),
     created.some(({ zone }) => zone) &&
-      reader.read("Nova", "failure domains", (api) => api.zones()).then((zones) => (inventory.zones = zones)),
+      reader.read("Nova", "failure domains", (api) => api.zones("Nova")).then((zones) => (inventory.zones = zones)),
     created.some(({ networkID }) => networkID) &&
       reader.read("Neutron", "networks", (api) => api.networks()).then((found) => (inventory.networks = found)),
     subnetIDs.length > 0 && readSubnets(),
     volumes.length > 0 && reader.read("Cinder", "the quota of volumes", (api) => api.volumeQuotas()).then(addQuotas),
+    created.some(({ rootVolume }) => typeof rootVolume === "object" && rootVolume.zone) &&
+      reader.read("Cinder", "volume zones", (api) => api.zones("Cinder")).then((all) => (inventory.volumeZones = all)),
     volumes.some(({ type }) => type) &&
       reader.read("Cinder", "volume types", (api) => api.volumeTypes()).then((all) => (inventory.volumeTypes = all)),
     volumes.some(({ type }) => !type) &&

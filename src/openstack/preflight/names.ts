@@ -1,8 +1,10 @@
+import { ADDRESS_PAIR_CHECKS } from "./address-pairs";
 import {
   type ClusterChange,
   createsMachines,
   error,
   type Finding,
+  type PoolChange,
   type Template,
   usesTemplate,
   warning,
@@ -82,6 +84,29 @@ function checkVolume(inventory: Inventory, { rootVolume }: Template): Finding[] 
   return findings;
 }
 
+function checkVolumeZone({ volumeZones }: Inventory, { rootVolume }: Template): Finding[] {
+  const name = typeof rootVolume === "object" ? rootVolume.zone : undefined;
+  if (!name || !volumeZones) return [];
+  const available = volumeZones.filter(({ zoneState }) => zoneState.available).map(({ zoneName }) => zoneName);
+  if (available.includes(name)) return [];
+  const fault = volumeZones.some(({ zoneName }) => zoneName === name)
+    ? "where Cinder has no enabled service"
+    : "which Cinder lacks, and refuses unless allow_availability_zone_fallback is set";
+  return [
+    error(`rootVolume.availabilityZone gives the zone ${quoted(name)}, ${fault}. ${nearestNames(name, available)}`),
+  ];
+}
+
+/** These assume a default that an operator can change. Machines that exist despite the fault suggest that one has. */
+function checkAgainstDefaults(inventory: Inventory, pool: PoolChange): Finding[] {
+  const { template, oldTemplate = template, existing } = pool;
+  return [checkVolumeZone, ...ADDRESS_PAIR_CHECKS].flatMap((check) => {
+    const findings = check(inventory, template);
+    const tolerated = existing > 0 && check(inventory, oldTemplate).length > 0;
+    return tolerated ? findings.map(({ message }) => warning(message)) : findings;
+  });
+}
+
 /** Whether all that the new machines name exists and fits together. Pools with the same mistake share a line. */
 export function checkNames(inventory: Inventory, change: ClusterChange): Finding[] {
   const poolsWith = new Map<string, { finding: Finding; pools: Set<string> }>();
@@ -93,6 +118,7 @@ export function checkNames(inventory: Inventory, change: ClusterChange): Finding
       ...checkZone(inventory, template),
       ...checkNetwork(inventory, template),
       ...checkVolume(inventory, template),
+      ...checkAgainstDefaults(inventory, pool),
     ]) {
       const finding = createsMachines(pool) ? found : warning(found.message);
       const key = `${finding.level} ${finding.message}`;

@@ -33,6 +33,7 @@ export const networkSchema = z.object({
   name: z.string().nullish(),
   project_id: z.string().nullish(),
   shared: z.boolean().nullish(),
+  port_security_enabled: z.boolean().nullish(),
 });
 export type Network = z.infer<typeof networkSchema>;
 

@@ -9,6 +9,10 @@ const LOGIN = "/keystone/v3/auth/tokens";
 
 const address = (index: number): string => `10.0.${index >> 8}.${index & 255}`;
 
+const zoneList = (names: string[]): object => ({
+  availabilityZoneInfo: names.map((zoneName) => ({ zoneName, zoneState: { available: true } })),
+});
+
 /** By path: the answer to each GET that a preflight, or a search for a fault, sends. */
 const READS: Record<string, (project: Project, query: URLSearchParams) => unknown> = {
   // Nova has classic quota, which is its default.
@@ -22,9 +26,7 @@ const READS: Record<string, (project: Project, query: URLSearchParams) => unknow
       disk: diskGiB,
     })),
   }),
-  "/nova/v2.1/os-availability-zone": ({ contents }) => ({
-    availabilityZoneInfo: contents.zones.map((zoneName) => ({ zoneName, zoneState: { available: true } })),
-  }),
+  "/nova/v2.1/os-availability-zone": ({ contents }) => zoneList(contents.zones),
   "/nova/v2.1/limits": ({ contents: { quota }, used }) => ({
     limits: {
       absolute: {
@@ -67,6 +69,7 @@ const READS: Record<string, (project: Project, query: URLSearchParams) => unknow
       id,
       project_id: PROJECT.id,
       shared: false,
+      port_security_enabled: true,
     })),
   }),
   "/neutron/v2.0/subnets": ({ contents }) => ({
@@ -94,6 +97,7 @@ const READS: Record<string, (project: Project, query: URLSearchParams) => unknow
       gigabytes: { limit: quota.gigabytes, in_use: used.gigabytes, reserved: 0 },
     },
   }),
+  "/cinder/v3/os-availability-zone": ({ contents }) => zoneList(contents.volumeZones),
   "/cinder/v3/types": ({ contents }) => ({
     volume_types: [VOLUME_TYPE, ...contents.volumeTypes.map((name) => ({ id: name, name }))],
   }),

@@ -12,6 +12,8 @@ export interface SimulatedOpenStack {
   networks?: { networkID: string; subnetID: string; addresses?: number }[];
   /** The names of volume types, beside the default one. Default: none. */
   volumeTypes?: string[];
+  /** Cinder's availability zones. Default: `nova`. */
+  volumeZones?: string[];
   /** A limit that is left out, or is -1, is infinite. */
   quota?: { instances?: number; cores?: number; ramMiB?: number; ports?: number; volumes?: number; gigabytes?: number };
 }
@@ -46,6 +48,7 @@ const schema = z.strictObject({
       { networkID: "3f0c8e0a-6f0b-4c59-9d53-0a6f3c1b7e21", subnetID: "b1d7a4c2-58e3-4f6a-8c1d-92e5f7a03b64" },
     ]),
   volumeTypes: z.array(name).default([]),
+  volumeZones: z.array(name).default(["nova"]),
   quota: z
     .strictObject({ instances: limit, cores: limit, ramMiB: limit, ports: limit, volumes: limit, gigabytes: limit })
     .prefault({}),

@@ -11,6 +11,12 @@ interface Server {
 
 const NOTHING: Usage = { instances: 0, cores: 0, ramMiB: 0, ports: 0, volumes: 0, gigabytes: 0 };
 
+function volumeZoneOf({ rootVolume, failureDomain }: ServerRequest): string | undefined {
+  const { availabilityZone } = (rootVolume ?? {}) as { availabilityZone?: { from?: string; name?: string } | string };
+  if (typeof availabilityZone === "string") return availabilityZone;
+  return availabilityZone?.from === "Machine" ? failureDomain : availabilityZone?.name;
+}
+
 /** An OpenStack project, which refuses a server as Neutron, Cinder and Nova would, and in that order. */
 export class Project implements Cloud {
   readonly servers = new Map<string, Server>();
@@ -22,7 +28,7 @@ export class Project implements Cloud {
   ) {}
 
   createServer(request: ServerRequest): ServerFailure | undefined {
-    const { flavors, images, zones, volumeTypes } = this.contents;
+    const { flavors, images, zones, volumeTypes, volumeZones } = this.contents;
     const found = images.filter(({ name }) => name === request.imageName);
     const [image] = found;
     const flavor = flavors.find(({ name }) => name === request.flavor);
@@ -40,8 +46,10 @@ export class Project implements Cloud {
     const { cores, ramMiB } = flavor;
     const takes = { instances: 1, cores, ramMiB, ports: 1, volumes: Math.sign(gigabytes), gigabytes };
     const disk = request.rootVolume ? gigabytes || Infinity : flavor.diskGiB;
+    const volumeZone = volumeZoneOf(request);
     const refusals = [
       type && !["__DEFAULT__", ...volumeTypes].includes(type) && `Volume type with name ${type} could not be found.`,
+      volumeZone && !volumeZones.includes(volumeZone) && `Availability zone '${volumeZone}' is invalid.`,
       this.overQuota(takes, "volumes", "gigabytes"),
       request.failureDomain &&
         !zones.includes(request.failureDomain) &&
