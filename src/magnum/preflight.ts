@@ -1,14 +1,24 @@
 import type { PreflightContext } from "../core/backend";
 import { entriesOf, type Fields, isFields, isUnknown, own } from "../core/values";
 import { checkChange } from "../openstack/preflight/check";
-import { type Finding, notChecked, type PoolChange, type Template } from "../openstack/preflight/demand";
+import {
+  type ClusterChange,
+  createsMachines,
+  type Finding,
+  type Infrastructure,
+  notChecked,
+  type PoolChange,
+  type Template,
+} from "../openstack/preflight/demand";
 import { enforcePreflight } from "../openstack/preflight/enforce";
-import { driverOf } from "./model/driver";
+import { MANAGED_SECURITY_GROUPS } from "../openstack/preflight/infrastructure";
+import { checkHelmFlavors, checkHelmImage } from "./helm-needs";
+import { type Driver, driverOf, mayBe } from "./model/driver";
 import type { MagnumChange } from "./model/edit";
 import { groupNamed } from "./model/groups";
 import { firstSize, type Live, type WireGroup, type WireTemplate } from "./model/wire";
-import type { Connection } from "./server/connection";
-import { declaredTemplate } from "./server/reads";
+import { type Connection, once } from "./server/connection";
+import { declaredTemplate, listClusters } from "./server/reads";
 import { type ClusterSpec, MASTERS, type NodeGroup, WORKERS } from "./spec";
 
 const PROPERTIES = { flavor: "the flavor", image: "the image" };
@@ -49,10 +59,12 @@ function creation(spec: ClusterSpec, template: WireTemplate | undefined): PoolCh
   ];
 }
 
-/** Only exact counts are taken. An upgrade's surge is its driver's affair, so it is left out. */
+const isUpgrade = ({ edit }: MagnumChange): boolean => edit?.action === "upgrade";
+
+/** Only exact counts are taken. An upgrade's surge is its driver's affair, so only the new image is checked. */
 function update(live: Live, changes: MagnumChange[], spec: ClusterSpec): PoolChange[][] {
   const [growing, shrinking]: [PoolChange[], PoolChange[]] = [[], []];
-  const upgrading = changes.some(({ edit }) => edit?.action === "upgrade");
+  const upgrading = changes.some(isUpgrade);
   for (const { pool, edit, effect, machines, unchecked } of changes) {
     if (pool === undefined || !edit || edit.action === "upgrade") continue;
     const count = unchecked.length === 0 ? machines?.count : undefined;
@@ -64,10 +76,29 @@ function update(live: Live, changes: MagnumChange[], spec: ClusterSpec): PoolCha
     if (effect === "scales") growing.push(adding(pool, templateOf(flavor, image), count));
     else if (effect === "deletes" && group && count) shrinking.push(removing(group, count));
   }
-  return [growing, shrinking];
+  const upgraded = upgrading && live.target ? live.groups : [];
+  const withNewImage = upgraded.map((group) =>
+    adding(group.name, templateOf(group.flavor_id, live.target?.image_id), 0),
+  );
+  return [growing, shrinking, withNewImage];
 }
 
-/** Asks OpenStack whether it can boot the machines that a create or a resize adds. */
+/** The template decides on the driver, so a new cluster gets that of any other with the same template. */
+async function driverFor(magnum: Connection, template: WireTemplate | undefined): Promise<Driver> {
+  const clusters = template ? await once(magnum.http, ["clusters"], () => listClusters(magnum)).catch(() => []) : [];
+  const drivers = clusters
+    .filter(({ cluster_template_id }) => cluster_template_id === template?.uuid)
+    .map(({ stack_id }) => driverOf(stack_id));
+  return drivers.find((driver) => driver !== "unknown") ?? "unknown";
+}
+
+/** What every driver makes for a cluster. */
+function clusterInfrastructure(spec: ClusterSpec, template: WireTemplate | undefined): Infrastructure {
+  const given = [spec.fixedNetwork, spec.fixedSubnet, template?.fixed_network, template?.fixed_subnet].some(Boolean);
+  return { ...MANAGED_SECURITY_GROUPS, ...(template && !given && { networks: 1, subnets: 1, routers: 1 }) };
+}
+
+/** Asks OpenStack whether it can boot the machines that a create, a resize or an upgrade adds. */
 export async function preflight(
   magnum: Connection,
   live: Live | undefined,
@@ -78,13 +109,41 @@ export async function preflight(
   const reference = live ? undefined : known(spec.clusterTemplate);
   // The create itself reports a template that cannot be read.
   const template = reference ? await declaredTemplate(magnum, reference).catch(() => undefined) : undefined;
+  const driver = live ? driverOf(live.cluster.stack_id) : await driverFor(magnum, template);
+  // The Helm driver alone gives its groups no server group.
+  const hasServerGroups = driver !== "helm";
+  const inServerGroup = (change: PoolChange): PoolChange => {
+    if (!hasServerGroups || !createsMachines(change)) return change;
+    const group = live && groupNamed(live, change.pool);
+    return { ...change, serverGroupSize: (group?.node_count ?? 0) + change.desired };
+  };
   const stages = live
     ? update(live, changes, spec)
     : [...(replacing ? [replacing.groups.map((group) => removing(group))] : []), creation(spec, template)];
+  const newGroups = stages.flat().filter(({ pool, mayCreate }) => mayCreate && !(live && groupNamed(live, pool)));
+  const serverGroups = hasServerGroups ? newGroups.length - (replacing?.groups.length ?? 0) : 0;
+  const newTemplate = changes.some(isUpgrade) ? live?.target : template;
+  const change: ClusterChange = {
+    key,
+    stages: stages.map((stage) => stage.map(inServerGroup)),
+    infrastructure: {
+      // A cluster that is deleted first gives back what the new one takes.
+      ...(!live && !replacing && clusterInfrastructure(spec, template)),
+      ...(serverGroups > 0 && { server_groups: serverGroups }),
+    },
+    checkPlatform: (lookup) =>
+      mayBe(driver, "helm")
+        ? [...checkHelmFlavors(lookup, newGroups), ...checkHelmImage(lookup, known(newTemplate?.image_id))]
+        : [],
+    finished,
+    wave: hints.wave,
+    properties: PROPERTIES,
+    acceptsIds: true,
+  };
   const report = await enforcePreflight({
     settings: magnum.settings,
     login: () => Promise.resolve(magnum.cloud),
-    change: { key, stages, finished, wave: hints.wave, properties: PROPERTIES, acceptsIds: true },
+    change,
     preview,
     warn: (message, kind) => context.warn(message, kind),
   });

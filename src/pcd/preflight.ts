@@ -6,6 +6,7 @@ import { type Fields, hasUnknown, isFields, isUnknown, same } from "../core/valu
 import { checkChange } from "../openstack/preflight/check";
 import { type Finding, notChecked, type PoolChange, type Template } from "../openstack/preflight/demand";
 import { enforcePreflight } from "../openstack/preflight/enforce";
+import { MANAGED_SECURITY_GROUPS } from "../openstack/preflight/infrastructure";
 import type { PcdConnection } from "./connect";
 
 const PROPERTIES = { flavor: "workerNode.flavor", image: "workerNode.imageName" };
@@ -90,10 +91,21 @@ export async function preflight(request: PreflightRequest<PcdConnection>): Promi
     .map(({ pool }) =>
       notChecked(`the root volume of pool "${pool}"`, "only sizeGiB, type and availabilityZone are understood"),
     );
+  // A create has a second stage only if the old cluster is deleted first, which gives back as many groups.
+  const addsCluster = request.class !== undefined && request.stages.length === 1;
+  const infrastructure = addsCluster ? MANAGED_SECURITY_GROUPS : undefined;
   const report = await enforcePreflight({
     settings: connection.settings,
     login: () => connection.cloud(),
-    change: { key, version: known(version), stages, finished, wave: hints.wave, properties: PROPERTIES },
+    change: {
+      key,
+      version: known(version),
+      stages,
+      infrastructure,
+      finished,
+      wave: hints.wave,
+      properties: PROPERTIES,
+    },
     preview,
     warn: (message, kind) => request.warn(message, kind),
     unchecked,

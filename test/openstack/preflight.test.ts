@@ -1,5 +1,8 @@
+import type { Infrastructure } from "../../src/openstack/preflight/demand";
+import { MANAGED_SECURITY_GROUPS } from "../../src/openstack/preflight/infrastructure";
 import { startSimulator } from "../../src/simulator";
 import { type Case, type Limit, nameCase, oddTemplates, quotaCase, seededPick, setQuota } from "../openstack-rig/cases";
+import { create } from "../openstack-rig/client";
 import { Machines } from "../openstack-rig/machines";
 import { addProject, type Project } from "../openstack-rig/seed";
 import { attempt, HOUR, preview } from "../openstack-rig/trial";
@@ -63,6 +66,55 @@ describe("the preflight agrees with the real OpenStack", () => {
     } finally {
       await simulator.close();
     }
+  });
+
+  test("on security groups and server groups", async () => {
+    const project = await addProject(await sharedServer("openstack"));
+    const { id, admin, member } = project;
+    const machine = nameCase(project, ["a machine", {}]);
+    const said = async (infrastructure: Infrastructure) =>
+      (await preview(project, machine, { infrastructure })).map(({ level, message }) => `${level}: ${message}`);
+    const addSecurityGroup = () =>
+      create(member, "neutron", "/v2.0/security-groups", { security_group: { name: "g" } });
+    const limitNeutron = (quota: object) => admin("neutron", "PUT", `/v2.0/quotas/${id}`, { quota });
+
+    // With the project's default group there are then two groups, and six rules.
+    await addSecurityGroup();
+    await limitNeutron({ security_group: 4, security_group_rule: 17 });
+    expect(await said(MANAGED_SECURITY_GROUPS)).toEqual([]);
+    await addSecurityGroup();
+    expect(await said(MANAGED_SECURITY_GROUPS)).toEqual([
+      expect.stringContaining("warning: it may need 2 security groups, and 1 of 4 is free"),
+      expect.stringContaining("warning: it may need 11 security group rules, and 9 of 17 are free"),
+    ]);
+    await addSecurityGroup();
+    await expect(addSecurityGroup()).rejects.toThrow(/^409 .*security_group/);
+
+    await admin("nova", "PUT", `/os-quota-sets/${id}`, { quota_set: { server_groups: 1, server_group_members: 1 } });
+    const addServerGroup = () =>
+      create(member, "nova", "/os-server-groups", { server_group: { name: "g", policies: ["soft-anti-affinity"] } });
+    const pool = machine.clusters.flat(2)[0]!;
+    pool.serverGroupSize = 1;
+    expect(await said({ server_groups: 1 })).toEqual([]);
+    const group = await addServerGroup();
+    const { images } = await member("glance", "GET", "/v2/images?name=k8s-133");
+    const server = { name: "member", flavorRef: "id-small", imageRef: images[0].id, networks: "none" };
+    const addMember = () => member("nova", "POST", "/servers", { server, "os:scheduler_hints": { group } });
+    await addMember();
+    pool.serverGroupSize = 2;
+    expect(await said({ server_groups: 1 })).toEqual([
+      expect.stringContaining("warning: it may need 1 server group, and 0 of 1 are free"),
+      expect.stringContaining('warning: pool "odd" may put 2 servers in one server group, and Nova allows 1'),
+    ]);
+    await expect(addServerGroup()).rejects.toThrow("too many server groups");
+    await expect(addMember()).rejects.toThrow("too many servers in group");
+  });
+
+  test("on a classic quota of 0", async () => {
+    const [result] = await compare((project) => [
+      { ...nameCase(project, ["no cores at all", {}]), limit: { name: "cores", free: 0 } },
+    ]);
+    expect(result).toMatchObject({ outcome: "refused", said: "error" });
   });
 
   test.each([0, 1, 2])(

@@ -1,5 +1,6 @@
 import { checkChange, novaFault, type CheckMode } from "../../src/openstack/preflight/check";
 import type { ClusterChange, PoolChange, Template } from "../../src/openstack/preflight/demand";
+import { MANAGED_SECURITY_GROUPS } from "../../src/openstack/preflight/infrastructure";
 import { openProject } from "../support/openstack-project";
 
 const network = { networkID: "3f0c8e0a-6f0b-4c59-9d53-0a6f3c1b7e21", subnetID: "b1d7a4c2-58e3-4f6a-8c1d-92e5f7a03b64" };
@@ -247,6 +248,60 @@ describe("a limit of 0 in Nova", () => {
     const { check, paths } = await open({ quota: { cores: 1 } });
     await check([pool()]);
     expect(paths.join()).not.toContain("registered_limits");
+  });
+});
+
+describe("what a cluster takes beside its machines", () => {
+  const infrastructure = MANAGED_SECURITY_GROUPS;
+  const withNeutron = (quota: object) =>
+    open({}, ({ pathname }) =>
+      pathname.includes("/quotas/") ? [200, { quota: { port: { limit: -1, used: 0 }, ...quota } }] : undefined,
+    );
+
+  test("adds up over a run, and is only ever a warning", async () => {
+    const { check } = await withNeutron({ security_group: { limit: 10, used: 7 } });
+    for (const key of ["a", "a"]) expect(await check([pool()], { key, infrastructure })).toEqual([]);
+    expect(await check([pool()])).toEqual([]);
+    expect(await check([pool()], { infrastructure })).toEqual([
+      "warning: it may need 2 security groups, and 3 of 10 are free, but 1 other change of this run takes 2. " +
+        "Delete unused ones, or raise the quota.",
+    ]);
+  });
+
+  test("includes rules, and is not held to a quota that is infinite, absent or unreadable", async () => {
+    const { check } = await withNeutron({
+      security_group: { limit: -1, used: 50 },
+      security_group_rule: { limit: 100, used: 90 },
+      network: "unexpected",
+    });
+    expect(await check([pool()], { infrastructure: { ...infrastructure, networks: 1, routers: 1 } })).toEqual([
+      expect.stringContaining("warning: it may need 11 security group rules, and 10 of 100 are free."),
+    ]);
+  });
+
+  test.each<[string, object, string[]]>([
+    [
+      "classic quota",
+      { maxServerGroups: 10, totalServerGroupsUsed: 9, maxServerGroupMembers: 10 },
+      ["2 server groups", "11 servers"],
+    ],
+    ["enough quota", { maxServerGroups: 2, maxServerGroupMembers: 11 }, []],
+    [
+      "classic limits of 0",
+      { maxServerGroups: 0, maxServerGroupMembers: 0, maxServerMeta: 128 },
+      ["2 server groups", "11 servers"],
+    ],
+    ["limits that are not registered", { maxServerGroups: 0, maxServerGroupMembers: 0 }, []],
+  ])("includes server groups, with %s", async (_name, absolute, expected) => {
+    const { check } = await open({}, ({ pathname }) => {
+      if (pathname.endsWith("/v2.1/limits")) return novaLimits({ maxTotalInstances: -1, ...absolute });
+      const registered_limits = [{ resource_name: "servers", region_id: "r1" }];
+      return pathname.endsWith("/registered_limits") ? [200, { registered_limits }] : undefined;
+    });
+    const findings = await check([pool({ serverGroupSize: 11 }, { flavor: undefined })], {
+      infrastructure: { server_groups: 2 },
+    });
+    expect(findings).toEqual(expected.map((part) => expect.stringMatching(`^warning: .*${part}`)));
   });
 });
 

@@ -103,9 +103,9 @@ export class Api {
     return this.list("Keystone", "/registered_limits", "registered_limits", wire.registeredLimitSchema);
   }
 
-  async portQuotas(): Promise<wire.Quotas> {
+  async networkQuotas(): Promise<wire.Quotas> {
     const path = urlPath`/quotas/${this.cloud.project.id}/details`;
-    return parseReply(wire.portQuotaSchema, await this.get("Neutron", path));
+    return parseReply(wire.networkQuotaSchema, await this.get("Neutron", path));
   }
 
   async volumeQuotas(): Promise<wire.Quotas> {

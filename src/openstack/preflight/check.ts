@@ -2,7 +2,8 @@ import { messageOf } from "../../core/errors";
 import type { Session } from "../../core/session";
 import type { Cloud } from "../cloud";
 import { type ClusterChange, createsMachines, type Finding, notChecked, type Report } from "./demand";
-import { readInventory } from "./inventory";
+import { checkInfrastructure, checkServerGroups } from "./infrastructure";
+import { lookupIn, readInventory } from "./inventory";
 import { Ledger } from "./ledger";
 import { checkNames } from "./names";
 import { type Balance, checkQuota, shortAlone } from "./quota";
@@ -50,23 +51,27 @@ async function checkOnce(
 
   // Nothing is awaited from here on, so that each of two changes at once sees the other or is seen by it.
   const ledgers = mode === "alone" ? new Map<string, Ledger>() : project.ledgers;
+  const ledgerOf = (name: string): Ledger => ledgers.get(name) ?? ledgers.set(name, new Ledger()).get(name)!;
   const balances = limitedResources(inventory).map((resource): Balance => {
-    const ledger = ledgers.get(resource.name) ?? new Ledger();
-    ledgers.set(resource.name, ledger);
-    const room = ledger.roomFor(change, inventory.quotas[resource.name]!);
+    const room = ledgerOf(resource.name).roomFor(change, inventory.quotas[resource.name]!);
     return { resource, room, need: estimate(resource, change.stages) };
   });
   const mistakes = checkNames(inventory, change);
+  const infrastructure = checkInfrastructure(inventory, change, ledgerOf);
   const findings = [
     ...mistakes,
+    ...(change.checkPlatform?.(lookupIn(inventory)) ?? []),
     ...checkQuota(balances, change.stages),
     ...(change.stages.flat().some(createsMachines) ? doubtfulZeroWarnings(inventory.doubtfulZeros) : []),
+    ...infrastructure.findings,
+    ...checkServerGroups(inventory, change),
     ...[...reader.unread].map(([reason, lists]) => notChecked(listed([...lists].sort(), Infinity), reason)),
   ];
   // A preview also counts a change that fails only for the others' sake, so that the last line has the run's total.
   const counts = mode === "preview" ? !balances.some(shortAlone) : !(change.stops && failing(findings));
-  for (const { resource, need } of counts ? balances : []) {
-    ledgers.get(resource.name)!.record(change, need);
+  if (counts) {
+    for (const { resource, need } of balances) ledgerOf(resource.name).record(change, need);
+    infrastructure.record();
   }
   return { findings, totals: totalsOf(inventory, change.stages), oldest: reader.oldest };
 }

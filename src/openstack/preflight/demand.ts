@@ -1,4 +1,5 @@
 import type { Wave } from "../../core/hints";
+import type { Flavor, Image } from "./wire";
 
 /** How a pool's servers are booted. A field that is not set, or not known yet, is absent and is not checked. */
 export interface Template {
@@ -28,6 +29,19 @@ export interface PoolChange {
   autoscaleMax?: number;
   /** The counts show no new machine, but one may come. So the template is checked too, and a mistake is a warning. */
   mayCreate?: boolean;
+  /** How many servers its server group will hold, if it may have one. */
+  serverGroupSize?: number;
+}
+
+/** What a change creates beside machines, by the name of its quota. */
+export type Infrastructure = Partial<
+  Record<"security_groups" | "security_group_rules" | "networks" | "subnets" | "routers" | "server_groups", number>
+>;
+
+/** What a name stands for, if exactly that was found. */
+export interface Lookup {
+  flavor(template: Template): Flavor | undefined;
+  image(name: string): Image | undefined;
 }
 
 /** One resource's change. Its stages follow each other, and the pools of a stage change at once. */
@@ -36,6 +50,9 @@ export interface ClusterChange {
   key: string;
   version?: string;
   stages: PoolChange[][];
+  infrastructure?: Infrastructure;
+  /** What the platform itself asks of flavors and images. */
+  checkPlatform?(lookup: Lookup): Finding[];
   wave?: Pick<Wave, "fleet" | "index" | "maxParallel">;
   /** Resolves when the resource's operation has ended. */
   finished?: Promise<unknown>;

@@ -1,7 +1,7 @@
 import { sum } from "../../core/values";
 import type { Cloud } from "../cloud";
 import type { UNSEARCHABLE } from "./api";
-import { type ClusterChange, type Template, usesTemplate } from "./demand";
+import { type ClusterChange, type Lookup, type Template, usesTemplate } from "./demand";
 import type { Reader } from "./reader";
 import type { Flavor, Image, Network, Port, Quota, Quotas, Subnet, VolumeType, Zone } from "./wire";
 import { meaningOfZero } from "./zero-limits";
@@ -37,6 +37,14 @@ export const flavorOf = ({ flavors, acceptsIds }: Inventory, { flavor }: Templat
 
 export const volumeTypeOf = (inventory: Inventory, type: string | undefined): VolumeType | undefined =>
   type ? inventory.volumeTypes?.find(({ id, name }) => type === id || type === name) : inventory.defaultVolumeType;
+
+export const lookupIn = (inventory: Inventory): Lookup => ({
+  flavor: (template) => flavorOf(inventory, template),
+  image(name) {
+    const found = inventory.images.get(name)?.found;
+    return Array.isArray(found) && found.length === 1 ? found[0] : undefined;
+  },
+});
 
 export const addressesOf = (subnetID: string): string => `addresses/${subnetID}`;
 
@@ -98,13 +106,19 @@ export async function readInventory(reader: Reader, cloud: Cloud, change: Cluste
   async function readComputeQuotas(): Promise<void> {
     const shown = await reader.read("Nova", "the quota of instances, cores and RAM", (api) => api.computeQuotas());
     addQuotas(shown);
-    const zeros = OF_EVERY_SERVER.filter((name) => shown?.[name]?.limit === 0);
+    const needed = [
+      ...OF_EVERY_SERVER,
+      ...(change.infrastructure?.server_groups ? ["server_groups"] : []),
+      ...(pools.some(({ serverGroupSize }) => serverGroupSize) ? ["server_group_members"] : []),
+    ];
+    const zeros = needed.filter((name) => shown?.[name]?.limit === 0);
     if (!shown || zeros.length === 0) return;
     const registered = await reader.read("Keystone", "registered limits", (api) => api.registeredLimits());
     for (const name of zeros) {
       const meaning = meaningOfZero(name, shown, registered, cloud.region("compute"));
       if (meaning !== "enforced") delete inventory.quotas[name];
-      if (meaning === "doubtful") inventory.doubtfulZeros.push(name);
+      // That a server group is needed at all is in doubt too, which is too little to warn of.
+      if (meaning === "doubtful" && OF_EVERY_SERVER.includes(name)) inventory.doubtfulZeros.push(name);
     }
   }
 
@@ -124,7 +138,7 @@ export async function readInventory(reader: Reader, cloud: Cloud, change: Cluste
   await Promise.all([
     reader.read("Nova", "flavors", (api) => api.flavors()).then((flavors) => (inventory.flavors = flavors)),
     readComputeQuotas(),
-    reader.read("Neutron", "the quota of ports", (api) => api.portQuotas()).then(addQuotas),
+    reader.read("Neutron", "the quota of ports", (api) => api.networkQuotas()).then(addQuotas),
     created.some(({ zone }) => zone) &&
       reader.read("Nova", "failure domains", (api) => api.zones("Nova")).then((zones) => (inventory.zones = zones)),
     created.some(({ networkID }) => networkID) &&

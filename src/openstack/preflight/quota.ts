@@ -58,7 +58,7 @@ function adviceFor(balance: Balance, surge: number | undefined): string {
   return text.join(", ").replace(/^./, (letter) => letter.toUpperCase());
 }
 
-function whatIsFree(room: Room, taken: number): string {
+export function whatIsFree(room: Room, taken: number): string {
   const { limit, others } = room;
   // What earlier changes give back is free by then.
   const free = Math.min(limit, room.free - Math.min(0, taken));

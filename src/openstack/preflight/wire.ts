@@ -25,6 +25,7 @@ export const imageSchema = z.object({
   os_hidden: z.boolean().nullish(),
   k8s_version: z.string().nullish(),
   kube_version: z.string().nullish(),
+  os_distro: z.string().nullish(),
 });
 export type Image = z.infer<typeof imageSchema>;
 
@@ -105,10 +106,15 @@ export const computeQuotaSchema = z
 export const registeredLimitSchema = z.object({ resource_name: z.string(), region_id: z.string().nullish() });
 export type RegisteredLimit = z.infer<typeof registeredLimitSchema>;
 
+const neutronUsage = z.object({ limit: z.number(), used: z.number() });
+
 // Neither service's reservations count as used: each ends within moments, and may give its share back.
-export const portQuotaSchema = z
-  .object({ quota: z.object({ port: z.object({ limit: z.number(), used: z.number() }) }) })
-  .transform(({ quota }): Quotas => ({ ports: quota.port }));
+export const networkQuotaSchema = z
+  .object({ quota: z.object({ port: neutronUsage }).catchall(neutronUsage.optional().catch(undefined)) })
+  .transform(({ quota }): Quotas =>
+    // Which resources there are depends on Neutron's extensions. It names them in the singular.
+    Object.fromEntries(Object.entries(quota).flatMap(([name, usage]) => (usage ? [[`${name}s`, usage]] : []))),
+  );
 
 export const volumeQuotaSchema = z
   .object({ quota_set: z.record(z.string(), z.object({ limit: z.number(), in_use: z.number() }).or(z.string())) })
