@@ -1,6 +1,7 @@
 import { UNKNOWN } from "../../src/core/values";
 import { type SimulatedOpenStack, type SimulatedRequest, type Simulator, startSimulator } from "../../src/simulator";
 import { network, workerNode } from "../contract/api";
+import { openProject } from "../support/openstack-project";
 import { BASE, dev } from "../support/scenario";
 import { type Program, Stack } from "../support/stack";
 
@@ -202,6 +203,28 @@ onSimulator("without a login nothing is asked, and only strict says so", {}, asy
   expect(await warningsOf("")).toEqual([]);
   expect(await warningsOf("strict")).toEqual([expect.stringContaining("there is no OpenStack login")]);
   expect(requests.filter(isOpenStack)).toEqual([]);
+});
+
+test("only a new cluster is held to the quota of security groups, also if it has no pool", async () => {
+  const simulator = await startSimulator({ stepMs: 5, openstack: {} });
+  const quota = { port: { limit: -1, used: 0 }, security_group: { limit: 10, used: 10 } };
+  const neutron = await openProject({ networks: [network] }, ({ pathname }) =>
+    pathname.includes("/quotas/") ? [200, { quota }] : undefined,
+  );
+  const env = { ...simulator.env, OS_NETWORK_ENDPOINT_OVERRIDE: `${neutron.origin}/neutron` };
+  const stack = new Stack({ env, timing: { preflight: 120_000 } });
+  const machines = { workerNode: { ...workerNode, imageName: "ub22-k8s-133" }, waitFor: "none" };
+  try {
+    const full = [expect.stringMatching(/^cluster "dev": it may need 2 security groups, and 0 of 10 are free/)];
+    expect((await stack.preview(web({ replicas: 1 }, machines))).warnings).toEqual(full);
+    expect((await stack.up(dev(machines))).warnings).toEqual(full);
+    expect((await stack.preview(web({ replicas: 1 }, machines))).warnings).toEqual([]);
+    const deploymentUnit = { ...BASE.deploymentUnit, domain: "example.org" };
+    const { warnings } = await stack.preview(dev({ ...machines, deploymentUnit }, { deleteBeforeReplace: true }));
+    expect(warnings.join()).not.toContain("security group");
+  } finally {
+    await Promise.all([simulator.close(), neutron.close()]);
+  }
 });
 
 test("a simulated project with a mistake is refused, naming the property", async () => {

@@ -20,7 +20,7 @@ export async function enforcePreflight(call: PreflightCall): Promise<Report | un
   const { settings, change, preview, unchecked = [] } = call;
   const mode = preflightMode(settings);
   const pools = change.stages.flat();
-  const creates = pools.some(usesTemplate);
+  const creates = pools.some(usesTemplate) || Object.keys(change.infrastructure ?? {}).length > 0;
   // A change that only deletes cannot fail, and is asked about for what it frees.
   if (mode === "off" || !(creates || pools.some(({ existing, desired }) => desired < existing))) return undefined;
   const stops = stopsChange(mode, preview);
