@@ -53,14 +53,15 @@ test("a real Keystone accepts each kind of login from a user of another domain, 
   ] as Record<string, string>[])
     await expect(open(wrong)).rejects.toThrow(Refusal);
 
-  // Any two methods show it, and `totp` is not among Keystone's default ones.
+  // Any two methods show it, and these need no device.
   const options = { multi_factor_auth_enabled: true, multi_factor_auth_rules: [["password", "token"]] };
   await admin("keystone", "PATCH", `/users/${user}`, { user: { options } });
   const password = { ...named, OS_PASSWORD: "typed", OS_PROJECT_NAME: "shop" };
-  for (const oneFactor of [password, { ...byId, OS_APPLICATION_CREDENTIAL_SECRET: "made" }])
-    await expect(open(oneFactor)).rejects.toThrow(
-      /second factor \((password and token|token and password)\).*OS_TOKEN/,
-    );
+  await expect(open(password)).rejects.toThrow(/second factor \((password and token|token and password)\).*OS_TOKEN/);
+  // Keystone names only the rules that include the method that was used.
+  await expect(open({ ...byId, OS_APPLICATION_CREDENTIAL_SECRET: "made" })).rejects.toThrow(
+    /second factor\. .*OS_TOKEN/,
+  );
   await expect(open({ ...password, OS_PASSWORD: "wrong" })).rejects.toThrow("the Keystone login was refused");
 
   const both = { ...identity, methods: ["password", "token"], token: { id: unscoped.headers["x-subject-token"] } };
