@@ -77,18 +77,25 @@ describe("the preflight agrees with the real OpenStack", () => {
     const addSecurityGroup = () =>
       create(member, "neutron", "/v2.0/security-groups", { security_group: { name: "g" } });
     const limitNeutron = (quota: object) => admin("neutron", "PUT", `/v2.0/quotas/${id}`, { quota });
+    const addRule = (security_group_id: string) =>
+      create(member, "neutron", "/v2.0/security-group-rules", {
+        security_group_rule: { security_group_id, direction: "ingress" },
+      });
 
-    // With the project's default group there are then two groups, and six rules.
-    await addSecurityGroup();
-    await limitNeutron({ security_group: 4, security_group_rule: 17 });
+    // With the project's default group there are then two. This Neutron has no default rules, which come with a migration.
+    const first = await addSecurityGroup();
+    await limitNeutron({ security_group: 4, security_group_rule: 11 });
     expect(await said(MANAGED_SECURITY_GROUPS)).toEqual([]);
-    await addSecurityGroup();
+    await addRule(first);
+    const second = await addSecurityGroup();
     expect(await said(MANAGED_SECURITY_GROUPS)).toEqual([
       expect.stringContaining("warning: it may need 2 security groups, and 1 of 4 is free"),
-      expect.stringContaining("warning: it may need 11 security group rules, and 9 of 17 are free"),
+      expect.stringContaining("warning: it may need 11 security group rules, and 10 of 11 are free"),
     ]);
     await addSecurityGroup();
-    await expect(addSecurityGroup()).rejects.toThrow(/^409 .*security_group/);
+    await expect(addSecurityGroup()).rejects.toThrow(/^409 .*'security_group'/);
+    await limitNeutron({ security_group_rule: 1 });
+    await expect(addRule(second)).rejects.toThrow(/^409 .*'security_group_rule'/);
 
     await admin("nova", "PUT", `/os-quota-sets/${id}`, { quota_set: { server_groups: 1, server_group_members: 1 } });
     const addServerGroup = () =>
