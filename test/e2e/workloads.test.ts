@@ -56,3 +56,30 @@ endToEnd("a review groups findings by workload, and asks itself about what is de
     workloads.close();
   }
 });
+
+endToEnd("a review knows whether a new NodePool can take the pods of the one that goes", async (run) => {
+  const { project, declare, platform } = run;
+  const nodeLabels = { "node.cluster.x-k8s.io/team": "db" };
+  const program = (name: string, inputs: object) =>
+    declare(
+      `new pcd.NodePool("${name}", { cluster: new pcd.Cluster("dev", base), replicas: 1, ...${JSON.stringify(inputs)} });`,
+    );
+  program("blue", { nodeLabels });
+  await project.up();
+  const [{ name }] = (await platform.machines("dev")) as [any];
+  const workloads = await startWorkloadApi({
+    nodes: [node(name, nodeLabels)],
+    pods: [pod("db", name, { nodeSelector: nodeLabels })],
+  });
+  async function effectOf(inputs: object) {
+    program("green", inputs);
+    const { stdout } = await project.pcdk(["review", "--json"], (await project.pulumi("preview", "--json")).stdout);
+    return JSON.parse(stdout).workloads[0].findings[0].effect;
+  }
+  try {
+    giveKubeconfig(run, kubeconfigFor(workloads.url));
+    expect([await effectOf({ nodeLabels }), await effectOf({})]).toEqual(["down", "pending"]);
+  } finally {
+    workloads.close();
+  }
+});

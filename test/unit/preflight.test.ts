@@ -244,7 +244,28 @@ describe("a limit of 0 in Nova", () => {
     expect(await check([pool()])).toEqual([1, 2, 3].map(() => expect.stringMatching(/^error: .* 0 of 0 are free/)));
   });
 
-  test("is the only reason to ask Keystone", async () => {
+  test.each([
+    [[limit("class:VCPU")], 0],
+    [[], 1],
+  ])("or any other, holds dedicated CPUs only with classic quota", async (registered_limits, errors) => {
+    const flavors = [
+      {
+        id: "1",
+        name: pool().template.flavor,
+        vcpus: 4,
+        ram: 8192,
+        disk: 80,
+        extra_specs: { "hw:cpu_policy": "dedicated" },
+      },
+    ];
+    const { check } = await open({ quota: { cores: 1 } }, ({ pathname }) => {
+      if (pathname.endsWith("/flavors/detail")) return [200, { flavors }];
+      return pathname.endsWith("/registered_limits") ? [200, { registered_limits }] : undefined;
+    });
+    expect(await check([pool()])).toEqual(Array(errors).fill(expect.stringMatching(/^error: .* needs 4 cores/)));
+  });
+
+  test("is what makes it ask Keystone", async () => {
     const { check, paths } = await open({ quota: { cores: 1 } });
     await check([pool()]);
     expect(paths.join()).not.toContain("registered_limits");

@@ -81,6 +81,10 @@ async function searchImage(reader: Reader, name: string, acceptsIds = false): Pr
   return { found, unlisted, names: all?.flatMap((image) => image.name ?? []) };
 }
 
+const hasDedicatedCpus = (flavor: Flavor | undefined): boolean =>
+  ["dedicated", "mixed"].includes(String(flavor?.extra_specs?.["hw:cpu_policy"])) ||
+  flavor?.extra_specs?.["resources:PCPU"] !== undefined;
+
 const OF_EVERY_SERVER = ["instances", "cores", "ram"];
 
 const distinct = (values: (string | undefined)[]): string[] => [...new Set(values.flatMap((value) => value || []))];
@@ -158,5 +162,11 @@ export async function readInventory(reader: Reader, cloud: Cloud, change: Cluste
       if (search) inventory.images.set(name, search);
     }),
   ]);
+  // Unified limits count dedicated CPUs as PCPU, which Nova does not show, and not as cores.
+  if (inventory.quotas.cores && created.some((template) => hasDedicatedCpus(flavorOf(inventory, template)))) {
+    const registered = await reader.read("Keystone", "registered limits", (api) => api.registeredLimits());
+    if (!registered || registered.some(({ resource_name }) => resource_name === "class:VCPU"))
+      delete inventory.quotas.cores;
+  }
   return inventory;
 }

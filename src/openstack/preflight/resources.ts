@@ -2,7 +2,6 @@ import { counted } from "../../core/plan/render";
 import type { PoolChange, Template, Totals } from "./demand";
 import { addressesOf, flavorOf, type Inventory, volumeTypeOf } from "./inventory";
 import { type Need, needOf, type Sized } from "./peak";
-import type { Flavor } from "./wire";
 import { quoted } from "./wording";
 
 /** Something that machines take, and that a project has only so much of. */
@@ -26,7 +25,7 @@ const ofVolume =
     rootVolume === "none" ? 0 : rootVolume && size(rootVolume);
 
 const ofFlavor =
-  (inventory: Inventory, field: keyof Omit<Flavor, "id" | "name">) =>
+  (inventory: Inventory, field: "vcpus" | "ram" | "disk") =>
   (template: Template): number | undefined =>
     flavorOf(inventory, template)?.[field];
 

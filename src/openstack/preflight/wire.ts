@@ -6,6 +6,7 @@ export const flavorSchema = z.object({
   vcpus: z.number(),
   ram: z.number(),
   disk: z.number(),
+  extra_specs: z.record(z.string(), z.unknown()).optional(),
 });
 export type Flavor = z.infer<typeof flavorSchema>;
 
