@@ -17,9 +17,9 @@ export interface Page<T> {
 export const pageSchema = <T>(item: z.ZodType<T>): z.ZodType<Page<T>> =>
   z.object({ metadata: listMetadata, items: z.array(item) });
 
-export const pageRequest = (path: string, next: string | undefined): Request => ({
+export const pageRequest = (path: string, next: string | undefined, size = PAGE_SIZE): Request => ({
   path,
-  query: { limit: String(PAGE_SIZE), continue: next },
+  query: { limit: String(size), continue: next },
   headers: COMPRESSED,
 });
 

@@ -12,6 +12,8 @@ import { NoAnswer, Patience } from "./patience";
 import { budgetSchema, namespaceSchema, nodeSchema, podSchema, volumeSchema } from "./schemas";
 
 const ATTEMPTS = 3;
+/** Pods are large, and a smaller page is collected as garbage sooner. */
+const PAGE_SIZE = 200;
 /** An update asks about many clusters at once, and a large one's pods take tens of megabytes. */
 const CONCURRENT_CLUSTERS = 4;
 
@@ -75,7 +77,7 @@ export class WorkloadClient {
   private async list<T>(api: string, plural: string, schema: z.ZodType<T | undefined>): Promise<T[]> {
     const { http } = this;
     const { items } = await allPages(plural, (next) => {
-      const request = { ...pageRequest(`${api}/${plural}`, next), attempts: ATTEMPTS };
+      const request = { ...pageRequest(`${api}/${plural}`, next, PAGE_SIZE), attempts: ATTEMPTS, dropsMessages: true };
       return Patience.of(http.session, plural).wait(http.json(pageSchema(schema), request));
     });
     return items.filter((item) => item !== undefined);

@@ -200,7 +200,7 @@ withWorkloads(
       pod(`app${index}`, db[0]!, { ...secretive, cpu: "0" }),
     );
     const result = await stack.preview(rolled());
-    expect(cluster.requests.filter((request) => request.startsWith("GET /api/v1/pods?limit=500"))).toHaveLength(3);
+    expect(cluster.requests.filter((request) => request.startsWith("GET /api/v1/pods?limit=200"))).toHaveLength(6);
     expect(cluster.requests.filter((request) => !/^GET .*limit=/.test(request))).toEqual([]);
     expect([findings(result).length, result.warnings.length]).toEqual([1100, 21]);
     expect(JSON.stringify(result)).not.toMatch(/hunter2|workload-token/);

@@ -274,7 +274,7 @@ test("a workload goes down if all its ready pods can be evicted at once", () => 
   expect(effects(roll, together, under({ maxUnavailable: 1 }))).toEqual([]);
   expect([effects(roll, pair()), effects(removal, pair())]).toEqual([[], ["down? web"]]);
   expect(effects(removal, [pod("web", "a1"), pod("web", "b1")])).toEqual([]);
-  expect(effects(removal, [pod("web", "a1"), pod("web", "b1", { ready: false })])).toEqual(["down web"]);
+  expect(effects(removal, [pod("web", "a1"), pod("web", "b1", { ready: false })])).toEqual(["down? web"]);
 });
 
 test("an API counts once, if the new version is the one that removes it or a later one", () => {

@@ -107,7 +107,9 @@ export async function openCluster(name: string, pools: object, inputs: object = 
       return (await client.list(budgets)).every(({ metadata, status }) => {
         const ready = listed.filter((pod) => pod.metadata.labels.app === metadata.labels.app && isReady(pod)).length;
         const failed = status.conditions?.some(({ reason }: any) => reason === "SyncFailed");
-        return failed || (status.observedGeneration && status.currentHealthy === ready);
+        // When a pod changes, the controller counts only one of its budgets again.
+        const overlaps = all.some(({ name, budgets = [] }) => name === metadata.labels.app && budgets.length > 1);
+        return failed || (status.observedGeneration && (overlaps || status.currentHealthy === ready));
       });
     });
     return { apps, local };

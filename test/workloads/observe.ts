@@ -31,9 +31,14 @@ export async function observe(cluster: Cluster, { after }: Case, apps: App[], lo
   const { client, name } = cluster;
   const outcome: Outcome = { hung: new Set(), killed: new Set(), down: new Set(), lost: new Set(), pending: [] };
   const [first, seen, released] = [await cluster.pods(), new Map<string, any>(), new Set<string>()];
-  let changedAt = Date.now();
+  let [changedAt, picture] = [Date.now(), ""];
   const pods = client.mirror(`/api/v1/namespaces/${name}/pods`, () => {
-    changedAt = Date.now();
+    // The scheduler rewrites a pending pod's message whenever any cluster gains a Node, and that is no progress.
+    const now = [...pods]
+      .map(([uid, { metadata, spec, status }]) => [uid, spec.nodeName, status.phase, metadata.deletionTimestamp])
+      .join();
+    if (now !== picture) changedAt = Date.now();
+    picture = now;
     for (const [uid, pod] of pods) seen.set(uid, pod);
     for (const app of apps)
       if (![...pods.values()].some((pod) => appOf(pod) === app.name && isReady(pod))) outcome.down.add(app.name);

@@ -1,5 +1,6 @@
 import type { Connection } from "../../capi/client/connection";
 import { WorkloadCluster } from "../../capi/client/workload-cluster";
+import { runsWorkloads } from "../../capi/client/workloads";
 import type { Live } from "../../capi/model/cluster";
 import type { FlavorRules } from "../../capi/model/rules";
 import { change } from "../../core/plan/change";
@@ -32,8 +33,8 @@ function outcomeOf(cluster: string, pool: string, findings: WorkloadFinding[]): 
 
 /** Each pool is asked about alone, as if its machines were replaced one at a time by their like. */
 async function checkCluster(connection: Connection, live: Live, rules: FlavorRules): Promise<Outcome[]> {
-  const { metadata, topology, status } = live.cluster;
-  if (metadata.deletionTimestamp || !(status.apiAnswers || status.controlPlaneUp)) return [];
+  const { metadata, topology } = live.cluster;
+  if (!runsWorkloads(live.cluster)) return [];
   const workloads = WorkloadCluster.of(connection, live);
   const ofPools = topology.pools.map(({ name: pool }) =>
     workloads.findings(live, { changes: [change({ effect: "rolls", pool })], preview: true }, rules),

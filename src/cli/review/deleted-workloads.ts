@@ -13,7 +13,6 @@ import { notChecked, type WorkloadFinding } from "../../core/plan/workloads";
 import { preflightMode } from "../../core/preflight";
 import { Session } from "../../core/session";
 import { Settings } from "../../core/settings";
-import { WAKE_UP } from "../../core/time";
 import { type Fields, groupsOf, isFields, leavesOf, mapValues, own, parseJson } from "../../core/values";
 import { firstUidOf } from "../../kube/owner";
 import { locate } from "../../pcd/connect";
@@ -21,6 +20,7 @@ import { pcdFlavor } from "../../pcd/flavor";
 import { parseId } from "../../pcd/id";
 import { isHostOf, originOf } from "../../pcd/installation";
 import { openConnection as openPcd } from "../../pcd/reads";
+import { Patience } from "../../workloads/patience";
 import type { Deletion, Finding, WorkloadRemark } from "./findings";
 import { clusterInId, kindOf, shown } from "./resources";
 
@@ -72,11 +72,9 @@ async function ask(session: Session, deletions: [Deletion, ...Deletion[]], all: 
   const unasked = (why: string): WorkloadRemark[] => [
     { cluster, urn, ...notChecked("the workloads on what is deleted", why), unasked: true },
   ];
-  const over = new AbortController();
-  const found = await Promise.race([
-    find(session, product, first).catch((error: unknown) => (error instanceof NoCredentials ? "no login" : undefined)),
-    session.clock.sleep(session.timing.preflight, over.signal),
-  ]).finally(() => over.abort(WAKE_UP));
+  const found = await Patience.of(session, "management cluster")
+    .wait(find(session, product, first))
+    .catch((error: unknown) => (error instanceof NoCredentials ? "no login" : undefined));
   if (found === "no login") return unasked("the review has no login");
   if (!found) return unasked("the review's login does not lead to the cluster");
 

@@ -1,7 +1,6 @@
 import type { Window } from "../../core/hints";
 import type { Effect } from "../../core/plan/change";
-import { counted, outcomeOf, paceOf, withPool } from "../../core/plan/render";
-import { hangsForEver } from "../../core/plan/workloads";
+import { counted, outcomeOf, paceOf, WARNING_PREFIXES, withPool } from "../../core/plan/render";
 import { groupsOf, sum } from "../../core/values";
 import { code, MOST_BYTES } from "../markdown";
 import type { OtherChange } from "./others";
@@ -119,9 +118,9 @@ export function markdownOf(review: Summary, { command = "review", introduction =
     kind === "held" && waves.slice(0, WAVES_SHOWN).some(({ hold }) => hold && text.includes(hold.reason));
   const shown = new Set([...preflight, ...workloads.flatMap(({ findings }) => findings)].map(({ text }) => text));
   const warnings = review.warnings.filter((note) => !isInWave(note) && !shown.has(note.text));
-  // A drain that cannot finish is among the preflight's findings.
+  const isInPreflight = ({ text }: { text: string }): boolean => shown.has(`${WARNING_PREFIXES.cannotFinish}: ${text}`);
   const affected = workloads
-    .map(({ workload, findings }) => ({ workload, findings: findings.filter((finding) => !hangsForEver(finding)) }))
+    .map(({ workload, findings }) => ({ workload, findings: findings.filter((finding) => !isInPreflight(finding)) }))
     .filter(({ findings }) => findings.length > 0);
   const leadingWorkloads = affected
     .filter(({ findings }) => findings.length <= FINDINGS_SHOWN && findings[0]!.effect !== "notChecked")

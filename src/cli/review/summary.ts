@@ -52,7 +52,7 @@ export interface Note {
 
 /** What `pcdk class diff` has in common with a review. */
 export interface Summary {
-  /** Those of `warnings` that came from asking OpenStack, and drains that cannot finish. The certain come first. Absent if there are none. */
+  /** Those of `warnings` that came from asking OpenStack or cannot finish, the certain ones first. Absent if none. */
   preflight?: Note[];
   /** What happens to workloads. Absent if nothing was found. */
   workloads?: WorkloadGroup[];

@@ -39,6 +39,8 @@ export interface Request {
   signal?: AbortSignal;
   /** For an answer with objects that a program may have written. What it picks is masked in messages. */
   inputsIn?: InputsIn;
+  /** The caller drops every message of a successful answer, which then need not be copied to mask them. */
+  dropsMessages?: boolean;
 }
 
 export interface Reply {
@@ -109,7 +111,8 @@ export class Http {
       try {
         const { headers, json, ...reply } = await this.authorized(request, (response) => this.read(response));
         const warning = [headers.warning ?? []].flat().map((text) => secrets.maskServerText(text));
-        return { ...reply, headers: { ...headers, warning }, json: maskAnswer(json, secrets, request.inputsIn) };
+        const masked = request.dropsMessages ? json : maskAnswer(json, secrets, request.inputsIn);
+        return { ...reply, headers: { ...headers, warning }, json: masked };
       } catch (error) {
         const safe = error instanceof HttpError && error.transient && (repeatable || !error.ambiguous);
         if (!safe || attempt + 1 >= attempts) throw error;

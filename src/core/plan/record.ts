@@ -53,7 +53,8 @@ export const waveSchema = z.object({
 
 /**
  * "unchecked": the server did not validate the plan. "safeguard": the program lowers a protection. "cannotFinish": the
- * cloud is sure to refuse a machine, or a drain is sure to hang. "held": a soak, a gate, a window or a freeze holds the change.
+ * cloud is sure to refuse a machine, or a drain is sure to hang. "held": a soak, a gate, a window or a freeze holds
+ * the change.
  */
 export const WARNING_KINDS = ["unchecked", "safeguard", "cannotFinish", "held"] as const;
 export type WarningKind = (typeof WARNING_KINDS)[number];

@@ -40,8 +40,8 @@ function lostVolumes(groups: NodeGroup[], { volumes, pods }: Workloads, places: 
   return lost;
 }
 
-/** `evictions` are of every ready pod of one workload. */
-function outageOf(evictions: Evictions, budgets: Budgets): WorkloadFinding[] {
+/** `evictions` are of every ready pod of one workload. Any other pod of it may turn ready in time. */
+function outageOf(evictions: Evictions, budgets: Budgets, hasOthers: boolean): WorkloadFinding[] {
   const isProtected = (eviction: Eviction): boolean =>
     budgets.covering(eviction).some((budget) => budgets.allowedBy(budget) < evictions.length);
   const drained = evictions.filter(({ by }) => by !== "taint");
@@ -50,14 +50,17 @@ function outageOf(evictions: Evictions, budgets: Budgets): WorkloadFinding[] {
   if (inTurn || evictions.some(isProtected)) return [];
   // Two drains need not start together.
   const together = drained.length === 0 || nodesIn(evictions) === 1;
-  return [goesDown(evictions, together && evictions.every(({ certain }) => certain))];
+  return [goesDown(evictions, together && !hasOthers && evictions.every(({ certain }) => certain))];
 }
 
 function outages(evictions: Eviction[], pods: Pod[], budgets: Budgets): WorkloadFinding[] {
   const leaving = new Set(evictions.map(({ pod }) => pod));
   const served = new Set(pods.filter((pod) => pod.ready && !leaving.has(pod)).map(({ workload }) => workload));
   const serving = evictions.filter(({ pod }) => pod.ready && !pod.completes && !served.has(pod.workload));
-  return groupsOf(serving, ({ pod }) => pod.workload).flatMap((some) => outageOf(some, budgets));
+  const unready = new Set(pods.filter((pod) => !pod.ready && !pod.terminating).map(({ workload }) => workload));
+  return groupsOf(serving, ({ pod }) => pod.workload).flatMap((some) =>
+    outageOf(some, budgets, unready.has(some[0].pod.workload)),
+  );
 }
 
 const OVERDUE_MS = 5 * 60_000;

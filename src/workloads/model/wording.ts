@@ -11,12 +11,14 @@ import type { Constraint } from "./places";
 
 export type Evictions = [Eviction, ...Eviction[]];
 
+const AND = new Intl.ListFormat("en-GB");
+const OR = new Intl.ListFormat("en", { type: "disjunction" });
 const NAMES_SHOWN = 3;
 const BUILT_IN = ["Pod", "Deployment", "StatefulSet", "ReplicaSet", "ReplicationController", "Job"];
 
 function listed(names: string[]): string {
   const [shown, rest] = [names.slice(0, NAMES_SHOWN), names.length - NAMES_SHOWN];
-  return new Intl.ListFormat("en-GB").format(rest > 0 ? [...shown, `${rest} more`] : shown);
+  return AND.format(rest > 0 ? [...shown, `${rest} more`] : shown);
 }
 
 /** One line for each workload in each pool. */
@@ -77,7 +79,7 @@ function describe({ cause, budgets, lasting }: Obstacle, evictions: Evictions): 
 }
 
 function sentenceOf(ways: string[]): string {
-  const text = new Intl.ListFormat("en", { type: "disjunction" }).format(ways);
+  const text = OR.format(ways);
   return `${text[0]!.toUpperCase()}${text.slice(1)}.`;
 }
 
