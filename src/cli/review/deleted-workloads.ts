@@ -81,7 +81,7 @@ async function ask(session: Session, deletions: [Deletion, ...Deletion[]], all: 
   const [connection, live] = found;
   const flavor = product === "pcd" ? pcdFlavor : plainFlavor;
   const ofCluster = all.filter((change) => change.cluster === cluster && change.action !== "delete");
-  const others = ofCluster.flatMap((change) => additionIn(change, flavor.nodePool as NodePools));
+  const others = ofCluster.flatMap((change) => additionIn(change, flavor.nodePool));
   const question = {
     changes: whole ? ("removal" as const) : deletions.map(({ pool }) => poolRemoval(live, pool!)),
     others,
