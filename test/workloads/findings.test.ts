@@ -1,3 +1,4 @@
+import { waitUntil } from "../rig/processes";
 import { diagnose } from "../support/pcdk";
 import { failure } from "../support/stack";
 import { TEAM } from "./apps";
@@ -25,7 +26,7 @@ test.concurrent("a budget and a pod without a controller are named for their poo
     expect((await stack.preview(program({ ...pools, web: pool("web", "large") }))).warnings).toEqual([]);
     const rolled = program({ ...pools, db: pool("db", "large") });
     expect((await failure(stack.preview(rolled))).split("\n")).toEqual([
-      'cluster "c0": pool "db": the budget c0/keep-ledger allows no eviction of ledger-0. Add a replica, relax the budget, or set nodeDrainTimeout.',
+      'cluster "c0": pool "db": the budget c0/keep-ledger allows no eviction of ledger-0. Add a replica, relax the budget, or set nodeDrainTimeout in an earlier run.',
       'The change cannot finish. To try it anyway, set CAPI_PREFLIGHT (or capi:preflight) to "warn".',
     ]);
     expect(stack.last.warnings).toEqual([expect.stringContaining('pool "db": Pod c0/debug-0 has no controller')]);
@@ -37,9 +38,14 @@ test.concurrent("a budget and a pod without a controller are named for their poo
       "pass",
     ]);
 
-    // From 1.12 the timeout reaches the machines that the same change replaces.
-    const timed = program({ ...pools, db: { ...pool("db", "large"), nodeDrainTimeout: "5s" } });
-    expect(findingsIn(await stack.up(timed))).toContainEqual(
+    // This control plane lists no versions, so nothing tells the server from 1.11, where a timeout misses old machines.
+    const timed = (flavor: string) => program({ ...pools, db: { ...pool("db", flavor), nodeDrainTimeout: "5s" } });
+    expect(findingsIn(await stack.preview(timed("large")))[0]).toMatchObject({ effect: "blocks", certain: false });
+    await stack.up(timed("small"));
+    await waitUntil("the Machine has the timeout", async () =>
+      (await cluster.management.list(cluster.machinesPath)).some(({ spec }) => spec.deletion?.nodeDrainTimeoutSeconds),
+    );
+    expect(findingsIn(await stack.up(timed("large")))).toContainEqual(
       expect.objectContaining({ effect: "killed", certain: true }),
     );
   } finally {
