@@ -21,8 +21,12 @@ export const entriesOf = <T>(map: Record<string, T> | undefined): [string, T][] 
 export const keysOf = (...maps: unknown[]): string[] =>
   [...new Set(maps.filter(isFields).flatMap((map) => Object.keys(map)))].sort();
 
-export const mapValues = <T, R>(map: Record<string, T>, convert: (value: T, key: string) => R): Record<string, R> =>
-  Object.fromEntries(Object.entries(map).map(([key, value]) => [key, convert(value, key)]));
+export function mapValues<T, R>(map: Record<string, T>, convert: (value: T, key: string) => R): Record<string, R> {
+  // A spread makes each key the copy's own, so even "__proto__" can be assigned.
+  const converted: Fields = { ...map };
+  for (const key of Object.keys(map)) converted[key] = convert(map[key]!, key);
+  return converted as Record<string, R>;
+}
 
 /** The items that have equal keys, in the order in which each key first occurs. */
 export function groupsOf<T>(items: T[], keyOf: (item: T) => unknown): [T, ...T[]][] {

@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Inputs } from "../core/program/input";
-import { keepKnown, knownValue } from "../core/program/known";
+import { keepKnown, keepKnownFromId, knownValue } from "../core/program/known";
 import { kubeconfigOutput } from "../core/program/lookup";
 import { type Declaration, ManagedResource } from "../core/program/resource";
 import type { Fields } from "../core/values";
@@ -27,12 +27,7 @@ abstract class HyperShiftResource extends ManagedResource {
   protected constructor(declaration: Declaration, name: string, args: object, opts?: pulumi.CustomResourceOptions) {
     const outputs = ["namespace", "uid", "liveVersion", "conditions", ...declaration.outputs];
     super({ ...declaration, outputs }, name, args, opts);
-    const ref = this.id.apply((id) => parseId(id));
-    const { namespace, uid } = this;
-    Object.assign(this, {
-      namespace: ref.apply((known) => known?.namespace ?? namespace),
-      uid: ref.apply((known) => known?.uid ?? uid),
-    });
+    keepKnownFromId(this, ["namespace", "uid"], parseId);
   }
 }
 

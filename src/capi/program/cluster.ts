@@ -3,6 +3,7 @@ import type { Hints } from "../../core/hints";
 import { warnOf } from "../../core/program/dependencies";
 import { typeToken } from "../../core/program/forwarder";
 import { type Inputs, withInputs } from "../../core/program/input";
+import { keepKnownFromId } from "../../core/program/known";
 import { kubeconfigOutput } from "../../core/program/lookup";
 import { urnOf } from "../../core/program/options";
 import { type Declaration, ManagedResource } from "../../core/program/resource";
@@ -19,7 +20,7 @@ export interface ClusterKind {
   kind: Declaration["kind"];
   /** The type tokens of the components that it can move between without a diff. */
   parents: string[];
-  parseId(id: string): ObjectRef | undefined;
+  parseId: (id: string) => ObjectRef | undefined;
   readKubeconfig: KubeconfigReader;
 }
 
@@ -95,12 +96,7 @@ export abstract class ClusterBase extends ManagedResource {
     byId.set(this.id, this);
     this.declared = { connection: args.connection, pools: args.pools };
 
-    const ref = this.id.apply((id) => kind.parseId(id));
-    const { namespace, uid } = this;
-    Object.assign(this, {
-      namespace: ref.apply((known) => known?.namespace ?? namespace),
-      uid: ref.apply((known) => known?.uid ?? uid),
-    });
+    keepKnownFromId(this, ["namespace", "uid"], kind.parseId);
 
     const kubeconfig = (): pulumi.Output<string> => kubeconfigOutput(this.id, args.connection, kind.readKubeconfig);
     const added: pulumi.Resource[] = [];
@@ -135,10 +131,9 @@ export abstract class ClusterBase extends ManagedResource {
   attach(pool: string): Inputs<Hints> {
     if (!this.attached.open) return {};
     this.attached.pools.push(pool);
-    return {
-      attached: true,
-      released: withInputs([this.declared.pools], (pools: Fields | undefined) => !own(pools, pool)) as boolean,
-    };
+    const released = withInputs([this.declared.pools], (pools: Fields | undefined) => !own(pools, pool)) as pulumi.Input<boolean>;
+    // A secret hint would not be sent, and this one tells nothing of a secret `pools`.
+    return { attached: true, released: pulumi.Output.isInstance<boolean>(released) ? pulumi.unsecret(released) : released };
   }
 }
 

@@ -1,6 +1,6 @@
 import { showPath } from "../inputs";
 import { isUnder } from "../secrets";
-import { type Fields, isUnknown, leavesOf, parseJson, type Path, valueAt } from "../values";
+import { type Fields, isUnknown, leavesOf, type Path, valueAt } from "../values";
 import { openInputs } from "./state";
 
 export interface LateInputs {
@@ -13,7 +13,7 @@ export interface LateInputs {
 /** The inputs that reach `check` with another value than the resource's constructor saw. */
 export function lateInputs(olds: Fields, news: Fields): LateInputs {
   const { spec, caller, options } = openInputs<Fields>(news);
-  const declared = parseJson(options.declared ?? "");
+  const { declared } = options;
   if (!declared) return { secrets: [], ignored: [] };
   const { secrets = [], observed = [] } = olds.__pcdk ? openInputs(olds).caller : {};
   const wereSecret = [...secrets, ...observed];

@@ -27,8 +27,8 @@ export interface FinalOptions extends Pick<Caller, "deleteBeforeReplace" | "reta
 export interface RunOptions extends Pick<FinalOptions, "customTimeouts"> {
   preview: boolean;
   parallel?: number;
-  /** The inputs as the constructor saw them, in JSON and without secrets. Transformations run later. */
-  declared?: string;
+  /** The inputs as the constructor saw them, without secrets. Transformations run later. */
+  declared?: Fields;
   /** The inputs that the program gives as an Output. */
   fromOutputs?: string[];
   /** The program gives no `name`, so the one in the inputs is the resource's. */
@@ -100,7 +100,9 @@ export function openState<Spec>(stored: Fields): StoredState<Spec> {
 export function openInputs<Spec>(inputs: Fields): { spec: Spec; caller: Caller; options: RunOptions } {
   const { __pcdk, __provider, __options, ...spec } = inputs;
   const { customTimeouts, ...flags } = (__options ?? {}) as FinalOptions;
-  const { options = { preview: false }, ...caller } = __pcdk as Caller & { options?: RunOptions };
+  // The program sends JSON, and `check` returns the object, which is what state has.
+  const sent = (typeof __pcdk === "string" ? JSON.parse(__pcdk) : __pcdk) as Caller & { options?: RunOptions };
+  const { options = { preview: false }, ...caller } = sent;
   return { spec: spec as Spec, caller: { ...caller, ...flags }, options: { ...options, customTimeouts } };
 }
 

@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
-import { isFields } from "../values";
 import { addTransformation, lineageOf } from "./callbacks";
+import { isData } from "./input";
 
 // What resources depend on, as far as their constructors show it. Pulumi does not detect a cycle, and only hangs.
 
@@ -21,8 +21,7 @@ function resourcesIn(value: unknown): pulumi.Resource[] {
   // No public call lists these.
   if (pulumi.Output.isInstance(value))
     return [...(value as unknown as { resources(): Set<pulumi.Resource> }).resources()];
-  const isData = Array.isArray(value) || (isFields(value) && Object.getPrototypeOf(value) === Object.prototype);
-  return isData ? Object.values(value).flatMap(resourcesIn) : [];
+  return isData(value) ? Object.values(value).flatMap(resourcesIn) : [];
 }
 
 /** Whether Pulumi starts `resource` only after one of `others`. What only a promise leads to is not seen. */

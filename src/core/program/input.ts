@@ -37,16 +37,32 @@ export function mergeInputs(base: unknown, top: unknown, exclusive: string[] = [
   });
 }
 
+/** A list or an object literal, and so neither an Output, a promise, a resource nor an asset. */
+export const isData = (value: unknown): value is object =>
+  Array.isArray(value) || (isFields(value) && Object.getPrototypeOf(value) === Object.prototype);
+
+/** Holds nothing to wait for. Most inputs do not, and a promise for each of their parts would slow every preview. */
+const isImmediate = (value: unknown): boolean =>
+  isData(value) ? Object.values(value).every(isImmediate) : typeof value !== "object" || value === null;
+
 export async function secretPaths(value: unknown, path: Path = []): Promise<Path[]> {
+  if (isImmediate(value) || pulumi.Resource.isInstance(value)) return [];
   if (pulumi.Output.isInstance(value)) return (await pulumi.isSecret(value)) ? [path] : [];
   if (value instanceof Promise) return secretPaths(await value, path);
-  if (typeof value !== "object" || value === null || pulumi.Resource.isInstance(value)) return [];
-  const entries = Array.isArray(value) ? [...value.entries()] : Object.entries(value);
+  const entries = Array.isArray(value) ? [...value.entries()] : Object.entries(value as object);
   return (await Promise.all(entries.map(([key, item]) => secretPaths(item, [...path, key])))).flat();
+}
+
+async function serialized(value: unknown): Promise<unknown> {
+  if (isImmediate(value)) return value;
+  if (value instanceof Promise) return serialized(await value);
+  if (!isData(value)) return (await pulumi.runtime.serializeProperties("inputs", { value })).value;
+  const items = await Promise.all(Object.values(value).map(serialized));
+  return Array.isArray(value) ? items : Object.fromEntries(Object.keys(value).map((key, index) => [key, items[index]]));
 }
 
 /** The inputs as the provider would get them, in JSON, with `null` for each secret. It depends on no resource. */
 export async function plainJson(inputs: Fields): Promise<string> {
-  const serialized = await pulumi.runtime.serializeProperties("inputs", inputs);
-  return JSON.stringify(serialized, (_key, value: unknown) => (pulumi.runtime.isRpcSecret(value) ? null : value));
+  const withoutSecret = (_key: string, value: unknown): unknown => (pulumi.runtime.isRpcSecret(value) ? null : value);
+  return JSON.stringify(await serialized(inputs), withoutSecret);
 }

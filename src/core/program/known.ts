@@ -2,11 +2,22 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Session } from "../session";
 import { lookUp } from "./lookup";
 import { isMocked } from "./mocks";
+import { deriveOutput } from "./outputs";
 
 /** An Output's value, or `undefined` if it is unknown. No public call tells that. */
 export async function knownValue<T>(output: pulumi.Output<T>): Promise<{ value: T } | undefined> {
   if (!(await (output as unknown as { isKnown: Promise<boolean> }).isKnown)) return undefined;
   return new Promise((resolve) => output.apply((value) => resolve({ value })));
+}
+
+/** Takes outputs from the id, which alone stays known while an update is previewed. A mock's id has none of them. */
+export function keepKnownFromId<Name extends string>(
+  resource: pulumi.CustomResource,
+  outputs: Name[],
+  parse: (id: string) => Partial<Record<Name, string>> | undefined,
+): void {
+  for (const output of outputs)
+    deriveOutput(resource, output, (stored) => resource.id.apply((id) => parse(id)?.[output] ?? stored()));
 }
 
 /**
@@ -21,17 +32,14 @@ export function keepKnown<Inputs>(
   read: (id: string, inputs: Inputs, session: Session) => Promise<string | undefined>,
 ): void {
   if (!pulumi.runtime.isDryRun() || isMocked()) return;
-  const stored = Reflect.get(resource, output) as pulumi.Output<string>;
-  async function resolve(id: string, inputs: Inputs): Promise<unknown> {
+  async function resolve(stored: pulumi.Output<string>, id: string, inputs: Inputs): Promise<unknown> {
     if (await knownValue(stored)) return stored;
     const value = await lookUp(`${output} of ${id}`, (session) => read(id, inputs, session)).catch((error: Error) =>
       pulumi.log.warn(`${error.message} What uses it may preview as changed.`, resource),
     );
     return value || stored;
   }
-  let known: unknown;
-  Object.defineProperty(resource, output, {
-    enumerable: true,
-    get: () => (known ??= pulumi.all([resource.id, inputs]).apply(([id, given]) => resolve(id, given as Inputs))),
-  });
+  deriveOutput<string>(resource, output, (stored) =>
+    pulumi.all([resource.id, inputs]).apply(([id, given]) => resolve(stored(), id, given as Inputs)),
+  );
 }

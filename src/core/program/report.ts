@@ -22,6 +22,7 @@ export class Report {
   private static readonly byRun = new WeakMap<object, Report>();
   /** Absent in a preview, which deletes nothing. */
   readonly file?: string;
+  private checksDeletes = false;
   private readonly run: string;
   /** The URNs and the ids of the program's resources. */
   private readonly present = new Set<unknown>();
@@ -41,6 +42,7 @@ export class Report {
       this.file = declarationsFile(addressOf(pulumi.runtime.getEngine()));
     } else if (process.env.PCDK_APPROVED !== undefined && process.env.PULUMI_NODEJS_MONITOR) {
       // Only a program with a process of its own can tell that it has ended.
+      this.checksDeletes = true;
       process.once("beforeExit", () => this.refuseUnapprovedDeletes());
     }
   }
@@ -52,6 +54,7 @@ export class Report {
     about: Pick<Declared, "kind" | "name" | "cluster">,
   ): string {
     const key = randomUUID();
+    if (!this.file && !this.checksDeletes) return key;
     const write = (parts: Partial<Declared>): void =>
       void (this.file && declare(this.file, { run: this.run, key, ...parts }));
     const output = <T>(name: string): pulumi.Output<T> => Reflect.get(resource, name) as pulumi.Output<T>;

@@ -7,6 +7,7 @@ import { ForwardedResource, typeToken } from "./forwarder";
 import { type Inputs, mergeInputs, plainJson, secretPaths } from "./input";
 import { checkUnderMocks, isMocked } from "./mocks";
 import { afterTransformations, afterTransforms, type Finish, urnOf } from "./options";
+import { asProperties, readOnUse, readsOutputsOnUse } from "./outputs";
 import { Report, REPORTED_OUTPUTS } from "./report";
 
 type Options = pulumi.CustomResourceOptions;
@@ -76,31 +77,34 @@ export abstract class ManagedResource extends ForwardedResource {
     };
     const report = Report.current();
     const urn = urnOf(name, typeToken(kind), opts.parent);
-    const __pcdk = {
+    const secrets = secretPaths(inputs);
+    // One string, since the SDK and the engine work on each value of a tree.
+    const __pcdk = plainJson({
       organization: organization(),
       project: pulumi.getProject(),
       stack: pulumi.getStack(),
       name,
       urn: report ? urn.then((known) => afterTransforms(known, finish).then(() => known)) : urn,
-      secrets: secretPaths(inputs),
+      secrets,
       hints,
       options: {
-        declared: plainJson(inputs),
+        declared: inputs,
         fromOutputs: Object.keys(given).filter((key) => pulumi.Output.isInstance(given[key])),
         defaultName: given.name == null || undefined,
         declarations: report?.file,
         preview: pulumi.runtime.isDryRun(),
         parallel: Number(process.env.PULUMI_NODEJS_PARALLEL) || undefined,
       },
-    };
-    const names = ["poolStatus", ...outputs, ...(report ? REPORTED_OUTPUTS : [])];
-    const props = { ...Object.fromEntries(names.map((output) => [output, undefined])), ...inputs, __pcdk };
+    });
+    const names = ["poolStatus", ...outputs, ...(report?.file ? REPORTED_OUTPUTS : [])];
+    const props = { ...asProperties(readsOutputsOnUse() ? [] : names), ...inputs, __pcdk };
     const first = finish({ props, opts }) ?? { props, opts };
     super(kind, name, first.props, afterTransformations(first.opts, finish));
+    readOnUse(this, typeToken(kind), name, names.filter((output) => !Object.hasOwn(this, output)));
     registration.key = report?.add(this, urn, { kind, name, cluster: cluster?.__registration.key });
     if (hints.wave) {
       const size = { name: inputs.name, replicas: given.replicas, autoscale: given.autoscale };
-      const member = { inputs, secrets: __pcdk.secrets, hints: { wave: hints.wave } };
+      const member = { inputs, secrets, hints: { wave: hints.wave } };
       report?.addInputs(registration.key!, cluster ? { size } : { member });
     }
     this.__registration = registration;

@@ -1,6 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { Inputs } from "../../core/program/input";
-import { keepKnown } from "../../core/program/known";
+import { keepKnown, keepKnownFromId } from "../../core/program/known";
 import { ManagedResource } from "../../core/program/resource";
 import type { Cluster as Spec } from "../spec";
 
@@ -53,7 +53,7 @@ export class Cluster extends ManagedResource {
   constructor(name: string, args: ClusterArgs, opts?: pulumi.CustomResourceOptions) {
     super({ kind: "magnum:Cluster", outputs: OUTPUTS }, name, args, opts);
     this.declared = { name, connection: args?.connection };
-    Object.assign(this, { uid: this.id });
+    keepKnownFromId(this, ["uid"], (uid) => ({ uid }));
     keepKnown<string | undefined>(this, "endpoint", args?.connection, async (id, connection, session) =>
       (await import("../server/cluster-info.js")).readEndpoint(session, connection, id),
     );

@@ -3,6 +3,7 @@ import type { WithAddons } from "../../capi/program/addons";
 import { ClusterBase, type ClusterKind, type ReferenceTo } from "../../capi/program/cluster";
 import type { Hints } from "../../core/hints";
 import type { Inputs } from "../../core/program/input";
+import { keepKnownFromId } from "../../core/program/known";
 import { endpointOf, parseId } from "../id";
 import type { ClusterOf, PoolMachines, PoolOptions, PoolSize } from "../spec";
 
@@ -29,8 +30,7 @@ export class Cluster extends ClusterBase {
   constructor(name: string, args: ClusterArgs, opts: pulumi.CustomResourceOptions, hints: Inputs<Hints>);
   constructor(name: string, args: ClusterArgs, opts?: pulumi.CustomResourceOptions, hints?: Inputs<Hints>) {
     super(KIND, name, args, opts, hints);
-    const { endpoint } = this;
-    Object.assign(this, { endpoint: this.id.apply((id) => endpointOf(parseId(id)) ?? endpoint) });
+    keepKnownFromId(this, ["endpoint"], (id) => ({ endpoint: endpointOf(parseId(id)) }));
   }
 }
 
