@@ -1,4 +1,4 @@
-// `npm run bench`. The report goes to standard output, and progress to standard error.
+// `npm run bench`. The report goes to standard output, and progress and the targets to standard error.
 import { startAdmission } from "../rig/admission";
 import { type ApiServer, startApiServer } from "../rig/apiserver";
 import { crdsOf } from "../rig/manager";
@@ -10,6 +10,7 @@ import { startMeter } from "./meter";
 import { type Options, readOptions, USAGE } from "./options";
 import { describeMachine, report } from "./report";
 import { entriesOf, type Entry } from "./sets";
+import { targetTable } from "./targets";
 import { measureWaves } from "./waves";
 import { manifestsOf } from "./workload";
 import { measureWorkloads } from "./workloads";
@@ -55,6 +56,7 @@ async function run(options: Options, commands: Commands): Promise<boolean> {
   const waves = options.sets.includes("waves") && (await measureWaves(bench));
   const workloads = options.sets.includes("workloads") && (await measureWorkloads(bench));
   if (commands.closed) return false;
+  if (results.length > 0) console.error(targetTable(results, options).join("\n"));
   console.log([waves, workloads, results.length > 0 && report(results, options, machine)].filter(Boolean).join("\n\n"));
   return results.every(({ failed }) => !failed);
 }

@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util";
 
-export const SETS = ["fleet", "refused", "large", "large-peer", "peers", "pools", "waves", "workloads"] as const;
+export const SETS = ["fleet", "refused", "large", "peers", "pools", "waves", "workloads"] as const;
 export const CONTENDERS = ["ours", "empty", "kubectl", "tofu", "pulumi-kubernetes"] as const;
 export type SetName = (typeof SETS)[number];
 export type ContenderName = (typeof CONTENDERS)[number];
@@ -9,7 +9,7 @@ export const USAGE = `npm run bench -- [options]
   --sets LIST         Of ${SETS.join(",")}. Default: all.
   --contenders LIST   Of ${CONTENDERS.join(",")}. Default: all.
   --clusters N        Clusters in "fleet", "refused" and "peers". Default: 50.
-  --large N           Clusters in "large" and "large-peer". Default: 500.
+  --large N           Clusters in "large". Default: 500.
   --pools N           Pools of the one cluster in "pools". Default: 200.
   --ready MIN-MAX     Seconds from creation until ready. Default: 20-30.
   --seed N            Picks each cluster's delay. Default: 1.

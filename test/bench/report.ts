@@ -3,6 +3,7 @@ import { readdirSync } from "node:fs";
 import { arch, availableParallelism, cpus, loadavg, totalmem, type } from "node:os";
 import { join } from "node:path";
 import { version } from "../../package.json";
+import { groupsOf } from "../../src/core/values";
 import { type Tool, toolFolder } from "../support/tools";
 import type { ContenderName, Options } from "./options";
 import {
@@ -11,82 +12,78 @@ import {
   median,
   peakBytesOf,
   percentile,
+  ratiosOf,
   type Result,
   showBytes,
   showTime,
   showWorkload,
   valuesOf,
 } from "./results";
-import { targetTable } from "./targets";
 import { tofuPlugins } from "./tofu";
 
 const titles: Record<ContenderName, string> = {
   ours: "pulumi-pcdk",
   empty: "Empty dynamic provider",
+  "pulumi-kubernetes": "`@pulumi/kubernetes`",
   kubectl: "`kubectl apply`, `wait`",
   tofu: "OpenTofu",
-  "pulumi-kubernetes": "`@pulumi/kubernetes`",
 };
 
-type Cell = (result: Result) => string;
+type Row = [measure: string, figure: Figure, show: (value: number, result: Result) => string, compared?: "compared"];
 
-const medianOf =
-  (figure: Figure, show: (value: number) => string): Cell =>
-  (result) => {
-    const value = median(valuesOf(result, figure));
-    return value === undefined ? "" : show(value);
-  };
-const together =
-  (...cells: Cell[]): Cell =>
-  (result) =>
-    cells
-      .map((cell) => cell(result))
-      .filter(Boolean)
-      .join(" / ");
-const lagCell = (lags: "lags" | "providerLags") =>
-  together(...[50, 95].map((percent) => medianOf((round) => percentile(round[lags], percent), showTime)));
-const commandCell = (step: "create" | "preview" | "rollPreview" | "refresh") =>
-  together(
-    medianOf((round) => round[step]?.ms, showTime),
-    medianOf((round) => round[step]?.requests, String),
-    medianOf((round) => round[step]?.received, showBytes),
+const COMMANDS = {
+  create: "Create",
+  preview: "Preview, no change",
+  rollPreview: "Preview, all roll",
+  refresh: "Refresh",
+};
+
+const ROWS: Row[] = [
+  ...(Object.entries(COMMANDS) as [keyof typeof COMMANDS, string][]).flatMap(([step, title]): Row[] => [
+    [title, (round) => round[step]?.ms, showTime, "compared"],
+    ["… requests", (round) => round[step]?.requests, String],
+    ...(step === "create" ? [["… bytes received", ({ create }) => create?.received, showBytes] satisfies Row] : []),
+  ]),
+  ["Lag, p95", ({ lags }) => percentile(lags, 95), showTime],
+  ["Last lag", ({ lastLag }) => lastLag, showTime],
+  [
+    "State for each cluster",
+    ({ stateBytes }) => stateBytes,
+    (bytes, { entry }) => showBytes(bytes / entry.workload.clusters),
+    "compared",
+  ],
+  ["Provider's peak memory", peakBytesOf, showBytes],
+  ["Provider's CPU to create", ({ create }) => create?.usage?.cpuMs, showTime],
+];
+
+const workloadOf = ({ entry }: Result) =>
+  showWorkload(entry.workload) + (entry.watchesRefused ? ", watches refused" : "");
+
+/** A column for each tool. A ratio in brackets is ours to that tool's. */
+function table(results: Result[]): string[] {
+  const tools = (Object.keys(titles) as ContenderName[]).filter((tool) =>
+    results.some(({ entry }) => entry.contender === tool),
   );
-
-const ROW: Record<string, Cell> = {
-  Workload: ({ entry }) => showWorkload(entry.workload) + (entry.watchesRefused ? ", watches refused" : ""),
-  Tool: ({ entry, failed }) => titles[entry.contender] + (failed ? " (FAILED)" : ""),
-};
-
-const COMMANDS: Record<string, Cell> = {
-  Rounds: ({ rounds }) => String(rounds.length),
-  Create: commandCell("create"),
-  "Preview, no change": commandCell("preview"),
-  "Preview, all roll": commandCell("rollPreview"),
-  Refresh: commandCell("refresh"),
-};
-
-const COSTS: Record<string, Cell> = {
-  "Lag p50 / p95": lagCell("lags"),
-  "Provider's lag p50 / p95": lagCell("providerLags"),
-  "Last lag": medianOf(({ lastLag }) => lastLag, showTime),
-  "State for each cluster": (result) =>
-    medianOf(({ stateBytes }) => stateBytes && stateBytes / result.entry.workload.clusters, showBytes)(result),
-  "Provider's peak memory": medianOf(peakBytesOf, showBytes),
-  "Provider's CPU to create": medianOf(({ create }) => create?.usage?.cpuMs, showTime),
-};
-
-function table(results: Result[], figures: Record<string, Cell>): string[] {
-  const columns = { ...ROW, ...figures };
-  return markdownTable(
-    Object.keys(columns),
-    results.map((result) => Object.values(columns).map((cell) => cell(result))),
-  );
+  const rows = groupsOf(results, workloadOf).flatMap((group) => {
+    const of = (tool: ContenderName) => group.find(({ entry }) => entry.contender === tool);
+    function cell([, figure, show, compared]: Row, tool: ContenderName): string {
+      const result = of(tool);
+      const value = median(valuesOf(result, figure));
+      if (value === undefined) return result?.failed ? "FAILED" : "";
+      const ratio = compared && tool !== "ours" && median(ratiosOf(of("ours"), result, figure));
+      return show(value, result!) + (ratio ? ` (${ratio.toFixed(2)})` : "");
+    }
+    const measured = ROWS.map((row) => [row[0], ...tools.map((tool) => cell(row, tool))]);
+    const heading = [`**${workloadOf(group[0])}**`, ...tools.map(() => "")];
+    return [heading, ...measured.filter(([, ...cells]) => cells.some(Boolean))];
+  });
+  return markdownTable(["", ...tools.map((tool) => titles[tool])], rows);
 }
 
 function describeRun({ ready, skipCheckpoints, args }: Options, minutes: number): string {
   return (
     `\`${["npm run bench", ...(args.length ? ["--", ...args] : [])].join(" ")}\` took ${Math.ceil(minutes)} minutes. ` +
-    `Clusters were ready after ${ready.min} to ${ready.max} s (seed ${ready.seed}), and Pulumi wrote ` +
+    `Clusters were ready after ${ready.min} to ${ready.max} s, and Pulumi wrote ` +
     `${skipCheckpoints ? "its state once for each command" : "a checkpoint at each step"}.`
   );
 }
@@ -125,10 +122,7 @@ export const describeMachine = () =>
 export function report(results: Result[], options: Options, machine: string): string {
   return [
     ["## Results"],
-    targetTable(results, options),
-    ["Each command's time / requests / bytes received:"],
-    table(results, COMMANDS),
-    table(results, COSTS),
+    table(results),
     [describeRun(options, process.uptime() / 60)],
     [`Hardware: ${machine}. Servers and tools share it.`],
     [`Versions: ${versions(results)}.`],

@@ -40,6 +40,14 @@ export const median = (values: number[]) => percentile(values, 50);
 export const valuesOf = (result: Result | undefined, figure: Figure): number[] =>
   result?.rounds.flatMap((round) => figure(round) ?? []) ?? [];
 
+/** Round by round, so that both sides of a ratio were measured within minutes of each other. */
+export function ratiosOf(result: Result | undefined, against: Result | undefined, figure: Figure): number[] {
+  const bases = valuesOf(against, figure);
+  return valuesOf(result, figure)
+    .slice(0, bases.length)
+    .map((value, round) => value / bases[round]!);
+}
+
 export const peakBytesOf: Figure = ({ create, refresh }) =>
   Math.max(create?.usage?.peakBytes ?? 0, refresh?.usage?.peakBytes ?? 0) || undefined;
 

@@ -20,8 +20,7 @@ export function entriesOf(set: SetName, { clusters, large, pools, rounds }: Opti
   return {
     fleet: rows("fleet", fleet, ["ours", "empty", "pulumi-kubernetes"], { rolls: true }),
     refused: rows("refused", fleet, ["ours"], { watchesRefused: true }),
-    large: rows("large", largeFleet, ["ours", "empty"]),
-    "large-peer": rows("large", largeFleet, ["pulumi-kubernetes"], { rounds: 1 }),
+    large: rows("large", largeFleet, ["ours", "empty", "pulumi-kubernetes"]),
     peers: rows("fleet", fleet, ["kubectl", "tofu"], { rounds: 1 }),
     pools: rows("pools", { clusters: 1, pools }, ["ours", "empty"], { rounds: 1 }),
     // These have tables of their own.

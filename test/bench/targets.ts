@@ -5,6 +5,7 @@ import {
   median,
   peakBytesOf,
   percentile,
+  ratiosOf,
   type Result,
   showBytes,
   showTime,
@@ -17,24 +18,16 @@ type Target = [what: string, values: number[], limit: number, show?: (value: num
 const lag: Figure = ({ lags }) => percentile(lags, 95);
 const received: Figure = ({ create }) => create?.received;
 const requests: Figure = ({ create }) => create?.requests;
+const state: Figure = ({ stateBytes }) => stateBytes;
 const timeOf =
   (step: "create" | "preview" | "refresh"): Figure =>
   (round) =>
     round[step]?.ms;
 
 function targetsOf(results: Result[], { clusters, large }: Options): Target[] {
-  const values = (id: string, figure: Figure) =>
-    valuesOf(
-      results.find(({ entry, failed }) => entry.id === id && !failed),
-      figure,
-    );
-  /** Round by round, so that both sides of a ratio were measured within minutes of each other. */
-  function ratios(id: string, against: string, figure: Figure): number[] {
-    const bases = values(against, figure);
-    return values(id, figure)
-      .slice(0, bases.length)
-      .map((value, round) => value / bases[round]!);
-  }
+  const resultOf = (id: string) => results.find(({ entry, failed }) => entry.id === id && !failed);
+  const values = (id: string, figure: Figure) => valuesOf(resultOf(id), figure);
+  const ratios = (id: string, against: string, figure: Figure) => ratiosOf(resultOf(id), resultOf(against), figure);
   const cpuRatios = ratios("large-ours", "fleet-ours", ({ create }) => create?.usage?.cpuMs);
   const [few, many, peer, empty] = [
     `${clusters} clusters`,
@@ -44,30 +37,21 @@ function targetsOf(results: Result[], { clusters, large }: Options): Target[] {
   ];
 
   return [
-    [`${few}: p95 lag, against ${peer}`, ratios("fleet-ours", "fleet-pulumi-kubernetes", lag), 0.7],
-    [`${few}: preview with no change, against ${empty}`, ratios("fleet-ours", "fleet-empty", timeOf("preview")), 1.2],
+    [`${few}: preview with no change, against ${empty}`, ratios("fleet-ours", "fleet-empty", timeOf("preview")), 1.1],
     [`${few}: requests of that preview`, values("fleet-ours", ({ preview }) => preview?.requests), 0, String],
     [`${few}: refresh, against ${empty}`, ratios("fleet-ours", "fleet-empty", timeOf("refresh")), 1.25],
     [`${few}: requests of that refresh`, values("fleet-ours", ({ refresh }) => refresh?.requests), 5, String],
-    [
-      `${few}: bytes received to create, against ${peer}`,
-      ratios("fleet-ours", "fleet-pulumi-kubernetes", received),
-      1.2,
-    ],
     [`${few}: requests to create`, values("fleet-ours", requests), 3 * clusters + 10, String],
-    [
-      `${few}: state for each cluster`,
-      values("fleet-ours", ({ stateBytes }) => stateBytes && stateBytes / clusters),
-      10e3,
-      showBytes,
-    ],
+    [`${few}: state for each cluster, against ${empty}`, ratios("fleet-ours", "fleet-empty", state), 1.4],
     [
       `${few}: bytes received with watches refused, against with watches`,
       ratios("refused-ours", "fleet-ours", received),
       3,
     ],
     [`${few}: p95 lag with watches refused`, values("refused-ours", lag), 2000, showTime],
-    [`${many}: \`up\`, against ${empty}`, ratios("large-ours", "large-empty", timeOf("create")), 1.4],
+    [`${many}: preview with no change, against ${empty}`, ratios("large-ours", "large-empty", timeOf("preview")), 1.2],
+    [`${many}: that preview, against ${peer}`, ratios("large-ours", "large-pulumi-kubernetes", timeOf("preview")), 1],
+    [`${many}: \`up\`, against ${peer}`, ratios("large-ours", "large-pulumi-kubernetes", timeOf("create")), 0.7],
     [`${many}: refresh, against ${empty}`, ratios("large-ours", "large-empty", timeOf("refresh")), 1.5],
     [`${many}: requests to create`, values("large-ours", requests), 3 * large + 10, String],
     [
