@@ -1,15 +1,14 @@
 import type { Operation } from "../../core/backend";
 import { isMachinePool } from "../../core/plan/pool-names";
-import { describeWait, type Readiness } from "../../core/wait";
+import type { Readiness } from "../../core/wait";
 import type { Collection } from "../../kube/collection";
 import type { Informer } from "../../kube/informer";
 import { Tracker } from "../../kube/tracker";
-import { pauseOf } from "../model/annotations";
 import { type Cluster, CLUSTER_NAME_LABEL, type Deployment, type Live, poolNames } from "../model/cluster";
-import { deploymentsOf, liveOf } from "../model/counts";
-import { progressOf, readiness, showsProgress, uncheckedMachinePools } from "../model/readiness";
-import { type Goal, type Unconfirmed, unconfirmed } from "../model/readiness/goal";
-import { haveNewRevisions, withoutRolling } from "../model/readiness/rollouts";
+import { liveOf } from "../model/counts";
+import { progressOf, readiness } from "../model/readiness";
+import type { Goal } from "../model/readiness/goal";
+import { emptyHistory, judge, withProgress } from "../model/readiness/history";
 import type { Connection } from "./connection";
 import { StallWatch } from "./stall";
 
@@ -67,17 +66,6 @@ async function reread(connection: Connection, live: Live, pools: string[]): Prom
   return { ...live, deployments: (await Promise.all(read)).flat() };
 }
 
-/** A pause stops the controllers, so a wait that it holds up would never end. */
-function stoppedByPause(cluster: Cluster, goal: Goal, status: Readiness | Unconfirmed): Readiness | undefined {
-  const pause = [undefined, ...goal.pools].map((pool) => pauseOf(cluster, pool)).find(Boolean);
-  const pending = status.state === "waiting" || (status.state !== "failed" && !!(goal.roll ?? goal.movement));
-  if (!pause || !pending) return undefined;
-  return {
-    state: "failed",
-    reason: `${pause}, so nothing moves${status.state === "waiting" ? `: ${describeWait(status)}` : ""}`,
-  };
-}
-
 /**
  * Waits until the goal is met, and returns the cluster as last seen, `confirmed` unless the server never showed that
  * the write took hold. `changed` are the pools that existed before and whose spec the write may have changed.
@@ -95,46 +83,7 @@ export async function awaitGoal(
   const tracker = new Tracker(connection.clusters, informers.clusters, written);
   const stalls = new StallWatch(connection, goal, operation);
   let live = observed(informers, written);
-  let progressed = false;
-  let confirmed = true;
-  let quietSince: number | undefined;
-  let notBegun = new Map([...(goal.revisions ?? [])].filter(([pool]) => goal.pools.includes(pool)));
-  let revisedAt: number | undefined;
-  let doneSince: number | undefined;
-
-  /** Keeps the wait going until a roll has had time to show in the counts, from `since` on. */
-  function confirming(since: number): Readiness | undefined {
-    const recheckIn = since + timing.changeToShow - clock.now();
-    return recheckIn > 0 ? { state: "waiting", awaited: "the roll is not confirmed", recheckIn } : undefined;
-  }
-
-  /** What is left to say when the counts look finished, and some pool's rollout was never seen. */
-  function unseenRollout(): Readiness | Unconfirmed {
-    if (!haveNewRevisions(notBegun, live)) return unconfirmed("roll");
-    // The revision is written just before the counts.
-    return confirming((revisedAt ??= clock.now())) ?? { state: "ready" };
-  }
-
-  /**
-   * Totals do not say whose roll has ended, and an upgrade reaches the control plane and the pools one after another.
-   * Between two of them all looks done, so it must stay that way for long enough to show the next roll.
-   */
-  function lastRollInTotals(): Readiness | undefined {
-    if (!goal.roll || goal.waitFor !== "workers" || deploymentsOf(live).size > 0) return undefined;
-    return confirming((doneSince ??= clock.now()));
-  }
-
-  /** Gives the server time to show that the change began, then gives up on a proof. */
-  function withPatience({ unchecked, expecting, blind }: Unconfirmed): Readiness {
-    quietSince ??= clock.now();
-    const patience = expecting === "roll" ? timing.rollToShow : expecting ? timing.changeToShow : 0;
-    const recheckIn = quietSince + patience - clock.now();
-    if (recheckIn > 0) return { state: "waiting", awaited: `the ${expecting} has not begun`, recheckIn };
-    if (!operation.hints.verifyRolls || !goal.roll || !(goal.roll.certain || blind))
-      return { state: "ready", unchecked };
-    const advice = "No later wave starts. Check the cluster yourself, then set `allowUnverified` on its wave.";
-    return { state: "failed", reason: `its roll could not be verified: ${unchecked} ${advice}` };
-  }
+  let history = emptyHistory(goal);
 
   async function check(overdue: boolean): Promise<Readiness> {
     const cluster = await tracker.current();
@@ -143,23 +92,18 @@ export async function awaitGoal(
         ? { state: "ready" }
         : { state: "failed", reason: "it was deleted during the wait" };
     live = observed(informers, cluster);
-    progressed ||= showsProgress(live, goal);
-    let status = readiness(live, goal, progressed);
+    history = withProgress(history, live, goal);
+    let seen = readiness(live, goal, history.progressed);
     let recheckIn: number | undefined;
-    if (status.state === "ready" && goal.waitFor === "workers" && changed.length > 0 && live.deployments.length > 0) {
+    if (seen.state === "ready" && goal.waitFor === "workers" && changed.length > 0 && live.deployments.length > 0) {
       live = await reread(connection, live, changed);
-      status = readiness(live, goal, progressed);
+      seen = readiness(live, goal, history.progressed);
       recheckIn = timing.watchSilence / 9;
     }
     operation.onObserved(live);
-    notBegun = withoutRolling(notBegun, live);
-    if (status.state === "ready" && goal.waitFor === "workers" && notBegun.size > 0) status = unseenRollout();
-    status = stoppedByPause(cluster, goal, status) ?? status;
-    if (status.state !== "ready") doneSince = undefined;
-    else if (goal.pools.length > 0) status = lastRollInTotals() ?? status;
-    confirmed = status.state !== "unconfirmed";
-    if (status.state === "ready") status = uncheckedMachinePools(live, goal) ?? status;
-    if (status.state === "unconfirmed") status = withPatience(status);
+    const { verifyRolls } = operation.hints;
+    const { status, history: next } = judge(history, { live, goal, now: clock.now(), timing, verifyRolls }, seen);
+    history = next;
     if (status.state !== "waiting") return status;
     const progress = progressOf(live, goal.pools);
     return tracker.annotate(await stalls.explain(live, { recheckIn, ...status, progress }, overdue));
@@ -172,5 +116,5 @@ export async function awaitGoal(
   });
   // A NodePool of this cluster may be planned next, from a list that is older than this wait.
   for (const [collection, seen] of byKind(connection, live)) await collection.share(seen);
-  return { ...live, confirmed };
+  return { ...live, confirmed: history.confirmed };
 }
