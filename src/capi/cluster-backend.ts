@@ -1,4 +1,4 @@
-import type { Backend, Observation, Owner, PlanContext, Remote } from "../core/backend";
+import type { Backend, Observation, ObserveOptions, Owner, PlanContext, Remote } from "../core/backend";
 import type { CommonSpec, Named } from "../core/common";
 import { Refusal } from "../core/errors";
 import { authorityOf } from "../core/http/authority";
@@ -176,13 +176,11 @@ export function clusterBackend<Spec extends Named<CommonSpec>, E extends Endpoin
   function observe(
     live: Live,
     declared: Spec,
-    adopting = false,
-    halfWritten = false,
-    olds = declared,
+    { adopting = false, beforeFailure }: ObserveOptions<Spec> = {},
   ): Observation<Spec> {
-    const topology = own.toTopology(declared, { halfWritten });
-    if (halfWritten) {
-      const { pools, controlPlane } = own.toTopology(olds);
+    const topology = own.toTopology(declared, { halfWritten: !!beforeFailure });
+    if (beforeFailure) {
+      const { pools, controlPlane } = own.toTopology(beforeFailure);
       const earlier = new Map(entriesOf(pools));
       topology.pools &&= mapValues(topology.pools, (pool, name) => withEarlierTaints(pool, earlier.get(name)));
       topology.controlPlane &&= withEarlierTaints(topology.controlPlane, controlPlane);

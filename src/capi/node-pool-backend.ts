@@ -223,7 +223,7 @@ export function nodePoolBackend<Spec extends NodePoolSpec, E extends Endpoint>(
     pools: (live) => poolStates(live),
     clusterOf: ({ cluster }) => flavor.parseId(cluster)?.name,
     identify: identifyNodePool,
-    observe(live, declared, adopting, _halfWritten, olds = declared) {
+    observe(live, declared, { adopting, beforeFailure: olds = declared } = {}) {
       const { name, cluster, connection, waitFor, timeouts } = declared;
       const found = poolOf(live.cluster, name);
       const ours = withEarlierTaints(nodePool.toPool(declared), nodePool.toPool(olds));

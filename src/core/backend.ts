@@ -61,6 +61,13 @@ export interface SoakRecord {
   awaitsGate?: boolean;
 }
 
+export interface ObserveOptions<Spec> {
+  /** Whatever `declared` names counts as ours. */
+  adopting?: boolean;
+  /** Set after a failed operation, to the inputs before it. `declared` then blends those with what it was asked for. */
+  beforeFailure?: Spec;
+}
+
 export interface Observation<Spec> {
   /** `declared`, with the live value of everything that is ours. */
   spec: Spec;
@@ -226,8 +233,7 @@ export interface Backend<Spec extends Named<CommonSpec>, Live, C extends Change 
   /** For a pool: its cluster's name. */
   clusterOf?(spec: Spec): string | undefined;
   identify(live: Live, context: Context): Identity;
-  /** With `adopting`, whatever `declared` names counts as ours. With `halfWritten`, it blends `olds` and new inputs. */
-  observe(live: Live, declared: Spec, adopting?: boolean, halfWritten?: boolean, olds?: Spec): Observation<Spec>;
+  observe(live: Live, declared: Spec, options?: ObserveOptions<Spec>): Observation<Spec>;
   /** The inputs that `connect` and `find` need, so that a preview does not ask the server while one is unknown. */
   address(spec: Spec): unknown[];
   connect(spec: Spec, session: Session, context: Context): Remote<Spec, Live, C> | Promise<Remote<Spec, Live, C>>;

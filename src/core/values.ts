@@ -28,13 +28,19 @@ export function mapValues<T, R>(map: Record<string, T>, convert: (value: T, key:
   return converted as Record<string, R>;
 }
 
+/** Adds to the list under `key`, which it starts if there is none. */
+export function addTo<Key, T>(
+  lists: Pick<Map<Key, T[]>, "get"> & { set(key: Key, list: T[]): unknown },
+  key: Key,
+  item: T,
+): void {
+  if (!lists.get(key)?.push(item)) lists.set(key, [item]);
+}
+
 /** The items that have equal keys, in the order in which each key first occurs. */
 export function groupsOf<T>(items: T[], keyOf: (item: T) => unknown): [T, ...T[]][] {
   const groups = new Map<string, [T, ...T[]]>();
-  for (const item of items) {
-    const key = JSON.stringify(keyOf(item));
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
+  for (const item of items) addTo<string, T>(groups, JSON.stringify(keyOf(item)), item);
   return [...groups.values()];
 }
 
@@ -52,8 +58,15 @@ export function parseJson(text: string): unknown {
   }
 }
 
-export const valueAt = (value: unknown, path: Path): unknown =>
-  path.reduce((inner, key) => (Array.isArray(inner) ? inner[key as number] : own(inner as Fields, String(key))), value);
+/** Absent, or a list or a map without a value. */
+export const isEmpty = (value: unknown): boolean =>
+  value == null || (typeof value === "object" && Object.values(value).every((item) => item === undefined));
+
+/** Whatever is inside an unknown is unknown. */
+export function valueAt(value: unknown, [key, ...rest]: Path): unknown {
+  if (key === undefined || isUnknown(value)) return value;
+  return valueAt(Array.isArray(value) ? value[key as number] : own(value as Fields, String(key)), rest);
+}
 
 /** A copy of `holder` that has `value` at the path. */
 export function withValue<T>(holder: T, [key, ...rest]: Path, value: unknown): T {

@@ -13,7 +13,7 @@ import type { ClusterSpec } from "./cluster-spec";
 import { backend as clusterBackend } from "./hosted-cluster-backend";
 import { DEFAULT_NAMESPACE, namespaceOf } from "./id";
 import { clusterDefaults, poolDefaults } from "./model/defaults";
-import { isEmpty, liveFields } from "./model/manifest";
+import { isZeroValue, liveFields } from "./model/manifest";
 import { identify } from "./model/observe";
 import { isPaused, type Live, PREFIX, type WireCluster, type WireObject, type WirePool } from "./model/wire";
 import { backend as poolBackend } from "./node-pool-backend";
@@ -37,7 +37,7 @@ function draftOf(object: WireObject, defaults: Fields): Draft {
   const inputs = withoutEmpties({
     release,
     platform: { type: object.spec.platform.type, ...(platform as Fields) },
-    ...filtered(rest, (_key, value) => !isEmpty(value)),
+    ...filtered(rest, (_key, value) => !isZeroValue(value)),
     metadata: withoutEmpties({
       labels: filtered(labels, (key) => !key.startsWith(PREFIX) && !isManagersMark(key)),
       annotations: withoutSecrets(notes, "metadata.annotations", leftOut),

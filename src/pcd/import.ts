@@ -1,12 +1,12 @@
 import { listCandidates, poolInputs, poolsToDeclare, usersOwn } from "../capi/import";
 import type { Cluster, Live, LivePool } from "../capi/model/cluster";
 import { adoptable } from "../core/import/adoptable";
-import { type Draft, filtered, isEmpty, looksSecret, MAY_BE_SECRET, NO_INPUT, picked } from "../core/import/draft";
+import { type Draft, filtered, looksSecret, MAY_BE_SECRET, NO_INPUT, picked } from "../core/import/draft";
 import { withoutDefaults, withoutEmpties, withoutSecrets } from "../core/import/draft";
 import type { Declaration, Importer } from "../core/import/importer";
 import type { OwnerLookup } from "../core/import/owned";
 import { isMachinePool, poolPath } from "../core/plan/pool-names";
-import { type Fields, keysOf, own, same } from "../core/values";
+import { type Fields, isEmpty, keysOf, own, same } from "../core/values";
 import { backend } from "./cluster-backend";
 import { openConnection } from "./reads";
 import {

@@ -204,7 +204,7 @@ describe("plan", () => {
   test("an adopted cluster's groups are ours by name, and its booleans match", () => {
     const live = liveWith([group("a", { labels: {} }), group("b", { labels: {} })], { labels: { on: "True" } });
     const declared = specOf({ labels: { on: "true" }, ...a({ nodeCount: 3 }) });
-    expect(backend.observe(live, declared, true).spec).toEqual(declared);
+    expect(backend.observe(live, declared, { adopting: true }).spec).toEqual(declared);
   });
 
   test("any change of size and bounds keeps the size within the bounds, and ends as announced", () => {

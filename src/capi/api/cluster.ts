@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { isMachinePool, machinePoolName, poolPath } from "../../core/plan/pool-names";
-import { copy, type Fields, keysOf, mapValues, own, same, threeWayMerge } from "../../core/values";
+import { copy, type Fields, isEmpty, keysOf, mapValues, own, same, threeWayMerge } from "../../core/values";
 import type { KubeObject } from "../../kube/object";
 import { AUTOSCALER_BOUNDS, CONVERSION_DATA } from "../model/annotations";
 import type { Cluster, LivePool, StoredPool, Strategy, TopologySettings } from "../model/cluster";
 import { type ApiAdapter, rollingUpdateAt, wireObject } from "./adapter";
-import { at, decode, encode, isEmpty } from "./fields";
+import { at, decode, encode } from "./fields";
 
 // A Cluster to and from the wire. Writing edits a copy of what was read, so fields that we do not know survive.
 

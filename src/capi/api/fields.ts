@@ -1,5 +1,5 @@
 import { formatDuration, parseDuration } from "../../core/time";
-import { type Fields, isFields, own } from "../../core/values";
+import { type Fields, isEmpty, own, valueAt } from "../../core/values";
 
 /** A value that the wire holds in another form. */
 export interface Codec {
@@ -12,8 +12,7 @@ export interface Codec {
 export type Location = string | Codec | { fields: Locations };
 export type Locations = Record<string, Location>;
 
-export const at = (object: unknown, path: string): unknown =>
-  path.split(".").reduce((value, key) => own(value as Fields, key), object) ?? undefined;
+export const at = (object: unknown, path: string): unknown => valueAt(object, path.split(".")) ?? undefined;
 
 function put(object: Fields, [key, ...rest]: string[], value: unknown): void {
   if (rest.length === 0) object[key!] = value;
@@ -21,9 +20,6 @@ function put(object: Fields, [key, ...rest]: string[], value: unknown): void {
 }
 
 /** An empty list or map is left out, since v1beta2 refuses them. */
-export const isEmpty = (value: unknown): boolean =>
-  value === undefined || ((Array.isArray(value) || isFields(value)) && Object.keys(value).length === 0);
-
 export function encode(locations: Locations, values: object | undefined, wire: Fields = {}): Fields {
   for (const [name, location] of Object.entries(locations)) {
     const value = own(values as Fields, name);

@@ -1,5 +1,5 @@
 import { disrupts } from "../../core/plan/change";
-import { entriesOf, hasUnknown, isUnknown, keysOf, own, same } from "../../core/values";
+import { addTo, entriesOf, hasUnknown, isUnknown, keysOf, own, same } from "../../core/values";
 import type { NewNodes, NodeGroup } from "../../workloads/model/disruption";
 import type { Node, Taint } from "../../workloads/model/objects";
 import { isZone } from "../../workloads/model/places";
@@ -75,7 +75,7 @@ export class Disruption {
   constructor(private readonly facts: DisruptionFacts) {
     for (const node of facts.nodes) {
       const pool = this.poolOfNode(node);
-      if (!this.nodesByPool.get(pool)?.push(node)) this.nodesByPool.set(pool, [node]);
+      addTo(this.nodesByPool, pool, node);
     }
   }
 

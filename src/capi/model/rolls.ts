@@ -82,7 +82,7 @@ function templatesRoll(before: Side, after: Side, live: Live, rules: FlavorRules
   const [from, to] = [renderPool(was, before.pool, objectName), renderPool(now, after.pool, objectName)];
   const difference = compareParts(from, to);
   if (!difference) return undefined;
-  const withValue = (
+  const renderedWith = (
     { cluster, clusterClass }: Blueprint,
     pool: LivePool,
     name: string,
@@ -94,8 +94,8 @@ function templatesRoll(before: Side, after: Side, live: Live, rules: FlavorRules
   // Each by itself, or along with the others.
   const hasPart = (name: string): boolean =>
     rules.machineVariables.includes(name) ||
-    !!compareParts(from, withValue(was, before.pool, name, own(news, name))) ||
-    !!compareParts(withValue(now, after.pool, name, own(olds, name)), to);
+    !!compareParts(from, renderedWith(was, before.pool, name, own(news, name))) ||
+    !!compareParts(renderedWith(now, after.pool, name, own(olds, name)), to);
   const fields = inheritedChanges(before, after, inherited.filter(hasPart), rules);
   if (known?.unchecked.length === 0) return { unchecked: [], fields, rendered: difference.fields };
   const { unchecked, cause } = difference;

@@ -131,9 +131,15 @@ export abstract class ClusterBase extends ManagedResource {
   attach(pool: string): Inputs<Hints> {
     if (!this.attached.open) return {};
     this.attached.pools.push(pool);
-    const released = withInputs([this.declared.pools], (pools: Fields | undefined) => !own(pools, pool)) as pulumi.Input<boolean>;
+    const released = withInputs(
+      [this.declared.pools],
+      (pools: Fields | undefined) => !own(pools, pool),
+    ) as pulumi.Input<boolean>;
     // A secret hint would not be sent, and this one tells nothing of a secret `pools`.
-    return { attached: true, released: pulumi.Output.isInstance<boolean>(released) ? pulumi.unsecret(released) : released };
+    return {
+      attached: true,
+      released: pulumi.Output.isInstance<boolean>(released) ? pulumi.unsecret(released) : released,
+    };
   }
 }
 

@@ -38,7 +38,7 @@ export interface Platform {
 /** A pool's size is always compared, and its class is never left out. The last two are looked at item by item. */
 const NOT_FIELDS = ["name", "class", "replicas", "autoscale", "variables", "taints"];
 
-const isEmpty = (value: unknown): boolean => leavesOf(value).every(([, leaf]) => leaf === undefined || leaf === null);
+const hasNoLeaf = (value: unknown): boolean => leavesOf(value).every(([, leaf]) => leaf === undefined || leaf === null);
 
 const paused = (text: string, pool?: string): Finding => ({ kind: "paused", pool, text });
 
@@ -52,7 +52,7 @@ function undeclaredIn(cluster: Cluster, live: StoredPool, declared: Pool, inheri
     (key) => !isBookkeeping(key) && !isManagersMark(key) && key !== PAUSED,
   );
   const fields = differences(stored, { ...importable, annotations })
-    .filter(({ path, from, to }) => !NOT_FIELDS.includes(path[0]!) && from === undefined && !isEmpty(to))
+    .filter(({ path, from, to }) => !NOT_FIELDS.includes(path[0]!) && from === undefined && !hasNoLeaf(to))
     .map(({ path }) => path);
   const ours = Array.isArray(stored.taints) ? stored.taints : [];
   const taints = (isUnknown(stored.taints) ? [] : (importable.taints ?? []))
@@ -117,7 +117,7 @@ export function inspectors<Spec extends Named<CommonSpec>, PoolSpec extends Node
     );
     const spoken = [...Object.keys({ ...declared.fixedVariables, ...declared.flags }), ...platform.variables];
     const strays = keysOf(topology.variables).filter(
-      (name) => !isOurs("variables", name) && !spoken.includes(name) && !isEmpty(topology.variables[name]),
+      (name) => !isOurs("variables", name) && !spoken.includes(name) && !hasNoLeaf(topology.variables[name]),
     );
     const clusterClass =
       strays.length > 0 ? await readClass(await flavor.cluster.connect(spec, session), topology) : undefined;

@@ -4,7 +4,7 @@ import type { CommonSpec, Named } from "../../core/common";
 import { messageOf } from "../../core/errors";
 import { ProviderCall } from "../../core/lifecycle/call";
 import { assertSameServer, isSameObject } from "../../core/lifecycle/ownership";
-import { everDeclared } from "../../core/lifecycle/planning";
+import { observeOurs } from "../../core/lifecycle/planning";
 import type { Run } from "../../core/lifecycle/run";
 import { openInputs, openState, type State } from "../../core/lifecycle/state";
 import { describeOwner, isRequester } from "../../core/owner";
@@ -98,7 +98,7 @@ async function findingsOf(recorded: Recorded): Promise<Finding[]> {
   if (identity.incomplete) throw new Error(identity.incomplete);
 
   const attempted = state?.attempted;
-  const observed = backend.observe(live, state ? everDeclared(state) : spec, false, !!attempted, spec);
+  const observed = observeOurs(call, live, state ?? { spec });
   call.run.session.secrets.addPlain(observed.outputs);
 
   const inspector = INSPECTORS[call.kind];

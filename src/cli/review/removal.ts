@@ -1,5 +1,5 @@
 import type { Machines } from "../../core/plan/change";
-import { type Fields, isFields, leavesOf, same, sum } from "../../core/values";
+import { addTo, type Fields, isFields, leavesOf, same, sum } from "../../core/values";
 import type { ReadChange } from "./lines";
 import type { ResourceState } from "./preview";
 import { clusterInId, isAdopting, isPool, nameOf, type Resource, resourceName, shown } from "./resources";
@@ -95,7 +95,7 @@ export class Adopters {
   }
 
   private add(key: unknown[], resource: Resource): void {
-    if (!this.index.get(JSON.stringify(key))?.push(resource)) this.index.set(JSON.stringify(key), [resource]);
+    addTo(this.index, JSON.stringify(key), resource);
   }
 }
 

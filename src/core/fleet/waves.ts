@@ -5,6 +5,7 @@ import type { Wave } from "../hints";
 import { isTransient } from "../http/error";
 import type { Change } from "../plan/change";
 import type { Session } from "../session";
+import { addTo } from "../values";
 import { type Hold, relapseSince, soaking, soakOf, type Standing } from "./hold";
 
 export interface Health {
@@ -116,7 +117,7 @@ export class Waves {
     const { clock, timing } = this.session;
     const clusters = new Map<string, [string, Member][]>();
     for (const entry of this.matching(wave, (index) => (which === "own" ? index === wave.index : index < wave.index))) {
-      if (!clusters.get(entry[1].cluster)?.push(entry)) clusters.set(entry[1].cluster, [entry]);
+      addTo(clusters, entry[1].cluster, entry);
     }
     return Promise.all(
       [...clusters].map(([cluster, entries]) => {

@@ -18,7 +18,7 @@ function problemsOf<Spec extends Named<CommonSpec>, Live, C extends Change>(
   const { spec, problems } = parseInputs<Spec>(backend.schema, inputs);
   const all = [...problems, ...backend.rules(spec)];
   if (all.length > 0) return all;
-  const { spec: observed, outputs } = backend.observe(live, spec, true);
+  const { spec: observed, outputs } = backend.observe(live, spec, { adopting: true });
   const requester = { project: "", stack: "", name: inputs.name };
   return backend.plan(observed, spec, { requester, hints: {}, outputs, live }).flatMap((change) => {
     if (change.fields.length === 0) throw new Error(`no program matches it: ${subjectOf(change)}`);

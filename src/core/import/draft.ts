@@ -1,4 +1,15 @@
-import { entriesOf, type Fields, isFields, keysOf, leavesOf, mapValues, own, type Path, same } from "../values";
+import {
+  entriesOf,
+  type Fields,
+  isEmpty,
+  isFields,
+  keysOf,
+  leavesOf,
+  mapValues,
+  own,
+  type Path,
+  same,
+} from "../values";
 
 /** A live object as a program would declare it. */
 export interface Draft {
@@ -35,9 +46,6 @@ export const looksSecret = (name: string, value: unknown): boolean =>
     if (NAMES_A_SECRET.test(path.join("."))) return isSecretText(leaf);
     return SECRET_NAME.test(isPairName ? [...path, leaf].join(".") : path.join(".")) || isSecretText(leaf);
   });
-
-export const isEmpty = (value: unknown): boolean =>
-  value === undefined || value === null || same(value, {}) || same(value, []);
 
 /** The entries that pass, sorted by key. */
 export const filtered = (map: unknown, keep: (key: string, value: unknown) => boolean): Fields =>

@@ -3,7 +3,7 @@ import { afterScaleUps, type Change, isOurDoing, touchesMachines } from "../plan
 import { poolPath } from "../plan/pool-names";
 import { copy, type Path, valueAt, withValue } from "../values";
 import type { ProviderCall } from "./call";
-import { everDeclared, offline, type Plan } from "./planning";
+import { observeOurs, offline, type Plan } from "./planning";
 import { settingsOf, type StoredState } from "./state";
 
 // Which of a resource's changes a fleet holds, and which pass.
@@ -25,7 +25,7 @@ function wasWritten<Spec extends Named<CommonSpec>, Live>(
   state: StoredState<Spec>,
   live: Live,
 ): boolean {
-  const { spec } = call.backend.observe(live, everDeclared(state), false, !!state.attempted, state.spec);
+  const { spec } = observeOurs(call, live, state);
   return differsInMachines(call, state, state.spec) && !differsInMachines(call, state, spec);
 }
 

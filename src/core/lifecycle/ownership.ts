@@ -133,7 +133,7 @@ function termsFor<Spec extends Named<CommonSpec>, Live>(call: ProviderCall<Spec,
       `one of this name ${objection}${forced ? " --replace needs the option `deleteBeforeReplace`." : ""}`,
     );
   }
-  const observed = backend.observe(live, spec, !abandoned);
+  const observed = backend.observe(live, spec, { adopting: !abandoned });
   const changes = backend.plan(observed.spec, spec, {
     ...context,
     outputs: observed.outputs,

@@ -10,7 +10,7 @@ import { own, same, sum, valueAt } from "../values";
 import type { ProviderCall } from "./call";
 import { approvedLines, droppedGrowth, lineOf, ofResource, ownLines } from "./compared";
 import { awaitSuccessors, grownBy } from "./growth";
-import { everDeclared, offlineChanges, planFrom } from "./planning";
+import { observeOurs, offlineChanges, planFrom } from "./planning";
 import { autoscaledIn, clusterKey, isSized, poolsOf } from "./pools";
 import { programBeside } from "./program";
 import type { StoredState } from "./state";
@@ -146,7 +146,7 @@ export class Permits<Spec extends Named<CommonSpec>, Live> {
     const { state, live, changes } = this.basis;
     if (!state || !live || !changes.some(({ effect }) => effect === "deletes" || effect === "rolls")) return undefined;
     const ours = [call.spec, ...(state.attempted ? [state.attempted] : [])];
-    const observed = call.backend.observe(live, everDeclared(state), false, !!state.attempted, state.spec).spec;
+    const observed = observeOurs(call, live, state).spec;
     const drifted = fieldChanges(state.spec, observed, []).filter(({ path, after }) =>
       ours.every((inputs) => !same(after, valueAt(inputs, path))),
     );

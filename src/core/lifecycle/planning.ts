@@ -1,4 +1,4 @@
-import type { PlanContext, Remote } from "../backend";
+import type { Observation, PlanContext, Remote } from "../backend";
 import type { CommonSpec, Named } from "../common";
 import { type Change, isReplacement, movesMachines } from "../plan/change";
 import { overlay } from "../values";
@@ -8,8 +8,18 @@ import { settingsOf, type State, type StoredState } from "./state";
 export { refuseImpossible } from "../plan/change";
 
 /** Everything that state says we may have written. */
-export const everDeclared = <Spec extends Named<CommonSpec>>({ spec, attempted }: State<Spec>): Spec =>
+export const everDeclared = <Spec extends Named<CommonSpec>>({
+  spec,
+  attempted,
+}: Pick<State<Spec>, "spec" | "attempted">): Spec =>
   attempted ? { ...overlay(spec, attempted), ...settingsOf(spec) } : spec;
+
+/** The live value of all that. */
+export const observeOurs = <Spec extends Named<CommonSpec>, Live>(
+  { backend }: ProviderCall<Spec, Live>,
+  live: Live,
+  state: Pick<State<Spec>, "spec" | "attempted">,
+): Observation<Spec> => backend.observe(live, everDeclared(state), { beforeFailure: state.attempted && state.spec });
 
 export interface Plan<Spec, Live> {
   olds: Spec;
@@ -24,7 +34,7 @@ export function planFrom<Spec extends Named<CommonSpec>, Live>(
   live?: Live,
   clusterChanges?: Change[],
 ): Plan<Spec, Live> {
-  const observed = live && call.backend.observe(live, everDeclared(state), false, !!state.attempted, state.spec);
+  const observed = live && observeOurs(call, live, state);
   // After a failure only the server knows which writes arrived. Otherwise drift waits for a refresh.
   const olds = observed && state.attempted ? observed.spec : state.spec;
   const context = {

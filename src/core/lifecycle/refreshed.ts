@@ -4,7 +4,7 @@ import { touchesMachines } from "../plan/change";
 import { withSecrets } from "../secret-signature";
 import { copy, type Fields, same } from "../values";
 import type { ProviderCall } from "./call";
-import { everDeclared } from "./planning";
+import { observeOurs } from "./planning";
 import { lastFinished, sealState, type State } from "./state";
 
 /** The outputs and inputs that a refresh saves. With `disowned`, the object is another owner's and brings no drift. */
@@ -16,7 +16,7 @@ export async function refreshed<Spec extends Named<CommonSpec>, Live>(
 ): Promise<Omit<dynamic.ReadResult, "id">> {
   const { backend, context } = call;
   const { deleting } = backend.identify(live, context);
-  const observed = backend.observe(live, everDeclared({ ...state, attempted }), false, !!attempted, state.spec);
+  const observed = observeOurs(call, live, { ...state, attempted });
   for (const warning of observed.warnings ?? []) await call.warn(warning);
   const spec = disowned ? state.spec : observed.spec;
   const drifted = !same(spec, state.spec);

@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import { addTo } from "../values";
 import { addTransformation, lineageOf } from "./callbacks";
 import { isData } from "./input";
 
@@ -9,7 +10,7 @@ const children = new WeakMap<pulumi.Resource, pulumi.Resource[]>();
 
 const record: pulumi.ResourceTransformation = ({ resource, props, opts }) => {
   given.set(resource, [props, opts.dependsOn, opts.provider, opts.deletedWith]);
-  if (opts.parent && !children.get(opts.parent)?.push(resource)) children.set(opts.parent, [resource]);
+  if (opts.parent) addTo(children, opts.parent, resource);
   return undefined;
 };
 

@@ -100,7 +100,12 @@ export abstract class ManagedResource extends ForwardedResource {
     const props = { ...asProperties(readsOutputsOnUse() ? [] : names), ...inputs, __pcdk };
     const first = finish({ props, opts }) ?? { props, opts };
     super(kind, name, first.props, afterTransformations(first.opts, finish));
-    readOnUse(this, typeToken(kind), name, names.filter((output) => !Object.hasOwn(this, output)));
+    readOnUse(
+      this,
+      typeToken(kind),
+      name,
+      names.filter((output) => !Object.hasOwn(this, output)),
+    );
     registration.key = report?.add(this, urn, { kind, name, cluster: cluster?.__registration.key });
     if (hints.wave) {
       const size = { name: inputs.name, replicas: given.replicas, autoscale: given.autoscale };

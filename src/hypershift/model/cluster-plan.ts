@@ -1,11 +1,10 @@
 import type { PlanContext } from "../../core/backend";
 import { change, type FieldChange, type Unchecked, uncheckedIf } from "../../core/plan/change";
 import { each, type FieldOutcome, startsWith } from "../../core/plan/fields";
-import { type Fields, hasUnknown, isUnknown, same, sum } from "../../core/values";
+import { type Fields, hasUnknown, isUnknown, same, sum, valueAt } from "../../core/values";
 import { conditionOf } from "../../kube/object";
 import type { ClusterSpec } from "../cluster-spec";
 import { clusterDefaults } from "./defaults";
-import { valueAt } from "./manifest";
 import { changesIn, compare, type Comparison, downgrade, IN_PLACE, type ObjectChange } from "./plan";
 import { relocation, unlessPaused, unpausing } from "./plan";
 import { isRolling } from "./readiness";

@@ -1,5 +1,5 @@
 import { parseDuration } from "../../core/time";
-import { copy, type Fields, isFields, mapValues, own } from "../../core/values";
+import { copy, type Fields, isFields, mapValues, own, valueAt } from "../../core/values";
 import type { AwsTag } from "../spec";
 import type { WireObject } from "./wire";
 
@@ -27,14 +27,11 @@ const NOT_FIELDS = [
 export const declaredFields = (spec: Fields): Fields =>
   Object.fromEntries(Object.entries(spec).filter(([key]) => !NOT_FIELDS.includes(key)));
 
-export const valueAt = (value: unknown, path: string[]): unknown =>
-  path.reduce((parent, key) => own(parent as Fields, key), value) ?? undefined;
-
 /** A removal also removes each parent that it empties, which would otherwise lack its required fields. */
-export function withValue(parent: unknown, [key, ...rest]: string[], to: unknown): unknown {
+export function withEdit(parent: unknown, [key, ...rest]: string[], to: unknown): unknown {
   if (key === undefined) return to;
   const fields = isFields(parent) ? parent : {};
-  const edited = { ...fields, [key]: withValue(own(fields, key), rest, to) };
+  const edited = { ...fields, [key]: withEdit(own(fields, key), rest, to) };
   return Object.values(edited).some((value) => value !== undefined) ? edited : undefined;
 }
 
@@ -56,26 +53,26 @@ export function liveFields({ spec, metadata: { labels, annotations } }: WireObje
   const [fields, added] = [{ ...spec, metadata: { labels, annotations } }, operatorTag(spec, declared)];
   if (!added) return fields;
   const tags = tagsIn(spec).filter((tag) => tag !== added);
-  return withValue(fields, TAGS, tags.length > 0 ? tags : undefined) as Fields;
+  return withEdit(fields, TAGS, tags.length > 0 ? tags : undefined) as Fields;
 }
 
 /** The object with the edits made. */
 export function edited<T extends { spec: Fields }>(object: T, edits: Edit[]): T {
   let result = edits.reduce(
-    (draft, { path, to }) => withValue(draft, path[0] === "metadata" ? path : ["spec", ...path], to) as T,
+    (draft, { path, to }) => withEdit(draft, path[0] === "metadata" ? path : ["spec", ...path], to) as T,
     object,
   );
   const dropped = operatorTag(object.spec, result.spec);
-  if (dropped) result = withValue(result, ["spec", ...TAGS], [...tagsIn(result.spec), dropped]) as T;
+  if (dropped) result = withEdit(result, ["spec", ...TAGS], [...tagsIn(result.spec), dropped]) as T;
   // The default strategy's settings are refused beside the other strategy.
   const replace = ["spec", "management", "replace"];
   const onDelete = valueAt(result, [...replace, "strategy"]) === "OnDelete";
-  return copy(onDelete ? withValue(result, [...replace, "rollingUpdate"], undefined) : result) as T;
+  return copy(onDelete ? withEdit(result, [...replace, "rollingUpdate"], undefined) : result) as T;
 }
 
 /** What Go leaves out when the operator writes the object back. */
-export const isEmpty = (value: unknown): boolean =>
-  Array.isArray(value) ? value.length === 0 : isFields(value) ? Object.values(value).every(isEmpty) : !value;
+export const isZeroValue = (value: unknown): boolean =>
+  Array.isArray(value) ? value.length === 0 : isFields(value) ? Object.values(value).every(isZeroValue) : !value;
 
 const millisecondsIn = (value: unknown): number =>
   typeof value !== "string" ? NaN : /^0[smh]?$/.test(value) ? 0 : (parseDuration(value) ?? NaN);
@@ -85,7 +82,7 @@ const millisecondsIn = (value: unknown): number =>
  * neither is drift.
  */
 export function asDeclared(live: unknown, declared: unknown): unknown {
-  if (live === undefined) return isEmpty(declared) ? declared : undefined;
+  if (live === undefined) return isZeroValue(declared) ? declared : undefined;
   if (Array.isArray(live) && Array.isArray(declared) && live.length === declared.length) {
     return live.map((item, index) => asDeclared(item, declared[index]));
   }

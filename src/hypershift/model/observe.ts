@@ -1,4 +1,4 @@
-import type { Identity, Observation, PoolState } from "../../core/backend";
+import type { Identity, Observation, ObserveOptions, PoolState } from "../../core/backend";
 import { copy, type Fields } from "../../core/values";
 import { describeWait, type Readiness } from "../../core/wait";
 import { identityOf, ownerOf, refOf } from "../../kube/owner";
@@ -45,7 +45,7 @@ export function endpointOf({ status }: WireCluster): string {
 export function observeCluster(
   live: Live<WireCluster>,
   declared: ClusterSpec,
-  adopting = false,
+  { adopting }: ObserveOptions<ClusterSpec> = {},
 ): Observation<ClusterSpec> {
   const { object, pools = [], poolsError } = live;
   const { spec, status } = object;
@@ -74,7 +74,11 @@ export function observeCluster(
   };
 }
 
-export function observePool({ object }: Live<WirePool>, declared: PoolSpec, adopting = false): Observation<PoolSpec> {
+export function observePool(
+  { object }: Live<WirePool>,
+  declared: PoolSpec,
+  { adopting }: ObserveOptions<PoolSpec> = {},
+): Observation<PoolSpec> {
   const { spec, status, metadata } = object;
   const ready = status?.replicas ?? 0;
   // During a roll the API does not say how many machines are new.

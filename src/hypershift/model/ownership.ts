@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { differences, type Fields, isUnknown, same } from "../../core/values";
+import { differences, type Fields, isUnknown, same, valueAt } from "../../core/values";
 import { OUR_DOMAIN } from "../../kube/fields";
 import type { KubeObject } from "../../kube/object";
 import { readAnnotation, writeAnnotation } from "../../kube/owner";
-import { type Edit, liveFields, valueAt, withValue } from "./manifest";
+import { type Edit, liveFields, withEdit } from "./manifest";
 import type { WireObject } from "./wire";
 
 // Which labels, annotations and taints of an object its owner added. State knows that too, except after a killed `up`.
@@ -42,5 +42,5 @@ export function withRecorded<Spec extends Fields>(declared: Spec, object: WireOb
   return addedTo(object)
     .filter((path) => RECORDED.includes(path[0]!) && valueAt(declared, path) === undefined)
     .filter((path) => isKnown(path) && valueAt(live, path) !== undefined)
-    .reduce((spec, path) => withValue(spec, path, valueAt(live, path)) as Spec, declared);
+    .reduce((spec, path) => withEdit(spec, path, valueAt(live, path)) as Spec, declared);
 }

@@ -1,9 +1,9 @@
 import { change, type Change, type FieldChange, fieldChanges, uncheckedIf } from "../../core/plan/change";
 import { applyTable, type EffectTable, type FieldOutcome, startsWith } from "../../core/plan/fields";
-import { type Fields, isUnknown, overlay, same } from "../../core/values";
+import { type Fields, isUnknown, overlay, same, valueAt } from "../../core/values";
 import { namespaceOf } from "../id";
 import type { ObjectSpec } from "../spec";
-import { asDeclared, declaredFields, type Edit, isEmpty, liveFields, valueAt, withValue } from "./manifest";
+import { asDeclared, declaredFields, type Edit, isZeroValue, liveFields, withEdit } from "./manifest";
 import { isPaused, isStopped, minorOf, versionIn, type WireObject } from "./wire";
 
 /** A line of the preview, with the fields that it writes. */
@@ -37,10 +37,10 @@ export function compare(
     const isSet = same(field.before === undefined && from && to ? asDeclared(from, to) : from, to);
     // An absent list is an empty one, and `fips: false` is no reason for a new cluster.
     const isFixed = immutable.some((dotted) => startsWith(path, dotted.split(".")));
-    const isNothing = [from, to].every(isEmpty) && (isFixed || Array.isArray(from ?? to));
+    const isNothing = [from, to].every(isZeroValue) && (isFixed || Array.isArray(from ?? to));
     if (!isSet && !isNothing) edits.set(field, { path, to });
   }
-  const next = [...edits.values()].reduce<unknown>((draft, { path, to }) => withValue(draft, path, to), current);
+  const next = [...edits.values()].reduce<unknown>((draft, { path, to }) => withEdit(draft, path, to), current);
   return { fields, edits, current, next: next as Fields };
 }
 

@@ -1,11 +1,10 @@
 import type { Problem } from "../../core/inputs";
-import { hasUnknown, isFields, isUnknown } from "../../core/values";
+import { hasUnknown, isFields, isUnknown, valueAt } from "../../core/values";
 import type { ClusterSpec } from "../cluster-spec";
 import { namespaceOf } from "../id";
 import type { PoolSpec } from "../pool-spec";
 import { PLATFORMS } from "../spec";
 import { poolDefaults } from "./defaults";
-import { valueAt } from "./manifest";
 
 /** A dotted path, whether something is wrong there, and what. */
 type Rule = [path: string, broken: unknown, message: string];

@@ -1,11 +1,11 @@
 import { ClusterGone } from "../../core/errors";
 import type { Session } from "../../core/session";
+import { valueAt } from "../../core/values";
 import { Collection } from "../../kube/collection";
 import { connectToManagementCluster } from "../../kube/connect";
 import { isReferredTo } from "../../kube/owner";
 import { readSecret } from "../../kube/secret";
 import { parseId } from "../id";
-import { valueAt } from "../model/manifest";
 import { endpointOf } from "../model/observe";
 import { CLUSTERS, type Live, POOLS_BY_CLUSTER, type WireCluster } from "../model/wire";
 

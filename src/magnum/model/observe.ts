@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Observation } from "../../core/backend";
+import type { Observation, ObserveOptions } from "../../core/backend";
 import type { PoolStatus } from "../../core/common";
 import { copy, entriesOf, type Fields, isFields, keysOf, mapValues, own } from "../../core/values";
 import {
@@ -124,13 +124,12 @@ function lastSettled(
 export function observeCluster(
   live: Live,
   declared: ClusterSpec,
-  adopting = false,
-  halfWritten = false,
-  recorded = declared,
+  { adopting = false, beforeFailure }: ObserveOptions<ClusterSpec> = {},
 ): Observation<ClusterSpec> {
+  const recorded = beforeFailure ?? declared;
   const { cluster, groupsError, templateError } = live;
   // Only the groups show which writes of a failed update arrived.
-  if (groupsError && halfWritten) throw groupsError;
+  if (groupsError && beforeFailure) throw groupsError;
   const groups = ourGroups(live, declared);
   const unread = groupsError ? [MASTERS, WORKERS, ...keysOf(declared.nodeGroups)] : [];
   const outputs = {

@@ -1,5 +1,5 @@
 import type { FieldChange } from "../../core/plan/change";
-import { declaredPart, differences, type Fields, isUnknown, own, same, withValue } from "../../core/values";
+import { declaredPart, differences, own, same, valueAt, withValue } from "../../core/values";
 import { DEFAULT_NETWORK } from "../spec";
 
 /** By dotted path: what the server uses for an unset field, and what removing the input goes back to. Any other stays. */
@@ -38,9 +38,6 @@ export interface Edit {
   /** The field was not declared before and the server was not asked, so it may hold `to` already. */
   unseen?: boolean;
 }
-
-const valueAt = (holder: unknown, path: string[]): unknown =>
-  path.reduce((value, key) => (isUnknown(value) ? value : own(value as Fields, key)), holder);
 
 /** As NVKE reads it back: without repeated ids, and absent if it is empty. */
 function stored(value: unknown): unknown {

@@ -1,4 +1,4 @@
-import { groupsOf, sum } from "../../core/values";
+import { addTo, groupsOf, sum } from "../../core/values";
 import { type Eviction, mostLeaving } from "./disruption";
 import type { Budget, BudgetCounts, Pod, Workloads } from "./objects";
 import { selects } from "./selectors";
@@ -49,7 +49,7 @@ export class Budgets {
     for (const pod of pods) for (const key of labelsOf(pod)) uses.set(key, (uses.get(key) ?? 0) + 1);
     const filed = new Map<string, Budget[]>();
     for (const budget of budgets.filter(({ selector }) => selector))
-      for (const key of new Set(keysOf(budget, uses))) if (!filed.get(key)?.push(budget)) filed.set(key, [budget]);
+      for (const key of new Set(keysOf(budget, uses))) addTo(filed, key, budget);
 
     const covered = new Map(budgets.map((budget) => [budget, [] as Pod[]]));
     for (const pod of pods) {

@@ -1,4 +1,4 @@
-import { own } from "../../core/values";
+import { addTo, own } from "../../core/values";
 import { allGo, type Eviction, type NewNodes, type NodeGroup } from "./disruption";
 import {
   HOSTNAME,
@@ -66,7 +66,7 @@ export class Places {
     const tainted = new Set(evictions.flatMap(({ pod, by }) => (by === "taint" ? pod : [])));
     for (const pod of pods) {
       if (!pod.node || pod.terminating || pod.completes || tainted.has(pod)) continue;
-      if (!this.residents.get(pod.node)?.push(pod)) this.residents.set(pod.node, [pod]);
+      addTo(this.residents, pod.node, pod);
     }
   }
 
