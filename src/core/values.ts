@@ -87,8 +87,9 @@ export const hasUnknown = (value: unknown): boolean =>
 /** Deep equality that ignores key order and `undefined`. An unknown equals nothing. */
 export function same(a: unknown, b: unknown): boolean {
   if (Array.isArray(a) && Array.isArray(b)) return a.length === b.length && a.every((item, i) => same(item, b[i]));
-  if (isFields(a) && isFields(b)) return keysOf(a, b).every((key) => same(own(a, key), own(b, key)));
-  return a === b && !isUnknown(a);
+  if (!isFields(a) || !isFields(b)) return a === b && !isUnknown(a);
+  const isAlsoInA = (key: string): boolean => b[key] === undefined || Object.hasOwn(a, key);
+  return Object.keys(a).every((key) => same(a[key], own(b, key))) && Object.keys(b).every(isAlsoInA);
 }
 
 export interface Difference {
