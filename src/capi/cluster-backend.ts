@@ -3,7 +3,7 @@ import type { CommonSpec, Named } from "../core/common";
 import { Refusal } from "../core/errors";
 import { authorityOf } from "../core/http/authority";
 import { describeOwner } from "../core/owner";
-import { change, fieldChanges, isReplacement, uncheckedIf } from "../core/plan/change";
+import { change, fieldChanges, isReplacement, refuseImpossible, uncheckedIf } from "../core/plan/change";
 import { copy, entriesOf, isUnknown, keysOf, mapValues, sum } from "../core/values";
 import { assertClaim, identityOf, OWNER_ANNOTATION, ownerOf, writeAnnotation } from "../kube/owner";
 import { deleteAndWait } from "../kube/tracker";
@@ -74,6 +74,7 @@ function remoteAt<Spec extends Named<CommonSpec>, E extends Endpoint>(
     now: () => connection.http.now(),
     prepare: (live, changes) => prepare(connection, live, changes),
     async create(spec, owner) {
+      refuseImpossible(planCreation(flavor.cluster.toTopology(spec), rules));
       const cluster = requested(spec, owner);
       const { pools, controlPlane = {}, classNamespace } = cluster.topology;
       if (classNamespace || hasRecentField([controlPlane, ...pools])) await dryRunCreate(connection, cluster, rules);
@@ -209,6 +210,7 @@ export function clusterBackend<Spec extends Named<CommonSpec>, E extends Endpoin
     observe,
     sizes: (spec) => mapValues(declaredPools(own.toTopology(spec)), sizeOf),
     pools: (live) => poolStates(live),
+    isPaused: (spec) => own.toTopology(spec).paused === true,
     identify: ({ cluster, id = "" }) => ({ id, ...identityOf(cluster) }),
     address: (spec) => [spec.name, ...own.address(spec)],
     connect: async (spec, session) => remoteAt(flavor, withCollections(await own.connect(spec, session)), spec),

@@ -22,6 +22,8 @@ import type { Autoscale } from "./spec";
 // What `pcdk import` does for every flavor.
 
 const ROLL_DEFAULTS = { maxSurge: 1, maxUnavailable: 0 };
+/** Declared, a pause would come back with the next `up` after someone has ended it. */
+const A_PAUSE = "a pause is not imported";
 const CAPACITY_KEYS: string[] = Object.values(CAPACITY);
 
 /** Without what kubectl, we, Cluster API's controllers and other managers wrote. */
@@ -47,8 +49,7 @@ export function storedInputs(pool: StoredPool, at: string, leftOut: string[]): F
     pool.annotations,
     (key) => !isBookkeeping(key) && !isManagersMark(key) && !(capacity && CAPACITY_KEYS.includes(key)),
   );
-  // Declared, a pause would come back with the next `up` after someone has ended it.
-  if (PAUSED in annotations) leftOut.push(`${at}.annotations.${PAUSED}: a pause is not imported`);
+  if (PAUSED in annotations) leftOut.push(`${at}.annotations.${PAUSED}: ${A_PAUSE}`);
   delete annotations[PAUSED];
   return withoutEmpties({
     ...mapValues(POOL_FIELDS, (_field, name) => own({ ...pool }, name)),
@@ -96,7 +97,9 @@ export async function listCandidates(
       deleting: live.cluster.metadata.deletionTimestamp !== undefined,
       async declare(ownerLookup: OwnerLookup) {
         if (!live.cluster.topology.version) throw new Error("it was not made from a cluster class");
-        return { ...(await declare(live, ownerLookup)), warnings: otherManagers(live.cluster) };
+        const declared = await declare(live, ownerLookup);
+        const leftOut = [...declared.leftOut, ...(live.cluster.pausedBy ? [`paused: ${A_PAUSE}`] : [])];
+        return { ...declared, leftOut, warnings: otherManagers(live.cluster) };
       },
     }));
   return { place: connection.place, clusters };

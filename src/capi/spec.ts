@@ -91,6 +91,15 @@ export interface PoolOptions {
   adopt?: boolean | string;
 }
 
+export interface Pause {
+  /**
+   * `true` stops Cluster API's controllers for the cluster. A change of its machines is then refused, and so is its
+   * delete. `false` ends any pause, also another writer's. Default: neither; removing `true` ends only the pause that
+   * it made. The end of a pause may set off what was changed meanwhile.
+   */
+  paused?: boolean;
+}
+
 export interface ClusterCondition {
   type: string;
   status: string;

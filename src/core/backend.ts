@@ -230,6 +230,8 @@ export interface Backend<Spec extends Named<CommonSpec>, Live, C extends Change 
   sizes(spec: Spec, live?: Live): Record<string, Size>;
   /** All the pools of the cluster, or `undefined` if `live` lacks them. Default: those in the output `poolStatus`. */
   pools?(live: Live): PoolState[] | undefined;
+  /** Whether these inputs stop the object's controllers, and with them its status. */
+  isPaused?(spec: Spec): boolean;
   /** For a pool: its cluster's name. */
   clusterOf?(spec: Spec): string | undefined;
   identify(live: Live, context: Context): Identity;

@@ -64,6 +64,7 @@ export const clusterName = is.dnsLabel().refine((name) => name !== COLLECTION_NA
 export const clusterSchema = z.object({
   ...is.commonInputs,
   forceDestroy: is.yesOrNo.optional(),
+  paused: is.yesOrNo.optional(),
   ...machines,
   name: clusterName,
   version: is.kubernetesVersion,

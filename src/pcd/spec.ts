@@ -1,4 +1,4 @@
-import type { Autoscale, PoolOptions } from "../capi/spec";
+import type { Autoscale, Pause, PoolOptions } from "../capi/spec";
 import type { CommonSpec, ForceDestroy, Named } from "../core/common";
 
 export type { PoolOptions, PoolSize } from "../capi/spec";
@@ -46,7 +46,7 @@ export interface PoolMachines {
   network?: Network;
 }
 
-export interface ClusterOptions extends CommonSpec, ForceDestroy {
+export interface ClusterOptions extends CommonSpec, ForceDestroy, Pause {
   /**
    * The Kubernetes version, such as `"1.33.2"`. It is never patched: upgrade in the PCD UI, then raise it to
    * match, which changes no machine.

@@ -72,11 +72,13 @@ export function toTopology(spec: ClusterSpec, { other, halfWritten, connection }
   const typed = TYPED_VARIABLES.filter((name) => spec[name] !== undefined).map((name) => [name, spec[name]]);
   // The endpoint is made from the tenant, so the server must not default it to another than the namespace's.
   const deploymentUnit = connection?.tenant ? { ...connection.tenant, ...spec.deploymentUnit } : spec.deploymentUnit;
+  const { labels, annotations, paused } = spec;
   return {
     name: spec.name,
     version: spec.version,
-    labels: spec.labels,
-    annotations: spec.annotations,
+    labels,
+    annotations,
+    paused,
     fixedVariables: {
       deploymentUnit,
       infrastructure: isByoh(spec) ? spec.infrastructure : undefined,
@@ -107,13 +109,14 @@ function asOverrides(pool: Pool, declared: Pool | undefined, cluster: ClusterMac
 }
 
 export function toInputs(observed: Topology, declared: ClusterSpec, cluster: Cluster): ClusterSpec {
-  const { version, labels, annotations, flags, fixedVariables = {}, variables } = observed;
+  const { version, labels, annotations, paused, flags, fixedVariables = {}, variables } = observed;
   const type = infrastructureOf(cluster.topology.variables);
   const spec = {
     ...declared,
     version,
     labels,
     annotations,
+    paused,
     ...flags,
     infrastructure: type === "byoh" || declared.infrastructure ? { type } : undefined,
     deploymentUnit: fixedVariables.deploymentUnit ?? declared.deploymentUnit,

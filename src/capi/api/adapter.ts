@@ -25,7 +25,7 @@ export interface ApiAdapter {
 }
 
 export type DeploymentStatus = Omit<MachineCounts, "desired"> &
-  Pick<Deployment, "trouble"> & { observedGeneration: number; hasOldMachines: boolean };
+  Pick<Deployment, "trouble"> & { observedGeneration: number; hasOldMachines: boolean; paused: boolean };
 
 export interface MachineStatus {
   bootstrapped?: boolean;
@@ -127,6 +127,8 @@ export const causeIn = (condition: Conditions[number] | undefined): string | und
 /** What the status that came with 1.9 says, whatever the older counts do. */
 export const hasOldMachines = (current: Conditions, existing: number, upToDate = existing): boolean =>
   find(current, "RollingOut")?.status === "True" || upToDate < existing;
+
+export const saysPaused = (current: Conditions): boolean => find(current, "Paused")?.status === "True";
 
 /** `Deleting` names a cause only after 15 minutes, while `MachinesReady` gives the stage at once. */
 export function troubleIn(current: Conditions, older: Conditions): string | undefined {

@@ -163,7 +163,8 @@ export function writeCluster(api: ApiAdapter, before: Cluster | undefined, after
     workers: writeWorkers(api, wire, before?.topology.pools ?? [], after.topology.pools),
     variables: writeVariables(spec.topology.variables, before?.topology.variables, after.topology.variables),
   };
-  return copy({ metadata: { ...wire.metadata, labels, annotations }, spec: { ...spec, topology } });
+  const paused = !before?.pausedBy === !after.pausedBy ? spec.paused : !!after.pausedBy || undefined;
+  return copy({ metadata: { ...wire.metadata, labels, annotations }, spec: { ...spec, paused, topology } });
 }
 
 export const clusterSchema = (api: ApiAdapter): z.ZodType<Cluster> =>

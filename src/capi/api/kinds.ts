@@ -2,6 +2,7 @@ import { z } from "zod";
 import { machinePoolName } from "../../core/plan/pool-names";
 import type { Kind } from "../../kube/collection";
 import { type KubeObject, metadataSchema } from "../../kube/object";
+import { isPaused } from "../model/annotations";
 import {
   CLUSTER_NAME_LABEL,
   type Deployment,
@@ -45,7 +46,7 @@ function ofPool({ annotations: _annotations, ...metadata }: KubeObject["metadata
 
 const deploymentSchema = (api: ApiAdapter): z.ZodType<Deployment> =>
   wireObject.extend({ status: api.deploymentStatus.prefault({}) }).transform(({ metadata, spec, status }) => {
-    const { observedGeneration, hasOldMachines, trouble, ...counts } = status;
+    const { observedGeneration, hasOldMachines, paused, trouble, ...counts } = status;
     // On 1.14 the counts come from two reads, so one old and one new machine can show as "1 of 1 up to date".
     const inconsistent = hasOldMachines && counts.upToDate >= counts.existing;
     const version = at(spec, "template.spec.version");
@@ -56,6 +57,7 @@ const deploymentSchema = (api: ApiAdapter): z.ZodType<Deployment> =>
       version: typeof version === "string" ? version.replace(/^v/, "") : undefined,
       revision: metadata.annotations?.["machinedeployment.clusters.x-k8s.io/revision"],
       strategy: readStrategy(api, spec),
+      pause: isPaused(metadata) ? "own" : paused ? "cluster" : undefined,
       trouble,
     };
   });

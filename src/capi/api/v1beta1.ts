@@ -10,6 +10,7 @@ import {
   hasOldMachines,
   machineShape,
   rollingUpdateAt,
+  saysPaused,
   totalsOf,
   totalsShape,
   troubleIn,
@@ -82,6 +83,7 @@ export const v1beta1: ApiAdapter = {
       existing: status.replicas,
       upToDate: status.updatedReplicas,
       available: status.availableReplicas,
+      paused: saysPaused(status.v1beta2?.conditions ?? []),
       trouble: troubleIn(status.v1beta2?.conditions ?? [], status.conditions),
     })),
   machineStatus: z

@@ -9,6 +9,7 @@ import {
   hasOldMachines,
   machineShape,
   rollingUpdateAt,
+  saysPaused,
   totalsOf,
   totalsShape,
   troubleIn,
@@ -95,6 +96,7 @@ export const v1beta2: ApiAdapter = {
       upToDate: status.deprecated?.v1beta1?.updatedReplicas ?? status.upToDateReplicas,
       available: status.availableReplicas,
       hasOldMachines: hasOldMachines(status.conditions, status.replicas, status.upToDateReplicas),
+      paused: saysPaused(status.conditions),
       trouble: troubleIn(status.conditions, []),
     })),
   machineStatus: z

@@ -8,6 +8,7 @@ import { deploymentsOf } from "../model/counts";
 import { type CapiChange, type Editor, editsOf } from "../model/edits";
 import { isQuiet, newRoll, revisionsBefore, type Update, waitAfter, type Write } from "../model/goals";
 import { GROWING_ANNOTATION, ROLL_ANNOTATION, recordedRoll } from "../model/ownership";
+import { startsPause, staysPaused } from "../model/pause";
 import { poolStates } from "../model/pool-states";
 import { troubleOf } from "../model/readiness";
 import type { Goal } from "../model/readiness/goal";
@@ -27,8 +28,13 @@ async function warnOfOthers(live: Live, ours: string[], awaited: string[], opera
   const others = ours.filter((pool) => poolOf(live.cluster, pool) && !awaited.includes(pool));
   const trouble = deploymentsOf(live).size > 0 && others.length > 0 && troubleOf(live, others);
   if (trouble) await operation.warn(`${trouble}. This update did not change that, and did not wait for it.`);
-  const pause = pauseOf(live.cluster);
-  if (pause) await operation.warn(`${pause}. Its controllers see this update when that ends.`);
+}
+
+/** The line of a new pause has said as much. */
+async function warnOfPause({ cluster }: Live, changes: CapiChange[], operation: CapiOperation): Promise<void> {
+  const pause = pauseOf(cluster);
+  if (pause && !changes.some(startsPause))
+    await operation.warn(`${pause}. Its controllers see this update when that ends.`);
 }
 
 /** Where upgrades are the platform's, so is the control plane. */
@@ -38,7 +44,12 @@ function concernsControlPlane({ action, changes, resuming }: Update, { by, rules
   return by === "cluster" && rules.upgrades === "patch" && (action === "create" || resuming || changes.some(reaches));
 }
 
-function scopeOfWait(changes: CapiChange[], operation: CapiReconciliation): Pick<Update, "waitFor" | "everyPool"> {
+function scopeOfWait(
+  cluster: Cluster,
+  changes: CapiChange[],
+  operation: CapiReconciliation,
+): Pick<Update, "waitFor" | "everyPool"> {
+  if (staysPaused(cluster, changes)) return { waitFor: "none", everyPool: false };
   const { action, resuming, hints, spec, apiOnly } = operation;
   const isWhole = action === "create" || resuming;
   const gates = hints.gates === true && (isWhole || changes.some(touchesMachines));
@@ -56,7 +67,7 @@ export async function reconcile(
 ): Promise<void> {
   const { connection, editor } = writer;
   const { action, resuming } = operation;
-  const { waitFor, everyPool } = scopeOfWait(changes, operation);
+  const { waitFor, everyPool } = scopeOfWait(known.cluster, changes, operation);
   const plan = stages(changes, known.cluster, ours, resuming);
   const waits = plan.length > 1 || (waitFor !== "none" && (everyPool || !isQuiet(changes)));
   const pools = [...poolNames(known.cluster), ...changes.flatMap(({ pool }) => pool ?? [])];
@@ -77,8 +88,9 @@ export async function reconcile(
     const recordsRoll = roll && informers && waitFor === "workers" && deploymentsOf(stateOf(before)).size === 0;
     // Two writes would roll a pool twice, or create machines that are replaced at once.
     const rollsAll = stage.changes.some(({ edit, effect }) => effect === "rolls" && !edit?.op.endsWith("pool"));
-    const atOnce =
-      rollsAll && stage.changes.some(({ edit, effect }) => edit?.op.endsWith("pool") && effect !== "in place");
+    const startsMachines = ({ edit, effect }: CapiChange): boolean =>
+      edit?.op === "pause" || (!!edit?.op.endsWith("pool") && effect !== "in place");
+    const atOnce = rollsAll && stage.changes.some(startsMachines);
     const after = await writeEdits(
       atOnce ? { ...writer, appliesVariables: false } : writer,
       before,
@@ -107,6 +119,7 @@ export async function reconcile(
       ? await awaitGoal(connection, written.after, wait.goal, wait.changed, operation)
       : stateOf(written.after);
   }
+  await warnOfPause(live, changes, operation);
   if (goal?.waitFor !== "workers") return warnOfOthers(live, ours, goal || waitFor === "none" ? ours : [], operation);
   // A paused one gets only changes that move nothing, and would never report them as seen.
   if (concernsControlPlane(update, editor) && !controlPlanePause(live.cluster))

@@ -1,6 +1,7 @@
 import { isMachinePool } from "../../core/plan/pool-names";
 import { keysOf, own } from "../../core/values";
 import { type Cluster, type LivePool, poolOf } from "./cluster";
+import { ownsPause } from "./ownership";
 
 // The annotations and labels that Cluster API and its autoscaler act on.
 
@@ -41,7 +42,8 @@ export const isPaused = (holder: Annotated): boolean => has(holder, PAUSED);
 
 /** What pauses the cluster, or else that pool of it, as a clause for a message. */
 export function pauseOf(cluster: Cluster, pool?: string): string | undefined {
-  if (cluster.pausedBy) return `the cluster is paused by ${cluster.pausedBy}`;
+  if (cluster.pausedBy)
+    return `the cluster is paused by ${ownsPause(cluster) ? "its input `paused`" : cluster.pausedBy}`;
   if (isPaused(cluster.metadata)) return `the cluster is paused by the annotation ${PAUSED}`;
   if (pool === undefined || !isPaused(poolOf(cluster, pool))) return undefined;
   return `pool "${pool}" is paused by the annotation ${PAUSED}`;

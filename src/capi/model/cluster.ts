@@ -41,6 +41,7 @@ export interface Topology extends TopologySettings {
   name: string;
   labels?: Record<string, string>;
   annotations?: Record<string, string>;
+  paused?: boolean;
   variables: Fields;
   /** There may be further variables, whose names are not known yet. */
   variablesUnknown?: boolean;
@@ -93,7 +94,7 @@ export interface ClusterStatus {
 export interface Cluster extends KubeObject {
   apiVersion: string;
   topology: TopologySettings & { variables: Fields; controlPlane?: StoredPool; pools: LivePool[] };
-  /** The path of the field that pauses it and its pools, if an operator has set that. An annotation can also pause it. */
+  /** The path of the field that pauses it and its pools, if that is set. An annotation can also pause it. */
   pausedBy?: string;
   /** The host and port of its Kubernetes API. */
   server?: string;
@@ -122,6 +123,8 @@ export interface Deployment extends KubeObject {
   /** It changes when a rollout starts. */
   revision?: string;
   strategy?: Strategy;
+  /** "own" is by its annotation. "cluster" is by its status, which says so until its controller has seen the pause end. */
+  pause?: "own" | "cluster";
   /** The server's words on why machines are not ready, or do not go. */
   trouble?: string;
 }

@@ -16,7 +16,16 @@ import {
 } from "./cluster";
 import type { ClusterClass } from "./cluster-class";
 import { editFlags } from "./flags";
-import { declaredIn, OWNS_ANNOTATION, ownsOf, poolAnnotation, poolOwners, setAllOwned, setOwned } from "./ownership";
+import {
+  declaredIn,
+  OWNS_ANNOTATION,
+  ownsOf,
+  poolAnnotation,
+  poolOwners,
+  setAllOwned,
+  setOwned,
+  setPause,
+} from "./ownership";
 import { asStored, mergePool } from "./pool";
 import { CONTROL_PLANE, forgetPool, recordNewPool, recordPoolEdit } from "./pool-ownership";
 import type { Roll } from "./rolls";
@@ -33,6 +42,7 @@ export type Edit =
   | { op: "take pool"; pool: string; claim: string | undefined }
   | { op: "remove pool"; pool: string }
   | { op: "set control plane"; from: StoredPool; to: StoredPool; schemas?: Schemas }
+  | { op: "pause"; from: boolean | undefined; to: boolean | undefined }
   | { op: "keep machines"; variable: string }
   | { op: "set topology"; to: Partial<TopologySettings>; obsolete?: string[]; nextClass?: ClusterClass }
   | { op: "set metadata"; map: "labels" | "annotations"; key: string; to: string | undefined }
@@ -146,6 +156,8 @@ function applyEdit(cluster: Cluster, edit: Exclude<Edit, MetadataEdit>, editor: 
       }
       return;
     }
+    case "pause":
+      return setPause(cluster, edit.to);
     case "set topology":
       for (const name of edit.obsolete ?? []) setVariable(cluster, name, undefined);
       return void Object.assign(cluster.topology, edit.to);
@@ -237,7 +249,7 @@ export function editsOf(changes: CapiChange[], { machineVariables }: FlavorRules
 
 /** The cluster that a create asks for. Without a server, it is also the best guess at one that exists. */
 export function newCluster(declared: Topology, rules: FlavorRules, owner?: Owner): Cluster {
-  const { name, labels, annotations, fixedVariables, flags, controlPlane, ...rest } = declared;
+  const { name, labels, annotations, fixedVariables, flags, controlPlane, paused, ...rest } = declared;
   const { pools: _pools, machinePools: _machinePools, variablesUnknown: _unknown, ...settings } = rest;
   const pools = declaredPools(declared);
   const lists = entriesOf(flags).map(([list, items]) => [list, items?.length ? [...new Set(items)] : undefined]);
@@ -258,6 +270,7 @@ export function newCluster(declared: Topology, rules: FlavorRules, owner?: Owner
     const given = own(pools, pool)!;
     return newPool(cluster, pool, isUnknown(given) ? {} : asStored(given), rules);
   });
+  if (paused === true) setPause(cluster, true);
   writeAnnotation(cluster, OWNER_ANNOTATION, owner);
   writeAnnotation(cluster, OWNS_ANNOTATION, declaredIn(declared));
   for (const pool of cluster.topology.pools) recordNewPool(cluster, pool.name, pool, rules);

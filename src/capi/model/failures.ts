@@ -2,6 +2,7 @@ import { change } from "../../core/plan/change";
 import type { Cluster, Live } from "./cluster";
 import { mapTemplates } from "./cluster-class";
 import { type CapiChange, isOpenLine } from "./edits";
+import { startsPause } from "./pause";
 import { blueprintOf, failureIn } from "./render";
 import { variableProblems } from "./variables";
 
@@ -21,8 +22,9 @@ function refusal(changes: CapiChange[], failure: string, failsAlready: boolean):
       change({ effect: "refused", fields: inputs.flatMap(({ fields }) => fields), note: `${STOPS}: ${failure}.` }),
     ];
   }
-  // The cluster's own labels and annotations need no controller.
-  if (changes.length > 0 && changes.every(({ edit }) => edit?.op === "set metadata")) return changes;
+  // The cluster's own labels and annotations need no controller, and nor does a pause.
+  if (changes.length > 0 && changes.every((line) => line.edit?.op === "set metadata" || startsPause(line)))
+    return changes;
   const note = `Cluster API applies no change to the cluster: ${failure}. Fix that in the same update.`;
   return [change({ effect: "refused", note })];
 }

@@ -8,6 +8,7 @@ import { changesKind } from "./machine-kinds";
 import { forecastRemoval, isRemoval, rollsBeforeShrinking, unfinishedRemovals } from "./leaving-pools";
 import { refusedIfStuck } from "./never-finishes";
 import { poolOwners } from "./ownership";
+import { forecastPause } from "./pause";
 import { type ForecastContext, type PlanFacts, planFacts, poolFacts } from "./pool-facts";
 import { forecastPool } from "./pool-forecast";
 import { stages } from "./stages";
@@ -40,7 +41,7 @@ function movements(plan: PlanFacts): CapiChange[] {
   );
   const others = changes.filter(({ edit }) => edit?.op !== "set pool");
   const growsDeferred = changes.find((line) => growsPool(line) && pools.get(line.pool!)?.held)?.pool;
-  return [
+  const lines = [
     ...changes.filter(isRemoval).map((line) => forecastRemoval(line, pools.get(line.pool!), plan)),
     ...unfinishedRemovals(plan),
     ...staying,
@@ -49,7 +50,8 @@ function movements(plan: PlanFacts): CapiChange[] {
       others.filter((line) => !isRemoval(line)),
       plan,
     ).map((line) => withPoolsLeftBehind(line, before, editor)),
-  ].map((line) => refusedIfStuck(line, { before, after, growsDeferred }));
+  ];
+  return forecastPause(lines, plan).map((line) => refusedIfStuck(line, { before, after, growsDeferred }));
 }
 
 export function forecast(planned: CapiChange[], context: ForecastContext, editor: Editor): CapiChange[] {

@@ -83,6 +83,7 @@ function goalOf(write: Write, pools: string[]): Goal {
     added: poolsIn(changes, "add pool"),
     removed: removed.filter((pool) => !poolOf(after, pool)),
     generation: after.metadata.generation,
+    endsPause: (!!before.pausedBy && !after.pausedBy) || undefined,
     movement: changes.some(movesMachines) ? { desiredBefore: before.status.totals?.workers?.desired } : undefined,
     unseenRolls: changes.filter((line) => rollsUnseen(line, before)).map(({ pool }) => pool!),
     roll: newRoll(changes, before) ?? recordedRoll(before),

@@ -1,5 +1,6 @@
 import { change, uncheckedIf } from "../../core/plan/change";
 import { copy, type Fields, own } from "../../core/values";
+import { endsHold } from "./annotations";
 import type { Cluster, Live, LivePool } from "./cluster";
 import { deploymentsOf, leavingDeployments, poolCounts } from "./counts";
 import type { CapiChange } from "./edits";
@@ -35,13 +36,14 @@ export function forecastRemoval(line: CapiChange, pool: PoolFacts | undefined, p
   return { ...line, demands, machines: { count }, unchecked: uncheckedIf(existing < count, "underWay") };
 }
 
-/** The machines of pools that an unfinished update has removed. */
-export function unfinishedRemovals({ live, changes, editor, unfinished }: PlanFacts): CapiChange[] {
+/** The machines of pools that an unfinished update has removed, or whose removal a pause has stopped. */
+export function unfinishedRemovals({ live, changes, editor, unfinished, after }: PlanFacts): CapiChange[] {
+  const released = endsHold(live.cluster, after) || undefined;
   const removed = changes.filter(isRemoval).map(({ pool }) => pool);
-  return (unfinished && editor.by === "cluster" ? leavingDeployments(live) : [])
+  return ((unfinished || released) && editor.by === "cluster" ? leavingDeployments(live) : [])
     .filter(({ pool, counts }) => counts.existing > 0 && !removed.includes(pool))
     .map(({ pool, counts }) =>
-      change({ action: "resume", effect: "deletes", pool, machines: { count: counts.existing } }),
+      change({ action: "resume", effect: "deletes", pool, machines: { count: counts.existing }, released }),
     );
 }
 

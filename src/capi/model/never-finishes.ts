@@ -20,7 +20,8 @@ const paused: Obstacle = ({ effect, action, pool, ofControlPlane }, { before, af
   const pause =
     pauseOf(action === "delete" ? { ...after, topology: before.topology } : after, pool) ??
     (ofControlPlane ? controlPlanePause(after) : undefined);
-  return pause && `would not happen, because ${pause}. End the pause first.`;
+  const way = after.pausedBy && !before.pausedBy ? "Pause in a later `pulumi up`." : "End the pause first.";
+  return pause && `would not happen, because ${pause}. ${way}`;
 };
 
 /** Cluster API upgrades one pool at a time, and counts one as done when its last old machine is gone. */

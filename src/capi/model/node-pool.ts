@@ -17,7 +17,7 @@ export interface LiveNodePool extends Live {
 /** The pool as its own update will find it: with the cluster's new variables and class, and rolled if the cluster rolls it. */
 export function afterClusterUpdate(found: LiveNodePool, changes: CapiChange[], rules: FlavorRules): LiveNodePool {
   const edits = editsOf(changes, rules).filter(
-    (edit) => edit.op === "set variable" || edit.op === "set metadata" || isClassEdit(edit),
+    (edit) => ["set variable", "set metadata", "pause"].includes(edit.op) || isClassEdit(edit),
   );
   const rebase = edits.find(isClassEdit);
   const live = rebase ? { ...found, class: rebase.nextClass } : found;

@@ -5,7 +5,7 @@ import type { ClusterInfo } from "../spec";
 import { type Cluster, declaredPools, type Live, type Pool, poolNames, type Topology } from "./cluster";
 import { poolCounts } from "./counts";
 import { liveFlags, sameFlags } from "./flags";
-import { declaredIn, type Owns, ownsOf, poolOwners } from "./ownership";
+import { declaredIn, type Owns, ownsOf, ownsPause, poolOwners } from "./ownership";
 import { declaredPool, machineOf } from "./pool";
 import { CONTROL_PLANE, withRecorded } from "./pool-ownership";
 import type { FlavorRules } from "./rules";
@@ -109,6 +109,7 @@ export function observeTopology(
     classNamespace: declared.classNamespace && (topology.classNamespace ?? cluster.metadata.namespace),
     controlPlane: observeControlPlane(cluster, declared.controlPlane, recorded, rules),
     clusterNetwork: declaredPart(topology.clusterNetwork, declared.clusterNetwork),
+    paused: declared.paused !== undefined || (!adopting && ownsPause(cluster)) ? !!cluster.pausedBy : undefined,
     labels: metadata("labels"),
     annotations: metadata("annotations"),
     variables: present(ours("variables").map(variable), {})!,
@@ -121,10 +122,12 @@ export function observeTopology(
 
 /** The inputs that `observed` has and `declared` lacks. */
 export function unrecordedIn(observed: Topology, declared: Topology, rules: FlavorRules): Path[] {
-  const named = declaredIn(declared);
+  // Under `paused: false`, a pause is drift.
+  const named = declaredIn({ ...declared, paused: declared.paused !== undefined });
   const pathOf = (kind: string, item: string): Path => {
     if (keysOf(observed.flags).includes(kind)) return [kind, observed.flags![kind]!.indexOf(item)];
     if (kind === "pools") return poolPath(item);
+    if (kind === "spec") return [item];
     return kind === "variables" ? rules.variablePath(item) : [kind, item];
   };
   return Object.entries(declaredIn(observed)).flatMap(([kind, items]) =>

@@ -19,7 +19,7 @@ const RELAPSE_ANNOTATION = `${OUR_DOMAIN}/relapse`;
 const GATE_ANNOTATION = `${OUR_DOMAIN}/awaits-gate`;
 export const poolAnnotation = (pool: string): string => `pool.${OUR_DOMAIN}/${pool}`;
 
-/** What we added, by kind: "pools", "labels", "annotations", "variables", a list of flags, or one of a pool's. */
+/** What we added, by kind: "pools", "labels", "annotations", "variables", "spec", a list of flags, or one of a pool's. */
 export const ownsSchema = z.record(z.string(), z.array(z.string()));
 export type Owns = z.infer<typeof ownsSchema>;
 
@@ -37,6 +37,17 @@ export function setAllOwned(cluster: Cluster, kind: string, isOwned: Map<string,
 export const setOwned = (cluster: Cluster, kind: string, item: string, owned: boolean): void =>
   setAllOwned(cluster, kind, new Map([[item, owned]]));
 
+/** Whether the input `paused` made the pause. One that it found there stays another writer's. */
+export const ownsPause = (cluster: Cluster): boolean => ownsOf(cluster).spec?.includes("paused") ?? false;
+
+/** Without a value, it ends only a pause of ours. */
+export function setPause(cluster: Cluster, paused: boolean | undefined): void {
+  const wasOurs = ownsPause(cluster);
+  setOwned(cluster, "spec", "paused", paused === true && (wasOurs || !cluster.pausedBy));
+  if (paused) cluster.pausedBy ??= "paused";
+  else if (paused === false || wasOurs) cluster.pausedBy = undefined;
+}
+
 /** Our pools that were deleted outside Pulumi. Still listed, they would make anyone's later pool of that name ours. */
 export function vanishedPools(cluster: Cluster): string[] {
   const existing = new Set(poolNames(cluster));
@@ -50,6 +61,7 @@ export function declaredIn(topology: Topology): Owns {
       kind,
       keysOf(topology[kind]),
     ]),
+    ["spec", topology.paused === true ? ["paused"] : []],
     ...entriesOf(topology.flags).map(([list, flags]): [string, string[]] => [
       list,
       Array.isArray(flags) ? [...new Set(flags)].sort() : [],

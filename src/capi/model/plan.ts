@@ -7,6 +7,7 @@ import { declaredPools, type Live, type Topology } from "./cluster";
 import { type CapiChange, newCluster } from "./edits";
 import { sameFlags } from "./flags";
 import { forecast } from "./forecast";
+import { planPause } from "./pause";
 import { poolAddition } from "./pool-plan";
 import { planControlPlane, planPools } from "./pools-plan";
 import type { FlavorRules } from "./rules";
@@ -74,6 +75,7 @@ export function planTopology(
     ...metadataChanges(olds, news),
     ...planControlPlane(olds, news, rules),
     ...settingChanges(olds, news, rules),
+    ...planPause(olds, news),
   ];
   if (changes.length === 0 && !(context.live && context.unfinished)) return [];
   const live = context.live ?? { cluster: newCluster(olds, rules), deployments: [] };

@@ -50,8 +50,12 @@ export interface PoolFacts {
 }
 
 /** A killed update leaves no trace in state, but the server has what it wrote. */
-const isWritten = ({ edit }: CapiChange, { live: { cluster }, offline }: ForecastContext, editor: Editor): boolean =>
-  !offline && !!edit && edit.op !== "set metadata" && same(edited(cluster, [edit], editor).topology, cluster.topology);
+function isWritten({ edit }: CapiChange, { live: { cluster }, offline }: ForecastContext, editor: Editor): boolean {
+  if (offline || !edit || edit.op === "set metadata") return false;
+  // Only the end of a pause leaves something to wait for.
+  if (edit.op === "pause") return edit.from === true && !cluster.pausedBy;
+  return same(edited(cluster, [edit], editor).topology, cluster.topology);
+}
 
 export function planFacts(changes: CapiChange[], context: ForecastContext, editor: Editor, after: Cluster): PlanFacts {
   const rerun =

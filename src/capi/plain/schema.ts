@@ -28,6 +28,7 @@ export const clusterName = is.dnsLabel();
 export const clusterSchema = z.object({
   ...is.commonInputs,
   forceDestroy: is.yesOrNo.optional(),
+  paused: is.yesOrNo.optional(),
   name: clusterName,
   namespace,
   class: is.matching(/^[a-z\d]([a-z\d.-]*[a-z\d])?$/, 'the name of a ClusterClass, such as "quick-start"'),

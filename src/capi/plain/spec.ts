@@ -1,5 +1,5 @@
 import type { CommonSpec, ForceDestroy, Named } from "../../core/common";
-import type { Autoscale, PoolOptions } from "../spec";
+import type { Autoscale, Pause, PoolOptions } from "../spec";
 
 // The types that users see. They stay apart from the schemas, so that a program's compiler never has to load zod's.
 
@@ -54,7 +54,7 @@ export interface ClusterNetwork {
   apiServerPort?: number;
 }
 
-export interface ClusterOf<P, M, C extends ClassTypes = AnyClass> extends CommonSpec, ForceDestroy {
+export interface ClusterOf<P, M, C extends ClassTypes = AnyClass> extends CommonSpec, ForceDestroy, Pause {
   /** On the management cluster. For another namespace the cluster is created there, then deleted here. */
   namespace: string;
   /** The ClusterClass. A change replaces the machines whose templates the new class renders differently. */

@@ -144,7 +144,7 @@ export function inspectors<Spec extends Named<CommonSpec>, PoolSpec extends Node
     const annotated = isPaused(metadata) && !isOurs("annotations", PAUSED);
     return [
       ...shared,
-      ...(cluster.pausedBy ? [paused(`the cluster has ${cluster.pausedBy}`)] : []),
+      ...(cluster.pausedBy && declared.paused === undefined ? [paused(`the cluster has ${cluster.pausedBy}`)] : []),
       ...(annotated ? [paused(`the cluster has the annotation ${PAUSED}`)] : []),
       ...[...keys, ...flags, ...variables, ...ofControlPlane].map((path) => undeclaredField(path)),
       ...pools,

@@ -48,6 +48,8 @@ function healthOf<Spec extends Named<CommonSpec>, Live>(
   if (!identity || !isSameObject(identity, state) || identity.deleting)
     return { trouble: "is not healthy: it was deleted outside Pulumi", lasting: true };
   const { spec, outputs, notReady, soak } = backend.observe(live, state.spec);
+  // By the new inputs, so that a preview knows it too.
+  if (backend.isPaused?.(call.spec)) return { trouble: "is paused, so its health is not known", lasting: true, soak };
   const drift = backend.plan(spec, state.spec, { ...context, outputs });
   const [lost, regrown] = [drift.filter(isLost), drift.filter(({ effect }) => effect === "deletes")].map(describeLoss);
   if (lost) return { trouble: call.safe(lost), lasting: true, soak };

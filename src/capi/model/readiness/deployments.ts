@@ -32,11 +32,13 @@ function poolTrouble(
   { name, replicas, autoscale }: LivePool,
   version: string,
   deployment: Deployment | undefined,
-  { lenient, countsOnly }: Goal,
+  { lenient, countsOnly, endsPause }: Goal,
 ): string | undefined {
   if (!deployment || deployment.metadata.deletionTimestamp)
     return `its ${isMachinePool(name) ? "MachinePool" : "MachineDeployment"} is not created yet`;
   if ((deployment.version ?? version) !== version) return `it waits for its turn to upgrade to ${version}`;
+  // Its counts are still those from before the pause.
+  if (endsPause && deployment.pause === "cluster") return "its controller has yet to see the end of the pause";
   const { counts, strategy, observed, trouble } = deployment;
   // Under OnDelete an old machine stays until someone deletes it.
   const due = strategy?.onDelete ? { ...counts, upToDate: counts.existing } : counts;

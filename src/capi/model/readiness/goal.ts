@@ -18,6 +18,7 @@ export interface Goal {
   revisions?: Map<string, string>;
   /** The MachinePools that may roll without a sign of it. */
   unseenRolls?: string[];
+  endsPause?: boolean;
   /** An earlier operation may have left machines on their way. */
   resuming?: boolean;
   /** An autoscaled pool will do once it has its minimum, though the autoscaler is moving it. */
