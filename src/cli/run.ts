@@ -14,6 +14,7 @@ const COMMANDS: Record<string, { summary: string; load(): Promise<{ command: Com
     summary: "Say what has happened to a stack's clusters outside Pulumi",
     load: () => import("./drift/command.js"),
   },
+  machine: { summary: "Replace one machine, if it can be spared", load: () => import("./machine/command.js") },
   class: {
     summary: "Say what a change to a ClusterClass does to its clusters, or print its types",
     load: () => import("./class/command.js"),

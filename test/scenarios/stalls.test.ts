@@ -1,5 +1,6 @@
 import { conditionOf, eventually, workerNode } from "../contract/api";
 import { pathOf } from "../rig/names";
+import { pcdk } from "../support/pcdk";
 import { realServers } from "../support/platform";
 import {
   BASE,
@@ -121,11 +122,12 @@ for (const version of ["v1beta1", "v1beta2"]) {
         expect(message.split("\n")).toEqual([
           expect.stringMatching(/not ready, and waiting will not help: 0 of 1 machines ready(, over all pools)?$/),
           expect.stringMatching(`^- machine "${name}" of pool "a" has failed .*: Quota exceeded for cores`),
-          expect.stringMatching(`\`kubectl delete machine -n ${s.platform.namespace} ${name}\`\\.$`),
+          expect.stringMatching(`\`pcdk machine replace ${name} --namespace ${s.platform.namespace}\`\\.$`),
           expect.stringContaining("The cluster is kept in the stack"),
         ]);
         await s.platform.stall!([]);
-        await s.api.send("DELETE", `machines/${name}`);
+        const advised = /`pcdk (.*?)`/.exec(message)![1]!.split(" ");
+        expect(await pcdk([...advised, "--yes", "--no-wait"], { env: s.env })).toMatchObject({ code: 0 });
         s.stack.environment.timing = {};
         await s.stack.up(dev({ pools }));
         expect(await names(s, ({ ready }) => ready)).toHaveLength(1);
@@ -139,7 +141,7 @@ simulated("a failed machine does not end the wait if its pool has a health check
   impatient(s);
   await s.platform.stall!([{ cause: "refused" }]);
   const checked = dev({ pools: { a: { replicas: 1, healthCheck: { nodeStartupTimeout: "48h" } } } });
-  expect(await timeOutAt(s.stack, checked, /has failed.*Quota exceeded/)).toContain("kubectl delete machine");
+  expect(await timeOutAt(s.stack, checked, /has failed.*Quota exceeded/)).toContain("pcdk machine replace");
 });
 
 simulated("a topology that keeps failing ends the wait, and one that recovers does not", async (s) => {

@@ -3,17 +3,25 @@ import { run } from "../../src/cli/run";
 import type { Environment } from "../../src/core/session";
 import { DEFAULT_TIMING, type Stack } from "./stack";
 
-/** Runs a command line in process. `outcome` fills while it runs, and `stop` closes its output. */
+/** Runs a command line in process. `outcome` fills while it runs, and `stop` closes its output. `answer` gives it a terminal. */
 export function startPcdk(
   args: string[],
-  { env = {}, input = "" as string | Buffer, environment = {} as Partial<Environment> } = {},
+  {
+    env = {},
+    input = "" as string | Buffer,
+    environment = {} as Partial<Environment>,
+    answer = undefined as (() => Promise<string>) | undefined,
+  } = {},
 ) {
   const [outcome, reader] = [{ code: 0, stdout: "", stderr: "" }, new AbortController()];
+  async function* typed() {
+    yield Buffer.from(await answer!());
+  }
   const done = run(
     args,
     {
       env,
-      stdin: Readable.from([Buffer.from(input)]),
+      stdin: answer ? Object.assign(typed(), { isTTY: true }) : Readable.from([Buffer.from(input)]),
       stdout: { write: (text) => (outcome.stdout += text) },
       stderr: { write: (text) => (outcome.stderr += text) },
       signal: reader.signal,

@@ -2,7 +2,7 @@ import { version } from "../../package.json";
 import { showWrite } from "../../src/cli/simulate/command";
 import { pcdk } from "../support/pcdk";
 
-const COMMANDS = ["doctor", "review", "import", "status", "class", "simulate"];
+const COMMANDS = ["doctor", "review", "import", "status", "machine", "class", "simulate"];
 
 test.each(COMMANDS)("%s has help, and is in the overview", async (name) => {
   const help = await pcdk([name, "--help"]);
@@ -37,6 +37,11 @@ test.each([
   ["class types ../clusters", "name a ClusterClass"],
   ["class types a --backend pcd", "it does not serve pcd"],
   ["simulate", "name a command to run"],
+  ["machine", "say `replace NAME`"],
+  ["machine replce m", 'Did you mean "replace"?'],
+  ["machine replace a b", "name one machine"],
+  ["machine replace m --timeout soon", "--timeout must be a duration"],
+  ["machine replace m --backend magnum", "does not serve magnum"],
 ])("`pcdk %s` says what is wrong, and points to the help", async (line, message) => {
   const { code, stdout, stderr } = await pcdk(line.split(" "));
   expect({ code, stdout }).toEqual({ code: 1, stdout: "" });

@@ -136,9 +136,9 @@ describe("a failed machine ends a wait", () => {
 
   test("a rollback is offered for an update, but not for a create or an upgrade", () => {
     const old = machine({ stage: "running", node: "n", version: "1.32.0" }, "old");
-    expect(wayOut([machine()], "ns", true)).toMatch(/`kubectl delete machine -n ns m`\. Reverting/);
+    expect(wayOut([machine()], "--namespace ns", true)).toMatch(/`pcdk machine replace m --namespace ns`\. Reverting/);
     expect(wayOut([machine()], "ns", false)).not.toContain("Reverting");
-    expect(wayOut([machine(), old], "ns", true)).toMatch(/ -n ns m`\.$/);
+    expect(wayOut([machine(), old], "--namespace ns", true)).toMatch(/ m --namespace ns`\.$/);
   });
 });
 

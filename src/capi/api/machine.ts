@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type Condition, conditionOf, type KubeObject, metadataSchema } from "../../kube/object";
-import { SKIPS_DRAIN } from "../model/annotations";
+import { DELETION_HOOK, isPaused, SKIPS_DRAIN } from "../model/annotations";
 import type { Machine, MachineStage, Server } from "../model/machine";
 import { type ApiAdapter, causeIn, conditions, type MachineStatus, oneLine } from "./adapter";
 import { decode } from "./fields";
@@ -10,6 +10,21 @@ const CONTROL_PLANE_LABEL = "cluster.x-k8s.io/control-plane";
 const INSTANCE_STATE_ERROR = "InstanceStateError";
 /** The container runtime's reason, which the kubelet puts into its Node's `Ready` condition. */
 const NETWORK_PLUGIN_NOT_READY = "NetworkPluginNotReady";
+/** Cluster API's reasons for a condition of a Node that it could not read. */
+const NODE_UNSEEN = ["ConnectionDown", "InspectionFailed", "InternalError", "NodeInspectionFailed"];
+/** KubeadmControlPlane puts this hook on each of its machines, and removes it by itself. */
+const KUBEADM_HOOK = "pre-terminate.delete.hook.machine.cluster.x-k8s.io/kcp-cleanup";
+
+const truthOf = (condition: Condition | undefined): boolean | undefined =>
+  condition?.status === "True" ? true : condition?.status === "False" ? false : undefined;
+
+/** A kubelet that has stopped leaves `Unknown`, and so does a lost connection to the cluster. Only the reason differs. */
+function isNodeReady({ nodeRef, conditions }: MachineStatus): boolean | undefined {
+  if (!nodeRef) return false;
+  // Before 1.9 there is only the second.
+  const condition = conditionOf(conditions, "NodeReady") ?? conditionOf(conditions, "NodeHealthy");
+  return !condition || NODE_UNSEEN.includes(condition.reason ?? "") ? undefined : condition.status === "True";
+}
 
 const timeOf = (text: string | null | undefined): number | undefined => Date.parse(text ?? "") || undefined;
 
@@ -55,7 +70,9 @@ export const machineSchema = (api: ApiAdapter): z.ZodType<Omit<Machine, "pool">>
     })
     .transform(({ metadata, spec, status }) => {
       const [stage, since, cause] = progressOf(metadata, status);
-      const upToDate = conditionOf(status.conditions, "UpToDate")?.status;
+      const hooks = Object.keys(metadata.annotations ?? {}).filter(
+        (key) => DELETION_HOOK.test(key) && key !== KUBEADM_HOOK,
+      );
       return {
         metadata,
         controlPlane: metadata.labels?.[CONTROL_PLANE_LABEL] !== undefined,
@@ -64,9 +81,13 @@ export const machineSchema = (api: ApiAdapter): z.ZodType<Omit<Machine, "pool">>
         since: timeOf(since),
         cause,
         awaitsNetworkPlugin: (stage === "not ready" && cause?.includes(NETWORK_PLUGIN_NOT_READY)) || undefined,
-        upToDate: upToDate === "True" ? true : upToDate === "False" ? false : undefined,
+        upToDate: truthOf(conditionOf(status.conditions, "UpToDate")),
         version: spec.version?.replace(/^v/, ""),
         node: status.nodeRef?.name,
+        nodeReady: isNodeReady(status),
+        etcdHealthy: truthOf(conditionOf(status.conditions, "EtcdMemberHealthy")),
+        paused: isPaused(metadata) || undefined,
+        deletionHooks: hooks.length > 0 ? hooks : undefined,
         ...decode<Pick<Machine, "drainTimeout">>({ drainTimeout: api.pool.nodeDrainTimeout }, spec),
         skipsDrain: metadata.annotations?.[SKIPS_DRAIN] !== undefined || undefined,
         infrastructure: spec.infrastructureRef,

@@ -89,7 +89,8 @@ export class StallWatch {
     }
     const recheckIn = Math.min(status.recheckIn ?? Infinity, this.nextRead - clock.now());
     const causes = stallCauses(this.machines, clock.now());
-    const advice = wayOut(this.machines, endpoint.namespace, revertible) ?? (error && revertible ? REVERT : undefined);
+    const options = `${endpoint.anyClass ? "--backend capi " : ""}--namespace ${endpoint.namespace}`;
+    const advice = wayOut(this.machines, options, revertible) ?? (error && revertible ? REVERT : undefined);
     if (causes.length === 0) return { ...status, recheckIn, advice };
 
     const counts = readiness(live, { ...goal, countsOnly: true }, true);

@@ -10,9 +10,11 @@ import { removedApiFindings } from "../../workloads/model/removed-apis";
 import { Patience } from "../../workloads/patience";
 import { DRAIN_RULES, isV1beta1 } from "../api/kinds";
 import type { Cluster, Live } from "../model/cluster";
-import { Disruption, disturbsPods } from "../model/disruption";
+import { Disruption, type DisruptionFacts, disturbsPods } from "../model/disruption";
 import type { DrainRule } from "../model/drain";
 import { type CapiChange, foreseen } from "../model/edits";
+import type { Machine } from "../model/machine";
+import type { ReplacementFacts } from "../model/replacement/facts";
 import type { FlavorRules } from "../model/rules";
 import type { Connection } from "./connection";
 import { readMachines } from "./machines";
@@ -77,6 +79,18 @@ export class WorkloadCluster {
     }
   }
 
+  /** What the loss of one machine does. It never rejects. */
+  async findingsWithout({ live, machine, machines }: ReplacementFacts): Promise<WorkloadFinding[]> {
+    try {
+      const workloads = await this.read(false);
+      const plan = { after: live.cluster, changes: [], growing: [], unplanned: [], replaced: machine };
+      const disruption = new Disruption({ ...plan, ...(await this.surroundings(live, machines, workloads)) });
+      return findingsOf(disruption.groups(), workloads, () => true);
+    } catch (error) {
+      return [notChecked("its workloads", reasonOf(error))];
+    }
+  }
+
   private open(): Promise<WorkloadClient> {
     const { http, namespace } = this.connection;
     const secret = (): Promise<string | undefined> =>
@@ -110,6 +124,27 @@ export class WorkloadCluster {
     );
   }
 
+  /** The facts that do not depend on what changes. */
+  private async surroundings(
+    live: Live,
+    machines: Machine[],
+    { nodes }: Workloads,
+  ): Promise<Omit<DisruptionFacts, "after" | "changes" | "growing" | "unplanned">> {
+    const rules = await drainRules(this.connection);
+    const byNamespace = rules?.some(({ pods }) => pods.some(({ namespaceSelector }) => namespaceSelector.length > 0));
+    const { apiVersion, status } = live.cluster;
+    return {
+      live,
+      everyMachine: machines,
+      nodes,
+      machines: new Map(machines.flatMap((machine) => (machine.node ? [[machine.node, machine]] : []))),
+      rules,
+      namespaces: byNamespace ? await (await this.open()).namespaceLabels() : new Map<string, Labels>(),
+      // v1beta2 is from 1.11, and only 1.14 can be told from that.
+      updatesOldMachines: isV1beta1(apiVersion) ? false : status.totals?.hasVersions || undefined,
+    };
+  }
+
   private async ofPods(
     live: Live,
     { changes, others = [], growing = [], unplanned = [], preview }: WorkloadQuestion<CapiChange>,
@@ -120,23 +155,13 @@ export class WorkloadCluster {
     const workloads = await this.read(preview);
     if (workloads.pods.length + workloads.volumes.length === 0) return [];
 
-    const { connection } = this;
-    const [{ machines }, ofDrain] = await Promise.all([readMachines(connection, live), drainRules(connection)]);
-    const byNamespace = ofDrain?.some(({ pods }) => pods.some(({ namespaceSelector }) => namespaceSelector.length > 0));
-    const { apiVersion, status } = live.cluster;
+    const { machines } = await readMachines(this.connection, live);
     const disruption = new Disruption({
-      live,
+      ...(await this.surroundings(live, machines, workloads)),
       after: foreseen(live.cluster, [...changes, ...others], rules),
       changes: [...changes, ...others],
       growing,
       unplanned,
-      everyMachine: machines,
-      nodes: workloads.nodes,
-      machines: new Map(machines.flatMap((machine) => (machine.node ? [[machine.node, machine]] : []))),
-      rules: ofDrain,
-      namespaces: byNamespace ? await (await this.open()).namespaceLabels() : new Map<string, Labels>(),
-      // v1beta2 is from 1.11, and only 1.14 can be told from that.
-      updatesOldMachines: isV1beta1(apiVersion) ? false : status.totals?.hasVersions || undefined,
     });
     const isOurs = (pool: string | undefined): boolean => changes.some((line) => line.pool === pool);
     const unmatched = disruption.unmatched().filter(isOurs);

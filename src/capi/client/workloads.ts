@@ -1,9 +1,11 @@
 import type { WorkloadAnswer, WorkloadQuestion } from "../../core/backend";
+import type { WorkloadFinding } from "../../core/plan/workloads";
 import { preflightMode } from "../../core/preflight";
 import { hasUnknown } from "../../core/values";
 import type { Cluster, Live } from "../model/cluster";
 import { disturbsPods } from "../model/disruption";
 import type { CapiChange } from "../model/edits";
+import type { ReplacementFacts } from "../model/replacement/facts";
 import type { FlavorRules } from "../model/rules";
 import type { Connection } from "./connection";
 
@@ -32,4 +34,14 @@ export async function askWorkloads(
     settings,
     findings: await WorkloadCluster.of(connection, live).findings(live, { ...question, upgrade }, rules),
   };
+}
+
+/** The same for the delete of one machine. */
+export async function askWorkloadsOfMachine(
+  connection: Connection,
+  facts: ReplacementFacts,
+): Promise<WorkloadFinding[]> {
+  if (preflightMode(connection.settings) === "off" || facts.machine.node === undefined) return [];
+  const { WorkloadCluster } = await import("./workload-cluster.js");
+  return WorkloadCluster.of(connection, facts.live).findingsWithout(facts);
 }

@@ -139,6 +139,9 @@ export interface ControlPlane {
   targetVersion?: string;
   /** A hosted control plane has none. */
   counts?: MachineCounts;
+  /** Only KubeadmControlPlane says so. */
+  externalEtcd?: boolean;
+  paused?: boolean;
 }
 
 /** One generation of a pool's machines. */

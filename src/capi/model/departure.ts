@@ -22,6 +22,16 @@ interface PoolNow {
 
 const machinesIn = (lines: CapiChange[]): number => sum(lines.map(({ machines }) => machines?.count ?? Infinity));
 
+/** A machine that is deleted by hand gets no surge. */
+export const departureOfOne = (node: Node): Departure => ({
+  going: [node],
+  count: 1,
+  atATime: 1,
+  exact: true,
+  shrinks: false,
+  deletesFirst: true,
+});
+
 /** `lines` are those that delete or replace the pool's machines. */
 export function departureOf(lines: CapiChange[], { nodes, machines, existing = 0, after }: PoolNow): Departure {
   const rolls = lines.filter(({ effect }) => effect === "rolls");

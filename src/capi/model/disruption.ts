@@ -7,7 +7,7 @@ import { reachesNodes } from "./annotations";
 import { type Cluster, type Live, poolNames, poolOf, type StoredPool } from "./cluster";
 import { poolClassOf } from "./cluster-class";
 import { deploymentsOf } from "./counts";
-import { departureOf } from "./departure";
+import { departureOf, departureOfOne } from "./departure";
 import { type DrainFacts, drainOf } from "./drain";
 import { type CapiChange, isOpenLine } from "./edits";
 import { isRemoval } from "./leaving-pools";
@@ -26,6 +26,8 @@ export interface DisruptionFacts extends Omit<DrainFacts, "cluster"> {
   /** Also those without a Node. Empty if they are hidden. */
   everyMachine: Machine[];
   nodes: Node[];
+  /** The one machine that someone deletes for a new one, in place of `changes`. */
+  replaced?: Machine;
 }
 
 const taintsOf = (part: StoredPool | undefined): Taint[] =>
@@ -116,7 +118,7 @@ export class Disruption {
   }
 
   private groupOf(pool: string | undefined): NodeGroup {
-    const { live, changes, machines, everyMachine, unplanned } = this.facts;
+    const { live, changes, machines, everyMachine, unplanned, replaced } = this.facts;
     const lines = changes.filter((line) => line.pool === pool && takesMachines(line));
     const before = this.partOf("before", pool) ?? {};
     // A pool may be deleted and created again under its name.
@@ -124,7 +126,8 @@ export class Disruption {
     const nodes = (this.nodesByPool.get(pool) ?? []).map((node) => (after ? updated(node, before, after) : node));
     const ofPool = everyMachine.filter((machine) => (machine.controlPlane ? undefined : machine.pool) === pool);
     const existing = deploymentsOf(live).get(pool ?? NO_POOL)?.counts.existing;
-    const departure = departureOf(lines, { nodes, machines: ofPool, existing, after });
+    const lost = nodes.find(({ name }) => name === replaced?.node);
+    const departure = lost ? departureOfOne(lost) : departureOf(lines, { nodes, machines: ofPool, existing, after });
     const rolls = lines.some(({ effect }) => effect === "rolls");
     const machine = machines.get(departure.going[0]?.name ?? "");
     return {
@@ -138,7 +141,7 @@ export class Disruption {
         { pool, before, after, rolls, hidesDefaults: !live.class, machine },
         { ...this.facts, cluster: live.cluster },
       ),
-      coming: this.comingTo(pool, nodes.length - departure.count, rolls),
+      coming: this.comingTo(pool, nodes.length - departure.count, rolls || (!!lost && replaced?.upToDate === false)),
     };
   }
 

@@ -28,6 +28,13 @@ export interface Machine extends KubeObject {
   /** Without a "v". */
   version?: string;
   node?: string;
+  /** False also if it has no Node. Absent if Cluster API cannot see its Node. */
+  nodeReady?: boolean;
+  /** Only KubeadmControlPlane says, and only of a stacked etcd. */
+  etcdHealthy?: boolean;
+  paused?: boolean;
+  /** The annotations that hold up its deletion until someone removes them. */
+  deletionHooks?: string[];
   /** The one in force for it, which may be its class's. */
   drainTimeout?: string;
   skipsDrain?: boolean;

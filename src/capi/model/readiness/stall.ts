@@ -74,19 +74,17 @@ export const installNetworkPlugin = (hasAddons: boolean): string =>
     ? "Check that the cluster's `addons` include one, and that its pods start."
     : "Install one with the cluster's `addons`, or with a ClusterResourceSet. A resource that only depends on the cluster comes too late.";
 
-const MACHINES_IN_A_COMMAND = 20;
-
 export const REVERT = "Reverting the program and running `pulumi up` rolls back.";
 
-/** What a person can do about these machines. `revertible`: the operation is an update. */
-export function wayOut(machines: Machine[], namespace: string, revertible: boolean): string | undefined {
+/** What a person can do about these machines. `options` lead `pcdk` to their server. `revertible`: it is an update. */
+export function wayOut(machines: Machine[], options: string, revertible: boolean): string | undefined {
   const failed = machines.filter(({ stage }) => stage === "failed").map(({ metadata }) => metadata.name);
-  const command = `kubectl delete machine -n ${namespace} ${failed.slice(0, MACHINES_IN_A_COMMAND).join(" ")}`;
+  const command = `pcdk machine replace ${failed[0]} ${options}`;
   const booting = machines.some(({ node, metadata }) => !node && !metadata.deletionTimestamp);
   // Cluster API refuses to go back to an earlier version.
   const upgrading = new Set(machines.map(({ version }) => version)).size > 1;
   const ways = [
-    failed.length > 0 && `Fix the cause, then delete each failed Machine, which a new one replaces: \`${command}\`.`,
+    failed.length > 0 && `Fix the cause, then replace each failed machine: \`${command}\`.`,
     machines.some(({ stage }) => stage === "draining") &&
       "A drain goes on once its pods may be evicted: scale their workload up, or relax its disruption budget.",
     revertible && booting && !upgrading && REVERT,
