@@ -7,6 +7,8 @@ import { onTenant, type Tenant } from "./tenant";
 
 // `pcdk machine replace` and the input `paused`, on plain Cluster API and the real KubeadmControlPlane.
 
+const otherThan = (name: string) => expect.stringMatching(`^(?!${name}$).`);
+
 const replace = ({ env, base }: Tenant, name: string | undefined, ...flags: string[]) =>
   pcdk(["machine", "replace", name!, "--backend", "capi", "--namespace", base.namespace, "--yes", ...flags], { env });
 
@@ -25,7 +27,7 @@ onTenant("a control plane's machine is replaced, and no second one while the fir
   await stack.up(kubeadm(tenant, 3));
   const [one, two, three] = await names(tenant);
   expect(await replace(tenant, one)).toMatchObject({ code: 0, stdout: expect.stringMatching(/2 of 3[^]*replaced by/) });
-  expect(await names(tenant)).toEqual(Array(3).fill(expect.not.stringMatching(one!)));
+  expect(await names(tenant)).toEqual(Array(3).fill(otherThan(one!)));
 
   await platform.holdMachines(true);
   expect(await replace(tenant, two, "--no-wait")).toMatchObject({ code: 0 });
@@ -55,7 +57,7 @@ onTenant("a control plane keeps its only machine, also in a roll, and the stuck 
   expect(await replace(tenant, stuck, "--no-wait")).toMatchObject({ code: 0 });
   await eventually(
     () => names(tenant, false),
-    (booting) => expect(booting).toEqual([expect.not.stringMatching(stuck!)]),
+    (booting) => expect(booting).toEqual([otherThan(stuck!)]),
   );
 
   await stack.up(kubeadm(tenant, 1, { variables, paused: true }));
@@ -66,7 +68,7 @@ onTenant("a control plane keeps its only machine, also in a roll, and the stuck 
   await platform.holdMachines(false);
   const { changes } = await stack.up(kubeadm(tenant, 1, { variables }));
   expect(changes).toContainEqual(expect.objectContaining({ action: "resume", effect: "rolls" }));
-  expect([await names(tenant), await names(tenant, false)]).toEqual([[expect.not.stringMatching(only!)], []]);
+  expect([await names(tenant), await names(tenant, false)]).toEqual([[otherThan(only!)], []]);
 });
 
 onTenant("a worker whose kubelet has stopped may go, and its healthy neighbour may not", async (tenant) => {
@@ -83,5 +85,5 @@ onTenant("a worker whose kubelet has stopped may go, and its healthy neighbour m
     code: 0,
     stdout: expect.stringContaining("1 of 2 machines ready, as it has now"),
   });
-  expect(await names(tenant)).toEqual(Array(2).fill(expect.not.stringMatching(sick.metadata.name)));
+  expect(await names(tenant)).toEqual(Array(2).fill(otherThan(sick.metadata.name)));
 });

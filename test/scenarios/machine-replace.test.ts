@@ -10,6 +10,8 @@ const sized = (replicas: number, more: object = {}) => dev({ pools: { a: { repli
 const isDelete = ({ method }: Tapped) => method === "DELETE";
 const environment = { timing: DEFAULT_TIMING };
 
+const otherThan = (name: string) => expect.stringMatching(`^(?!${name}$).`);
+
 const replace = (s: Scenario, name: string | undefined, flags = "--yes", more: Parameters<typeof pcdk>[1] = {}) =>
   pcdk(["machine", "replace", name!, ...flags.split(" ").filter(Boolean)], { env: s.env, environment, ...more });
 
@@ -37,7 +39,7 @@ async function leaveOneBooting(s: Scenario, name: string | undefined) {
   });
   const [booting] = await eventually(
     () => names(s, false),
-    (found) => expect(found).toEqual([expect.not.stringMatching(name!)]),
+    (found) => expect(found).toEqual([otherThan(name!)]),
   );
   await eventually(s.api.deployments, ([{ spec, status }]: any) =>
     expect([status.replicas, status.availableReplicas]).toEqual([spec.replicas, spec.replicas - 1]),
@@ -81,7 +83,7 @@ onControllers("while one machine is not ready, only that one may go, unless maxU
   );
   await s.platform.holdMachines(false);
   expect(await done).toMatchObject({ code: 0 });
-  expect(await names(s)).toEqual(Array(3).fill(expect.not.stringMatching(booting)));
+  expect(await names(s)).toEqual(Array(3).fill(otherThan(booting)));
 });
 
 onControllers("during a roll a working machine stays, and the one that holds the roll up may go", async (s) => {
@@ -93,7 +95,7 @@ onControllers("during a roll a working machine stays, and the one that holds the
   expect(await replace(s, stuck, "--yes --no-wait")).toMatchObject({ code: 0 });
   await eventually(
     () => names(s, false),
-    (found) => expect(found).toEqual([expect.not.stringMatching(stuck!)]),
+    (found) => expect(found).toEqual([otherThan(stuck!)]),
   );
 });
 

@@ -1,3 +1,4 @@
+import { UNKNOWN } from "../../src/core/values";
 import { conditionOf, eventually, pools as POOLS, workerNode } from "../contract/api";
 import { fleetOf } from "../support/fleet";
 import { importInto } from "../support/import";
@@ -100,6 +101,27 @@ scenario("another writer's pause is ended only by `paused: false`", async (s) =>
   await stack.refresh();
   await stack.up(dev({ pools }));
   expect(await isPaused(s)).toBe(true);
+});
+
+scenario("a value that is not known yet may end the pause", async ({ stack }) => {
+  await stack.up(dev({ pools }));
+  const effects = async () =>
+    (await stack.preview(dev({ pools, paused: UNKNOWN }))).changes.map(({ effect }) => effect);
+  expect(await effects()).toEqual(["in place"]);
+  await stack.up(dev({ pools, paused: true }));
+  expect(await effects()).toEqual(["rolls", "in place"]);
+});
+
+scenario("the end of a pause awaits the removal that it stopped", async (s) => {
+  await s.stack.up(dev({ pools: { ...pools, b: { replicas: 1 } } }));
+  await s.platform.blockDrains("dev");
+  await timeOutAt(s.stack, dev({ pools }), /pool "b" is not gone/);
+  await s.stack.up(dev({ pools, paused: true }));
+  await s.platform.stall!([]);
+  expect((await s.stack.up(dev({ pools }))).changes).toContainEqual(
+    expect.objectContaining({ pool: "b", effect: "deletes", machines: { count: 1 } }),
+  );
+  expect(await images(s)).toEqual(["ub22"]);
 });
 
 scenario("a pause that someone ends is drift, and comes back after a refresh", async (s) => {

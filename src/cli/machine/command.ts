@@ -54,7 +54,7 @@ async function follow(
 ): Promise<void> {
   const { clock, timing } = invocation.session;
   const [name, timeout] = [deleted.machine.metadata.name, timeoutOf(invocation)];
-  const options = ["backend", "namespace", "connection", "stack"].flatMap((option) =>
+  const options = ["backend", "namespace", "connection", "stack", "state"].flatMap((option) =>
     (invocation.values[option] ?? []).slice(-1).map((value) => ` --${option} ${value}`),
   );
   const watch = `Follow it with \`pcdk status ${deleted.live.cluster.metadata.name} --machines --watch${options.join("")}\`.`;
