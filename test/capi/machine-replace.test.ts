@@ -2,6 +2,7 @@ import { eventually } from "../contract/api";
 import { KUBEADM_CLASS } from "../rig/kubeadm-class";
 import { pathOf } from "../rig/names";
 import { pcdk } from "../support/pcdk";
+import { inFlight, says } from "../support/scenario";
 import { timeOutAt } from "../support/time-out";
 import { onTenant, type Tenant } from "./tenant";
 
@@ -60,13 +61,17 @@ onTenant("a control plane keeps its only machine, also in a roll, and the stuck 
     (booting) => expect(booting).toEqual([otherThan(stuck!)]),
   );
 
+  // The end of a pause does not wake the Machine controller, so the machine's server must come up after it.
+  await tenant.waitUntil(async () => (await tenant.machines()).some(({ status }) => status?.phase === "Provisioning"));
   await stack.up(kubeadm(tenant, 1, { variables, paused: true }));
   await tenant.waitUntil(async () => {
     const [{ status }] = await tenant.client.list(tenant.path("kubeadmcontrolplanes"));
     return status.conditions.some(({ type, status }: any) => type === "Paused" && status === "True");
   });
+  const resuming = inFlight(stack.up(kubeadm(tenant, 1, { variables })));
+  await says(stack, "1 machine not ready");
   await platform.holdMachines(false);
-  const { changes } = await stack.up(kubeadm(tenant, 1, { variables }));
+  const { changes } = await resuming.done;
   expect(changes).toContainEqual(expect.objectContaining({ action: "resume", effect: "rolls" }));
   expect([await names(tenant), await names(tenant, false)]).toEqual([[otherThan(only!)], []]);
 });

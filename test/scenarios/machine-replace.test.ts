@@ -68,7 +68,11 @@ onControllers("while one machine is not ready, only that one may go, unless maxU
   await s.stack.up(sized(3));
   const [one, two] = await names(s);
   const booting = await leaveOneBooting(s, one);
-  expect(await keeps(s, 2, two)).toContain(`would have 1 of 3 machines ready, and may lack only 1. "${booting}" is`);
+  // Until the pool's counts have caught up, that is the reason for the refusal.
+  await eventually(
+    () => keeps(s, 2, two),
+    (said) => expect(said).toContain(`would have 1 of 3 machines ready, and may lack only 1. "${booting}" is`),
+  );
   expect(await keeps(s, 0, booting, "--dry-run")).toContain("2 of 3 machines ready, as it has now");
 
   await s.stack.up(dev({ pools: { a: { replicas: 3, rollingUpdate: { maxUnavailable: "67%" } } }, waitFor: "none" }));
