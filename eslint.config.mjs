@@ -30,7 +30,7 @@ function importRules(layer, files = `src/${layer}/**`, ...more) {
     (name) => ![layer, ...LAYERS[layer]].includes(name),
   );
   const regex = into(...others, ...more);
-  const message = "See the layers in docs/architecture.md.";
+  const message = "See the layers in docs/contributing/architecture.md.";
   const lazyImport = `ImportExpression[source.value=/${regex.replaceAll("/", String.raw`\u002F`)}/]`;
   return {
     files: [files],

@@ -1,4 +1,4 @@
-// Each suite is one jest run, so only its own servers are alive. docs/testing.md says what each proves.
+// Each suite is one jest run, so only its own servers are alive. docs/contributing/testing.md says what each proves.
 // `tests` are under test/: folders, or test files without their ending. `tools` are rows of tools/index.mjs.
 
 const ON_RIG = ["scenarios", "rig", "preview-check/pcd"];

@@ -1,4 +1,4 @@
-/** Far above real use. docs/reference.md states them. */
+/** Far above real use. docs/reference/resources.md states them. */
 export const LIMITS = {
   pools: 500,
   valueBytes: 256 * 1024,

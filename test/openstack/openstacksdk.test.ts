@@ -13,7 +13,7 @@ import { scratchFolder } from "../support/project";
 import { toolFolder } from "../support/tools";
 
 // For the same files and environment, we send the real openstacksdk's login to its Keystone, and use its endpoints.
-// docs/login.md names the two differences, which keep released programs working. Unit tests hold those.
+// docs/reference/login.md names the two differences, which keep released programs working. Unit tests hold those.
 
 interface Case {
   env?: Record<string, string>;

@@ -6,7 +6,7 @@ import { clusterSchema } from "../../src/pcd/schema";
 import { network } from "../contract/api";
 import { BASE, dev, onControllers } from "../support/scenario";
 
-const page = readFileSync(join(__dirname, "../../docs/changes.md"), "utf8");
+const page = readFileSync(join(__dirname, "../../docs/reference/changes.md"), "utf8");
 const start = { ...BASE, ...JSON.parse(/```json([^`]*)```/.exec(page)![1]!) };
 const rows = [...page.matchAll(/^\| `(.*?)` +\| (.*?) +\| (.*?) +\|$/gm)].map((cells) => cells.slice(1) as string[]);
 
@@ -22,7 +22,7 @@ function changed(input: string, cell: string) {
 const withoutReason = (outcome: string) =>
   Object.values(REASONS).reduce((text, reason) => text.replace(` (${reason})`, ""), outcome);
 
-onControllers("docs/changes.md says what the plan says", async ({ stack, platform }) => {
+onControllers("docs/reference/changes.md says what the plan says", async ({ stack, platform }) => {
   await platform.serve(platform.versions);
   const recent = platform.versions.includes("v1beta2") ? [] : ["pools.web.taints", "pools.web.rolloutAfter"];
   const served = rows.filter(([input]) => !recent.includes(input!));
@@ -39,7 +39,7 @@ onControllers("docs/changes.md says what the plan says", async ({ stack, platfor
   expect(outcomes).toEqual(served);
 });
 
-test("docs/changes.md has every input", () => {
+test("docs/reference/changes.md has every input", () => {
   const listed = rows.flatMap(([input]) => [input!.split(".")[0], `pool ${input!.split(".")[2]}`]);
   const ofPool = Object.keys((clusterSchema.shape.pools.unwrap().valueType as any).shape);
   const inputs = [...Object.keys(clusterSchema.shape), ...ofPool.map((input) => `pool ${input}`)];

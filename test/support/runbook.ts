@@ -8,7 +8,7 @@ import { CHECKOUT } from "./project";
 import type { Scenario } from "./scenario";
 import type { Program } from "./stack";
 
-const PAGE = readFileSync(join(CHECKOUT, "docs/runbooks.md"), "utf8");
+const PAGE = readFileSync(join(CHECKOUT, "docs/guides/runbooks.md"), "utf8");
 
 /** Runs a command line of the page, with this as the program. */
 type Shell = (command: string, source: string, env: object) => Promise<{ ok: boolean; output: string }>;
@@ -73,7 +73,7 @@ export const withCli =
     return { ok: code === 0, output };
   };
 
-/** One section of docs/runbooks.md. A step applies its diffs, runs its commands, and looks for the text that it shows. */
+/** One section of docs/guides/runbooks.md. A step applies its diffs, runs its commands, and looks for the text that it shows. */
 export class Runbook {
   source = blocksIn(PAGE)[0]!.lines.join("\n");
   private readonly steps: string[];

@@ -43,7 +43,7 @@ export const unknown = (summary: string, fix: string, cause?: unknown): Outcome 
 export const explainSettings = (error: unknown): Outcome =>
   fail(
     "they are incomplete or cannot be used",
-    "Correct the setting that the text output names. See docs/login.md.",
+    "Correct the setting that the text output names. See docs/reference/login.md.",
     error,
   );
 

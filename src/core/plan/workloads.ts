@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-/** The most harmful first. docs/workloads.md says what each means. */
+/** The most harmful first. docs/reference/workloads.md says what each means. */
 export const WORKLOAD_EFFECTS = [
   "blocks",
   "deleted",

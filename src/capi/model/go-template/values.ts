@@ -9,7 +9,7 @@ export class TemplateError extends Error {}
 /** Only Go can say what happens. */
 export class CannotTell extends Error {}
 
-/** docs/capi.md states them. */
+/** docs/reference/capi.md states them. */
 export const TEMPLATE_LIMITS = { source: 64 * 1024, depth: 50, steps: 50_000, text: 1024 * 1024 };
 
 export function cannotTell(): never {
