@@ -1,5 +1,4 @@
 import { eventually } from "../contract/api";
-import { rigOptions } from "../rig/address";
 import { nextSecond } from "../support/next-second";
 import { onRelease } from "../support/platform";
 import { getOutOfStuckRoll, inProcess, programIn, Runbook } from "../support/runbook";
@@ -48,8 +47,7 @@ follow("Rotate by renaming", async (runbook, s) => {
 follow("Replace one machine", async (runbook, s) => {
   const [replaced, kept] = await ready(s);
   expect(await runbook.step()).toContain(replaced);
-  const version = rigOptions.served?.[0] ?? "v1beta1";
-  await runbook.step({ env: { MACHINE: replaced }, swap: ["v1beta1", version] });
+  await runbook.step({ swap: ['"$MACHINE"', `${replaced} --yes`] });
   await eventually(
     () => ready(s),
     (names) => expect([names.length, common(names, [replaced!, kept!])]).toEqual([2, [kept]]),

@@ -1,61 +1,40 @@
-import { execFile } from "node:child_process";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { promisify } from "node:util";
+import { ModuleKind, ScriptTarget, transpile } from "typescript";
 import type { EndToEnd } from "./end-to-end";
+import { applyDiff, type Backend, blocksFor, programOf, read, sectionsIn } from "./markdown";
 import { pcdk } from "./pcdk";
-import { CHECKOUT } from "./project";
 import type { Scenario } from "./scenario";
-import type { Program } from "./stack";
-
-const PAGE = readFileSync(join(CHECKOUT, "docs/guides/runbooks.md"), "utf8");
+import type { Program, Stack } from "./stack";
 
 /** Runs a command line of the page, with this as the program. */
-type Shell = (command: string, source: string, env: object) => Promise<{ ok: boolean; output: string }>;
-
-const blocksIn = (text: string) =>
-  [...text.matchAll(/^ *```(\w+)\n([^]*?)^ *```/gm)].map(([, language, body]) => ({
-    language: language!,
-    lines: body!
-      .replaceAll("\\\n", "")
-      .trimEnd()
-      .split("\n")
-      .map((line) => line.trim()),
-  }));
-
-function applyDiff(source: string, diff: string[]): string {
-  const without = (sign: string) =>
-    diff.flatMap((line) => (line.startsWith(sign) ? [] : line.replace(/^[+-] */, ""))).join("\n");
-  expect(source).toContain(without("+"));
-  return source.replace(without("+"), () => without("-"));
-}
+type Shell = (command: string, source: string) => Promise<{ ok: boolean; output: string }>;
 
 const asJavaScript = (source: string) =>
-  source.replace(/^import \* as (\w+) from (".*");/gm, "const $1 = require($2);");
+  transpile(source, { module: ModuleKind.CommonJS, target: ScriptTarget.ES2022 });
 
 export function programIn(source: string): Program {
   const program: Program = {};
-  function Cluster(name: string, inputs: object) {
-    program[name] = { inputs };
-  }
-  new Function("require", asJavaScript(source))(() => ({ Cluster }));
+  const load = (entry: string) => ({
+    __esModule: true,
+    Cluster: function (name: string, inputs: object) {
+      program[name] = { kind: entry.endsWith("/capi") ? "capi:Cluster" : "pcd:Cluster", inputs };
+    },
+    getKubeconfig: () => undefined,
+  });
+  new Function("require", "exports", asJavaScript(source))(load, {});
   return program;
 }
 
-/** `pulumi` and `pcdk` in process, and any other command in a real shell. */
+/** `pulumi` and `pcdk` in process. */
 export const inProcess =
-  ({ stack, env: settings }: Scenario): Shell =>
-  async (command, source, more) => {
-    const [env, [tool, verb, ...args]] = [{ ...settings, ...more }, command.split(" ")];
+  ({ stack, env }: { stack: Stack; env: object }): Shell =>
+  async (command, source) => {
+    const [tool, verb, ...args] = command.split(" ");
     try {
       if (tool === "pulumi") {
         const { lines, warnings } = await stack[verb as "preview" | "up" | "refresh"](programIn(source));
         return { ok: true, output: [...lines, ...warnings].join("\n") };
       }
-      if (verb !== "pcdk") {
-        const options = { env: { ...env, PATH: process.env.PATH } };
-        return { ok: true, output: (await promisify(execFile)("sh", ["-c", command], options)).stdout };
-      }
+      expect(verb).toBe("pcdk");
       const { code, stdout, stderr } = await pcdk(args, { env });
       return { ok: code === 0, output: stdout + stderr };
     } catch (error) {
@@ -64,46 +43,68 @@ export const inProcess =
   };
 
 export const withCli =
-  ({ project }: EndToEnd): Shell =>
-  async (command, source, env) => {
+  ({ project }: Pick<EndToEnd, "project">): Shell =>
+  async (command, source) => {
     project.write("index.js", asJavaScript(source));
-    Object.assign(project.env, env, { PULUMI_SKIP_CONFIRMATIONS: "true" });
+    Object.assign(project.env, { PULUMI_SKIP_CONFIRMATIONS: "true" });
     const npx = 'npx() { shift; node node_modules/pulumi-pcdk/dist/cli/main.js "$@"; }';
     const { code, output } = await project.start("bash", ["-o", "pipefail", "-c", `${npx}; ${command}`]).done;
     return { ok: code === 0, output };
   };
 
-/** One section of docs/guides/runbooks.md. A step applies its diffs, runs its commands, and looks for the text that it shows. */
+export interface Reader {
+  /** In docs/guides. Default: "runbooks". */
+  page?: string;
+  /** Default: "pcd". */
+  backend?: Backend;
+  /** Puts the reader's own values, such as a namespace, in a program or a command. */
+  adapt?: (text: string) => string;
+}
+
+/** One section of a guide. A step applies its diffs, runs its commands, and looks for the text that it shows. */
 export class Runbook {
-  source = blocksIn(PAGE)[0]!.lines.join("\n");
-  private readonly steps: string[];
+  source: string;
+  private readonly backend: Backend;
+  private readonly page: string;
+  private steps: string[] = [];
 
   private constructor(
-    title: string,
     private readonly shell: Shell,
+    private readonly reader: Reader,
   ) {
-    const section = PAGE.split(/^#+ /m).find((text) => text.startsWith(`${title}\n`))!;
-    this.steps = section.split(/^\d+\. /m).slice(1);
+    this.backend = reader.backend ?? "pcd";
+    this.page = read(`docs/guides/${reader.page ?? "runbooks"}.md`);
+    const [sample] = blocksFor(this.backend, this.page).filter(({ language }) => language === "ts");
+    this.source = programOf(sample ?? { language: "ts", lines: ['new Cluster("shop", inputs);'] }, this.backend);
   }
 
-  /** Deploys the page's program, and fails unless `follow` takes every step. */
-  static async follow(title: string, shell: Shell, follow: (runbook: Runbook) => Promise<void>): Promise<void> {
-    const runbook = new Runbook(title, shell);
+  /** Deploys the page's program, or one cluster if it has none, and fails unless `follow` takes every step. */
+  static async follow(title: string, shell: Shell, follow: (runbook: Runbook) => Promise<void>, reader: Reader = {}) {
+    const runbook = new Runbook(shell, reader);
+    runbook.turnTo(title);
     await runbook.run("pulumi up");
     await follow(runbook);
     expect(runbook.steps).toEqual([]);
   }
 
-  async run(command: string, { fails = false, env = {} } = {}): Promise<string> {
-    const { ok, output } = await this.shell(command, this.source, env);
+  /** Goes on in another section, with the program as it is. */
+  turnTo(title: string): void {
+    const section = sectionsIn(this.page).find((text) => text.startsWith(`${title}\n`))!;
+    this.steps = section.split(/^\d+\. /m).slice(1);
+  }
+
+  async run(command: string, { fails = false } = {}): Promise<string> {
+    const { adapt = (text: string) => text } = this.reader;
+    const { ok, output } = await this.shell(adapt(command), adapt(this.source));
     if (ok === fails) throw new Error(`\`${command}\` ${ok ? "succeeded" : "failed"}:\n${output}`);
     return output;
   }
 
   /** `swap` replaces an example value, such as a date. */
-  async step({ swap = ["", ""], ...options }: { fails?: boolean; env?: object; swap?: [string, string] } = {}) {
+  async step({ swap = ["", ""], ...options }: { fails?: boolean; swap?: [string, string] } = {}) {
     let output = "";
-    for (const { language, lines } of blocksIn(this.steps.shift()!.replace(...swap))) {
+    for (const { language, lines } of blocksFor(this.backend, this.steps.shift()!.replace(...swap))) {
+      if (language === "ts") this.source = programOf({ language, lines }, this.backend);
       if (language === "diff") this.source = applyDiff(this.source, lines);
       for (const line of language === "sh" ? lines : []) output += `${await this.run(line, options)}\n`;
       for (const line of language === "text" ? lines : []) {
