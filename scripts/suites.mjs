@@ -12,7 +12,7 @@ export const PHASES = {
   },
   cli: {
     tests: ["e2e/!(lifecycle)", "safety-check"],
-    tools: ["old-pulumi", "oldest-sdk", "newest-sdk", "node-24", "actionlint"],
+    tools: ["old-pulumi", "oldest-sdk", "newest-sdk", "node-24", "actionlint", "kubernetes-sdk"],
   },
   "cluster-api-1.10": {
     tests: [...ON_RIG, "contract", "pcd/(lifecycle|fleet-review)", "capi/(control-plane|machine-pools)"],

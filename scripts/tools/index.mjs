@@ -4,7 +4,7 @@ import { installFromCondaForge } from "./conda.mjs";
 import { goTemplate } from "./go-template.mjs";
 import { magnumHelm, openstack } from "./openstack.mjs";
 import { oldPulumi, pulumi, pulumiSdk } from "./pulumi.mjs";
-import { pulumiKubernetes } from "./pulumi-kubernetes.mjs";
+import { kubernetesSdk, pulumiKubernetes } from "./pulumi-kubernetes.mjs";
 
 const fromCondaForge = (nameAndVersion, packages) => () =>
   cached(nameAndVersion, (prefix) => installFromCondaForge(prefix, packages));
@@ -16,6 +16,7 @@ const installers = {
   "newest-sdk": () => pulumiSdk("3.279.0"),
   "node-24": fromCondaForge("node-24", ["nodejs=24"]),
   "pulumi-kubernetes": pulumiKubernetes,
+  "kubernetes-sdk": kubernetesSdk,
   "cluster-api-1.10": () => clusterApi("cluster-api", "v1.10.10", "."),
   "cluster-api-1.14": () => clusterApi("cluster-api", "v1.14.2", "core"),
   "kubeadm-control-plane-1.14": () => clusterApi("kubeadm-control-plane", "v1.14.2", "controlplane/kubeadm"),

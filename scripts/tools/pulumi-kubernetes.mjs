@@ -16,18 +16,23 @@ import "${provider}/pkg/provider"
 func main() { provider.Serve("kubernetes", "v${version}", []byte("{}"), []byte("{}")) }
 `;
 
-/**
- * The plugin in `bin`, and the npm package in `node_modules` beside it. As a dev dependency, its install script
- * would download the plugin for everyone who installs this package from git.
- */
+/** As a dev dependency, its install script would download the plugin for everyone who installs this package from git. */
+function installSdk(prefix) {
+  mkdirSync(prefix);
+  writeFileSync(join(prefix, "package.json"), "{}");
+  const flags = ["--install-strategy=nested", "--ignore-scripts", "--no-audit", "--no-fund"];
+  run("npm", ["install", `@pulumi/kubernetes@${version}`, ...flags], { cwd: prefix });
+  // It must use the program's copy of the SDK.
+  rmSync(join(prefix, "node_modules/@pulumi/kubernetes/node_modules/@pulumi"), { recursive: true });
+}
+
+/** The npm package alone, for its types. */
+export const kubernetesSdk = () => cached(`kubernetes-sdk-${version}`, installSdk);
+
+/** The plugin in `bin`, and the npm package in `node_modules` beside it. */
 export function pulumiKubernetes() {
   return cached(`pulumi-kubernetes-${version}`, async (prefix) => {
-    mkdirSync(prefix);
-    writeFileSync(join(prefix, "package.json"), "{}");
-    const flags = ["--install-strategy=nested", "--ignore-scripts", "--no-audit", "--no-fund"];
-    run("npm", ["install", `@pulumi/kubernetes@${version}`, ...flags], { cwd: prefix });
-    // It must use the program's copy of the SDK.
-    rmSync(join(prefix, "node_modules/@pulumi/kubernetes/node_modules/@pulumi"), { recursive: true });
+    installSdk(prefix);
     const cli = join(await pulumi(), "pulumi");
     try {
       const env = { ...process.env, PULUMI_HOME: prefix, PULUMI_SKIP_UPDATE_CHECK: "true" };
