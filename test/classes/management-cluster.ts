@@ -20,7 +20,8 @@ export interface PublicClass {
 /** Those in the folder that have inputs. A class with an external patch has none, since it needs its extension. */
 export function publicClasses(): PublicClass[] {
   const folder = process.env.PUBLIC_CLASSES ?? "";
-  if (!existsSync(join(folder, "inputs.json"))) throw new Error("Set PUBLIC_CLASSES: see docs/contributing/testing.md.");
+  if (!existsSync(join(folder, "inputs.json")))
+    throw new Error("Set PUBLIC_CLASSES: see docs/contributing/testing.md.");
   const inputs = JSON.parse(readFileSync(join(folder, "inputs.json"), "utf8"));
   return readdirSync(folder)
     .map((file) => file.replace(/\.yaml$/, ""))

@@ -6,7 +6,9 @@ import { startApiServer } from "../rig/apiserver";
 export function readCrd(plural: "hostedclusters" | "nodepools") {
   const file = join(process.env.HYPERSHIFT_CRDS ?? "", `hypershift-${plural}.yaml`);
   if (!process.env.HYPERSHIFT_CRDS || !existsSync(file)) {
-    throw new Error(`Set HYPERSHIFT_CRDS to a folder with hypershift-${plural}.yaml; see docs/contributing/testing.md.`);
+    throw new Error(
+      `Set HYPERSHIFT_CRDS to a folder with hypershift-${plural}.yaml; see docs/contributing/testing.md.`,
+    );
   }
   return parse(readFileSync(file, "utf8"));
 }
