@@ -1,5 +1,5 @@
 import { endToEnd, previewedSteps } from "../support/end-to-end";
-import { openReleasedState, recreatable } from "../support/released-state";
+import { openReleasedState, withoutRefs } from "../support/released-state";
 
 const program = (soak: string, image: string) => `
   class Smoke extends pulumi.dynamic.Resource {
@@ -13,9 +13,6 @@ const program = (soak: string, image: string) => `
     clusters: { edge: { wave: "canary" }, shop: { wave: "rest" } } });
   const plain = new pcd.Fleet("plain", { defaults, waves: waves(), clusters: { one: { wave: "canary" }, two: { wave: "rest" } } });
   new pcd.NodePool("web", { cluster: plain.clusters.one, replicas: 1 });`;
-
-const withoutRefs = ({ spec: { controlPlaneRef, infrastructureRef, ...spec }, ...cluster }: any) =>
-  recreatable({ ...cluster, spec });
 
 endToEnd("a released fleet with a soak and a gate gains resources once, without a write or a wait", async (run) => {
   const { project, declare, api, writesOf } = run;

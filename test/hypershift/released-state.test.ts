@@ -2,9 +2,9 @@ import { openNamespace } from "./management-cluster";
 import { CLUSTER, POOL } from "./programs";
 import { previewedSteps } from "../support/end-to-end";
 import { Project } from "../support/project";
-import { openReleasedState, recreatable } from "../support/released-state";
+import { expectNoDiff, openReleasedState, recreatable } from "../support/released-state";
 
-test("a state of format 1 is refreshed, updated and destroyed", async () => {
+test.each(["hypershift-1", "hypershift-670e738"])("%s is refreshed, updated and destroyed", async (fixture) => {
   const { env, server, list, pool, close } = await openNamespace("clusters");
   const project = await Project.open({ env });
   const objects = async () => [...(await list("hostedclusters")), ...(await list("nodepools"))];
@@ -15,7 +15,7 @@ test("a state of format 1 is refreshed, updated and destroyed", async () => {
         new NodePool("workers", { ...${JSON.stringify({ ...POOL, replicas })}, cluster });`);
   try {
     declare(1);
-    await openReleasedState(project, "hypershift-1", {
+    await openReleasedState(project, fixture, {
       deploy: async () => (await project.up(), (await objects()).map((each) => [each.metadata.uid, recreatable(each)])),
       async restore(recorded) {
         const uids: Record<string, string> = {};
@@ -26,7 +26,7 @@ test("a state of format 1 is refreshed, updated and destroyed", async () => {
         return uids;
       },
     });
-    await project.refresh();
+    await expectNoDiff(project);
     declare(2);
     expect(await previewedSteps(project)).toEqual({ workers: "update" });
     await project.up();
