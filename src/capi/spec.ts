@@ -1,4 +1,4 @@
-import type { PoolStatus } from "../core/common";
+import type { PoolStatus, Refused } from "../core/common";
 
 // The types that users see. They stay apart from the schemas, so that a program's compiler never has to load zod's.
 
@@ -17,20 +17,33 @@ export interface Autoscale {
   };
 }
 
-export type PoolSize =
-  | {
-      /** A fixed number of machines; 0 is allowed. A change adds or deletes machines, and replaces none. */
-      replicas: number;
-      autoscale?: never;
-    }
-  | {
-      /**
-       * Leaves the size to the autoscaler, whose count is never drift. A pool that had `replicas` is brought inside
-       * the bounds once. Later bounds move nothing until pods are pending or nodes are idle.
-       */
-      autoscale: Autoscale;
-      replicas?: never;
-    };
+type SecondSize = Refused<"replicas or autoscale, not both">;
+
+interface NoReplicas {
+  replicas?: SecondSize;
+}
+
+interface NoAutoscale {
+  autoscale?: SecondSize;
+}
+
+interface Autoscaled extends NoReplicas {
+  /**
+   * Leaves the size to the autoscaler, whose count is never drift. A pool that had `replicas` is brought inside
+   * the bounds once. Later bounds move nothing until pods are pending or nodes are idle.
+   */
+  autoscale: Autoscale;
+}
+
+interface Fixed extends NoAutoscale {
+  /** A fixed number of machines; 0 is allowed. A change adds or deletes machines, and replaces none. */
+  replicas: number;
+}
+
+export type PoolSize = Autoscaled | Fixed;
+
+/** For a pool that may take its size from defaults. */
+export type OptionalSize = NoReplicas | NoAutoscale;
 
 export interface RollingUpdate {
   /** Extra machines during a roll: a number, or a percentage such as `"25%"`. Default: 1. */

@@ -29,6 +29,16 @@ export interface ForceDestroy {
   forceDestroy?: boolean;
 }
 
+/** The type of an input that must be left out. The compiler's message quotes `Why`. */
+export interface Refused<Why extends string> {
+  refused: Why;
+}
+
+type No<Key extends string, Why extends string> = { [_ in Key]?: Refused<Why> };
+
+/** At most one of two optional inputs. */
+export type NotBoth<A extends string, B extends string, Why extends string> = No<A, Why> | No<B, Why>;
+
 /** Checked inputs. During a preview any value in them, at any depth, may be `UNKNOWN`. */
 export type Named<Spec> = Spec & { name: string };
 

@@ -1,24 +1,26 @@
-import type { Named } from "../core/common";
+import type { Named, Refused } from "../core/common";
 import type { AwsReference, AwsTag, LocalReference, ObjectSpec, Open, PlatformType } from "./spec";
+
+export interface AwsMachines {
+  instanceType: string;
+  subnet: AwsReference;
+  /** Default: the release's image. */
+  ami?: string;
+  /** Default: the operator's. */
+  instanceProfile?: string;
+  /** Default: the cluster's group for workers. */
+  securityGroups?: AwsReference[];
+  /** `size` is in GiB. Default: the operator's. */
+  rootVolume?: Open<{ size: number; type: string; iops?: number; encrypted?: boolean }>;
+  /** Default: none. Changes no machine. */
+  resourceTags?: AwsTag[];
+}
 
 export interface PoolPlatform {
   /** The same as the cluster's. Immutable. */
   type: PlatformType;
   /** Required for AWS. */
-  aws?: Open<{
-    instanceType: string;
-    subnet: AwsReference;
-    /** Default: the release's image. */
-    ami?: string;
-    /** Default: the operator's. */
-    instanceProfile?: string;
-    /** Default: the cluster's group for workers. */
-    securityGroups?: AwsReference[];
-    /** `size` is in GiB. Default: the operator's. */
-    rootVolume?: Open<{ size: number; type: string; iops?: number; encrypted?: boolean }>;
-    /** Default: none. Changes no machine. */
-    resourceTags?: AwsTag[];
-  }>;
+  aws?: Open<AwsMachines>;
   /** Default: any free agent. */
   agent?: Open<{ agentLabelSelector?: Open<{ matchLabels?: Record<string, string> }> }>;
   kubevirt?: Open<{
@@ -48,17 +50,21 @@ export interface Bounds {
   max: number;
 }
 
-export type PoolSize =
-  | {
-      /** A fixed number of machines. A change adds or deletes machines. */
-      replicas: number;
-      autoScaling?: never;
-    }
-  | {
-      /** A change adds or deletes the machines outside the new bounds. `min` may be 0 only on AWS and Azure. */
-      autoScaling: Bounds;
-      replicas?: never;
-    };
+type SecondSize = Refused<"replicas or autoScaling, not both">;
+
+interface Autoscaled {
+  /** A change adds or deletes the machines outside the new bounds. `min` may be 0 only on AWS and Azure. */
+  autoScaling: Bounds;
+  replicas?: SecondSize;
+}
+
+interface Fixed {
+  /** A fixed number of machines. A change adds or deletes machines. */
+  replicas: number;
+  autoScaling?: SecondSize;
+}
+
+export type PoolSize = Autoscaled | Fixed;
 
 /** A change to an immutable input is refused, unless the pool gets a new name or sets `deleteBeforeReplace`. */
 export interface PoolInputs extends ObjectSpec {

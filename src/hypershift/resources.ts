@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { Inputs } from "../core/program/input";
+import type { Args, Narrowed } from "../core/program/args";
 import { keepKnown, keepKnownFromId, knownValue } from "../core/program/known";
 import { kubeconfigOutput } from "../core/program/lookup";
 import { type Declaration, ManagedResource } from "../core/program/resource";
@@ -9,9 +9,9 @@ import { parseId } from "./id";
 import type { PoolInputs, PoolSize } from "./pool-spec";
 import type { Open } from "./spec";
 
-export type HostedClusterArgs = Open<Inputs<ClusterInputs>>;
+export type HostedClusterArgs = Open<Args<ClusterInputs>>;
 
-export type NodePoolArgs = Open<Inputs<PoolInputs & PoolSize>> & {
+export type NodePoolArgs = Open<Args<PoolInputs & PoolSize>> & {
   /** The HostedCluster, which also gives the default `namespace` and `connection`, or its name. Immutable. */
   cluster: HostedCluster | pulumi.Input<string>;
 };
@@ -66,7 +66,7 @@ export class HostedCluster extends HyperShiftResource {
     // A default name is the one that the resource had when it was created.
     const kept = async (): Promise<string> => (await knownValue(this.name).catch(() => undefined))?.value ?? name;
     this.declared = { name: args?.name ?? kept(), namespace: args?.namespace, connection: args?.connection };
-    keepKnown<string | undefined>(this, "endpoint", args?.connection, async (id, connection, session) =>
+    keepKnown(this, "endpoint", args?.connection, async (id, connection, session) =>
       (await lookups()).readEndpoint(session, id, connection),
     );
   }
@@ -82,6 +82,7 @@ const poolInputsFrom = ({ declared, uid }: HostedCluster, args: NodePoolArgs): F
 
 /** Machines of a HostedCluster. Pools of all clusters in a namespace share one set of names. */
 export class NodePool extends HyperShiftResource {
+  constructor(name: string, args: Narrowed<NodePoolArgs>, opts?: pulumi.CustomResourceOptions);
   constructor(name: string, args: NodePoolArgs, opts?: pulumi.CustomResourceOptions) {
     const cluster = args?.cluster instanceof HostedCluster ? args.cluster : undefined;
     // A pool that is deleted first drains its nodes, and with nowhere to go a PodDisruptionBudget holds that for ever.
@@ -110,7 +111,7 @@ export function getKubeconfig(
   args: { connection?: pulumi.Input<string> } = {},
 ): pulumi.Output<string> {
   const [id, inherited] = idAndConnection(cluster);
-  return kubeconfigOutput<string | undefined>(id, args.connection ?? inherited, async (known, connection, session) =>
+  return kubeconfigOutput(id, args.connection ?? inherited, async (known, connection, session) =>
     (await lookups()).readKubeconfig(session, known, connection),
   );
 }
@@ -121,7 +122,7 @@ export function getKubeadminPassword(
   args: { connection?: pulumi.Input<string> } = {},
 ): pulumi.Output<string> {
   const [id, inherited] = idAndConnection(cluster);
-  return kubeconfigOutput<string | undefined>(
+  return kubeconfigOutput(
     id,
     args.connection ?? inherited,
     async (known, connection, session) => (await lookups()).readKubeadminPassword(session, known, connection),

@@ -1,12 +1,12 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { Inputs } from "../core/program/input";
+import type { Args } from "../core/program/args";
 import { keepKnown } from "../core/program/known";
 import { lookUp } from "../core/program/lookup";
 import { askMocks, isMocked } from "../core/program/mocks";
 import { ManagedResource } from "../core/program/resource";
-import type { ClusterInputs, NodeCounts } from "./spec";
+import type { DeclaredCluster, NodeCounts } from "./spec";
 
-export type ClusterArgs = Inputs<ClusterInputs>;
+export type ClusterArgs = Args<DeclaredCluster>;
 
 /** A cluster of NVIDIA Kubernetes Engine, on NICo or Launch Layer, with its worker pools. */
 export class Cluster extends ManagedResource {
@@ -31,7 +31,7 @@ export class Cluster extends ManagedResource {
       opts,
     );
     this.uid = this.id;
-    keepKnown<string | undefined>(this, "endpoint", args?.connection, async (id, connection, session) =>
+    keepKnown(this, "endpoint", args?.connection, async (id, connection, session) =>
       (await import("./server/lookups.js")).readEndpoint(session, id, connection),
     );
   }

@@ -1,4 +1,4 @@
-import type { CommonSpec, Named, PoolStatus } from "../core/common";
+import type { CommonSpec, Named, NotBoth, PoolStatus } from "../core/common";
 
 interface Metadata {
   /** Default: none. Fixed. */
@@ -17,6 +17,13 @@ interface NicoMachines {
   vpcPrefixIDs?: string[];
   /** Default: none. Fixed in a pool; in the control plane a change reaches only new nodes. */
   sshKeyGroupIDs?: string[];
+}
+
+interface NicoWorkers extends NicoMachines {
+  instanceTypeID: string;
+  infinibandPartitionID?: string;
+  nvLinkLogicalPartitionID?: string;
+  diskSelectionStrategy?: "smallest" | "largest";
 }
 
 interface ByInterface {
@@ -91,12 +98,7 @@ export interface Pool extends Metadata {
   /** Keeps nodes that are stuck in provisioning. Default: false. */
   provisioningMonitorDisabled?: boolean;
   /** The instance type, partitions and SSH keys are fixed. The rest reaches only new nodes. */
-  nico?: NicoMachines & {
-    instanceTypeID: string;
-    infinibandPartitionID?: string;
-    nvLinkLogicalPartitionID?: string;
-    diskSelectionStrategy?: "smallest" | "largest";
-  };
+  nico?: NicoWorkers;
   launchLayer?: LaunchLayerMachines;
 }
 
@@ -125,6 +127,23 @@ export interface ClusterInputs extends CommonSpec {
   controlPlaneConfig: ControlPlaneConfig;
   /** Worker pools by name. Removing one deletes its machines, once those that are added or grow are ready. Default: none. */
   nodePools?: Record<string, Pool>;
+}
+
+type OneNetwork = NotBoth<"subnetIDs", "vpcPrefixIDs", "subnetIDs or vpcPrefixIDs, not both">;
+type OneProfile = NotBoth<"hostOSProfile", "vmProfile", "hostOSProfile or vmProfile, not both">;
+interface ExclusiveInside {
+  nico?: OneNetwork;
+  launchLayer?: OneProfile;
+}
+type OneProvider = NotBoth<"nico", "launchLayer", "nico or launchLayer, not both"> & ExclusiveInside;
+type DeclaredControlPlane = ControlPlaneConfig & OneProvider;
+type DeclaredPool = Pool & OneProvider;
+
+/** The inputs with their exclusive fields. It is no union itself, so that a program's own type can extend it. */
+export interface DeclaredCluster extends ClusterInputs {
+  launchLayer?: ClusterInputs["launchLayer"] & NotBoth<"vpcID", "orgID", "vpcID or orgID, not both">;
+  controlPlaneConfig: DeclaredControlPlane;
+  nodePools?: Record<string, DeclaredPool>;
 }
 
 export type ClusterSpec = Named<ClusterInputs>;

@@ -10,7 +10,7 @@ export interface WithAddons {
    * Returns the resources that the Nodes need before they are ready, such as a CNI. They are deployed once the cluster's
    * API answers, and the workers are awaited after them. Default: none. Changes no machine.
    */
-  addons?: Addons;
+  addons?: Addons | null;
 }
 
 /** Whether the resource belongs to one of these providers, which are listed with their packages. */

@@ -25,7 +25,7 @@ export interface ClusterKind {
 }
 
 interface Declared extends WithAddons {
-  connection?: pulumi.Input<string | undefined>;
+  connection?: pulumi.Input<string | null | undefined>;
   pools?: unknown;
 }
 

@@ -6,7 +6,7 @@ import { type Inputs, mergeInputs } from "../../core/program/input";
 import { urnOf } from "../../core/program/options";
 import type { ClusterBase } from "./cluster";
 import { type ComponentOptions, forClusters, SIZES, withFinalOptions } from "./components";
-import { type FleetOf, fleetProblems, type WaveOf } from "./fleet-args";
+import { type FleetOf, fleetProblems, type Names, type WaveOf } from "./fleet-args";
 import { type Dependencies, promotionOf } from "./promotion";
 
 /** What makes a fleet one of a platform's clusters, or of any ClusterClass. */
@@ -48,8 +48,8 @@ async function endOf(
 }
 
 /** Many clusters with shared defaults, changed wave by wave. */
-export abstract class FleetBase<Member extends ClusterBase> extends pulumi.ComponentResource {
-  readonly clusters: Record<string, Member> = {};
+export abstract class FleetBase<Member extends ClusterBase, Name extends string> extends pulumi.ComponentResource {
+  readonly clusters: Record<Names<Name>, Member>;
 
   protected constructor(kind: FleetKind<Member>, name: string, args: FleetOf<object, Member>, opts?: ComponentOptions) {
     const problems = fleetProblems(args);
@@ -57,6 +57,8 @@ export abstract class FleetBase<Member extends ClusterBase> extends pulumi.Compo
     const final = withFinalOptions(opts);
     super(kind.type, name, {}, final.given);
 
+    const byName: Record<string, Member> = {};
+    this.clusters = byName;
     const fleet = urnOf(name, kind.type, opts?.parent);
     const members = Object.entries(args.clusters).sort(([a], [b]) => (a < b ? -1 : 1));
     const waves = (args.waves?.length ? args.waves : [{ name: "" }])
@@ -83,8 +85,11 @@ export abstract class FleetBase<Member extends ClusterBase> extends pulumi.Compo
         const merged = layers.reduce((base: unknown, top) => mergeInputs(base, top, SIZES), undefined);
         // The engine starts nothing whose dependency failed or is still waiting.
         const after = started.length < lanes ? previous : ends.at(-lanes)!;
-        const clusterOptions = withDependencies(pulumi.mergeOptions(forClusters(this, final.opts), options), after);
-        const cluster = (this.clusters[key] = kind.create(key, merged, clusterOptions, hints));
+        const clusterOptions = withDependencies(
+          pulumi.mergeOptions(forClusters(this, final.opts), options ?? undefined),
+          after,
+        );
+        const cluster = (byName[key] = kind.create(key, merged, clusterOptions, hints));
         const firstFollower = all.length + Math.min(started.length + lanes, wave.members.length);
         ends.push(endOf(cluster, () => all.slice(firstFollower), inGates));
         started.push(cluster);
@@ -92,7 +97,7 @@ export abstract class FleetBase<Member extends ClusterBase> extends pulumi.Compo
       const firstLater = all.push(...started);
       previous = Promise.all(ends.slice(-Math.min(lanes, started.length))).then((each) => each.flat());
       if (!wave.gate && (isLast || !wave.soak)) continue;
-      const clusters = Object.fromEntries(wave.members.map(([key]) => [key, this.clusters[key]!]));
+      const clusters = Object.fromEntries(wave.members.map(([key]) => [key, byName[key]!]));
       previous = promotionOf({
         fleet: this,
         name,

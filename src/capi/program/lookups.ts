@@ -50,10 +50,8 @@ export function lookUpKubeconfig<Args>(
   args: { connection?: pulumi.Input<string> },
 ): pulumi.Output<string> {
   const resource = clusterIn(cluster);
-  const connection = (args.connection ?? resource?.declared.connection) as pulumi.Input<string | undefined>;
-  return kubeconfigOutput<string | undefined>(
-    resource?.id ?? (cluster as pulumi.Input<string>),
-    connection,
-    async (id, named, session) => (await reads()).readKubeconfig(session, id, named),
+  const connection = args.connection ?? resource?.declared.connection;
+  return kubeconfigOutput(resource?.id ?? (cluster as pulumi.Input<string>), connection, async (id, named, session) =>
+    (await reads()).readKubeconfig(session, id, named),
   );
 }

@@ -25,21 +25,21 @@ export function keepKnownFromId<Name extends string>(
  * resources when its settings are unknown. So in that case alone, and only if the program uses the output, `read`
  * fetches its present value by the id. If that fails, the output stays unknown.
  */
-export function keepKnown<Inputs>(
+export function keepKnown(
   resource: pulumi.CustomResource,
   output: string,
-  inputs: pulumi.Input<Inputs>,
-  read: (id: string, inputs: Inputs, session: Session) => Promise<string | undefined>,
+  connection: pulumi.Input<string | null | undefined>,
+  read: (id: string, connection: string | undefined, session: Session) => Promise<string | undefined>,
 ): void {
   if (!pulumi.runtime.isDryRun() || isMocked()) return;
-  async function resolve(stored: pulumi.Output<string>, id: string, inputs: Inputs): Promise<unknown> {
+  async function resolve(stored: pulumi.Output<string>, id: string, connection?: string): Promise<unknown> {
     if (await knownValue(stored)) return stored;
-    const value = await lookUp(`${output} of ${id}`, (session) => read(id, inputs, session)).catch((error: Error) =>
+    const value = await lookUp(`${output} of ${id}`, (session) => read(id, connection, session)).catch((error: Error) =>
       pulumi.log.warn(`${error.message} What uses it may preview as changed.`, resource),
     );
     return value || stored;
   }
   deriveOutput<string>(resource, output, (stored) =>
-    pulumi.all([resource.id, inputs]).apply(([id, given]) => resolve(stored(), id, given as Inputs)),
+    pulumi.all([resource.id, connection]).apply(([id, given]) => resolve(stored(), id, given ?? undefined)),
   );
 }

@@ -66,20 +66,20 @@ export function mockedKubeconfig(
  * A cluster's kubeconfig, or another credential, as a secret. `read` gets the id, which stays known while the cluster is
  * updated, and returns `undefined` while there is none yet. An empty kubeconfig would select the ambient cluster.
  */
-export function kubeconfigOutput<Inputs>(
+export function kubeconfigOutput(
   id: pulumi.Input<string>,
-  inputs: pulumi.Input<Inputs>,
-  read: (id: string, inputs: Inputs, session: Session) => Promise<string | undefined>,
+  connection: pulumi.Input<string | null | undefined>,
+  read: (id: string, connection: string | undefined, session: Session) => Promise<string | undefined>,
   credential = KUBECONFIG,
 ): pulumi.Output<string> {
   if (isMocked()) return mockedKubeconfig(id, credential);
   const { noun, useless } = credential;
-  const fetch = async (id: string, inputs: Inputs, session: Session): Promise<string> => {
+  const fetch = async (id: string, connection: string | undefined, session: Session): Promise<string> => {
     const preview = pulumi.runtime.isDryRun();
     for (let poll = 0; poll < (preview ? 1 : POLLS_FOR_KUBECONFIG); poll++) {
       if (poll > 0) await session.clock.sleep(5 * session.timing.poll);
       try {
-        const kubeconfig = await read(id, inputs, session);
+        const kubeconfig = await read(id, connection, session);
         if (kubeconfig?.trim()) return kubeconfig;
       } catch (error) {
         // The program is not told that it runs for `destroy --run-program`, where a failure makes Pulumi hang.
@@ -95,7 +95,7 @@ export function kubeconfigOutput<Inputs>(
     return pulumi.unknown as unknown as string;
   };
   const kubeconfig = pulumi
-    .all([id, inputs])
-    .apply(([id, inputs]) => lookUp(`${noun} of ${id}`, (session) => fetch(id, inputs as Inputs, session)));
+    .all([id, connection])
+    .apply(([id, named]) => lookUp(`${noun} of ${id}`, (session) => fetch(id, named ?? undefined, session)));
   return pulumi.secret(kubeconfig);
 }

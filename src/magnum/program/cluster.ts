@@ -1,10 +1,10 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { Inputs } from "../../core/program/input";
+import type { Args } from "../../core/program/args";
 import { keepKnown, keepKnownFromId } from "../../core/program/known";
 import { ManagedResource } from "../../core/program/resource";
 import type { Cluster as Spec } from "../spec";
 
-export type ClusterArgs = Inputs<Spec>;
+export type ClusterArgs = Args<Spec>;
 
 const OUTPUTS = [
   "uid",
@@ -54,7 +54,7 @@ export class Cluster extends ManagedResource {
     super({ kind: "magnum:Cluster", outputs: OUTPUTS }, name, args, opts);
     this.declared = { name, connection: args?.connection };
     keepKnownFromId(this, ["uid"], (uid) => ({ uid }));
-    keepKnown<string | undefined>(this, "endpoint", args?.connection, async (id, connection, session) =>
+    keepKnown(this, "endpoint", args?.connection, async (id, connection, session) =>
       (await import("../server/cluster-info.js")).readEndpoint(session, connection, id),
     );
   }

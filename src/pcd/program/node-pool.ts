@@ -1,11 +1,13 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { NodePoolBase } from "../../capi/program/node-pool";
 import type { CommonSpec } from "../../core/common";
-import type { Inputs } from "../../core/program/input";
+import type { Args, Narrowed } from "../../core/program/args";
 import type { PoolMachines, PoolOptions, PoolSize } from "../spec";
 import type { ClusterReference } from "./cluster";
 
-export type NodePoolArgs = Inputs<PoolSize & PoolOptions & PoolMachines & Omit<CommonSpec, "adopt">> & {
+interface NodePoolFields extends PoolOptions, PoolMachines, Omit<CommonSpec, "adopt"> {}
+
+export type NodePoolArgs = Args<PoolSize & NodePoolFields> & {
   /** The cluster, or its `id`. For another cluster the pool is created there, then deleted here. */
   cluster: ClusterReference;
 };
@@ -15,6 +17,7 @@ export type NodePoolArgs = Inputs<PoolSize & PoolOptions & PoolMachines & Omit<C
  * takes from the cluster when it is created, and keeps.
  */
 export class NodePool extends NodePoolBase {
+  constructor(name: string, args: Narrowed<NodePoolArgs>, opts?: pulumi.CustomResourceOptions);
   constructor(name: string, args: NodePoolArgs, opts?: pulumi.CustomResourceOptions) {
     super("pcd:NodePool", name, args, opts);
   }

@@ -1,13 +1,16 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { WithAddons } from "../../capi/program/addons";
 import { type ComponentOptions, forClusters, SIZES, withFinalOptions } from "../../capi/program/components";
-import { type Inputs, mergeInputs, withInputs } from "../../core/program/input";
+import type { NotBoth, Refused } from "../../core/common";
+import type { Args, PoolMap } from "../../core/program/args";
+import { mergeInputs, withInputs } from "../../core/program/input";
 import { entriesOf, type Fields, isFields } from "../../core/values";
 import type {
   ClusterMachines,
   ClusterOf,
   ClusterOptions,
   Network,
+  OptionalSize,
   Pool,
   PoolMachines,
   PoolOptions,
@@ -15,31 +18,36 @@ import type {
 } from "../spec";
 import { Cluster, type ClusterArgs, PARENT_TYPES } from "./cluster";
 
-type Never<T> = { [Key in keyof T]?: never };
-type OptionalSize = PoolSize | { replicas?: never; autoscale?: never };
+type NotInByoh<T> = { [Key in keyof T]?: Refused<"does not apply to BYOH"> };
 
 interface Spread {
   /** Makes one pool `<name>-<domain>` of this size in each failure domain. Removing a domain deletes its pool. */
   spread?: string[];
 }
 
-export type OpenStackClusterArgs = Inputs<
-  Omit<ClusterOf<OptionalSize & PoolOptions & PoolMachines & Spread>, "infrastructure"> & {
-    network: Network;
-    /** Merged under every pool. Default: none. A change does what it would do in each pool. */
-    poolDefaults?: OptionalSize & PoolOptions & PoolMachines & Spread;
-  }
-> &
-  WithAddons;
+type SpreadPool = Pool & Spread & OptionalSize;
+type OneDomain = NotBoth<"spread", "failureDomain", "spread or failureDomain, not both">;
 
-export type ByohClusterArgs = Inputs<
-  ClusterOptions & {
-    /** Worker pools by name; each machine takes one free host. Default: none. Removing one frees its hosts. */
-    pools?: Record<string, PoolSize & PoolOptions & Never<PoolMachines>>;
-  }
-> &
-  WithAddons &
-  Never<ClusterMachines>;
+interface OpenStackSpec extends Omit<ClusterOf<unknown>, "infrastructure" | "pools"> {
+  network: Network;
+  /** Merged under every pool. Default: none. A change does what it would do in each pool. */
+  poolDefaults?: SpreadPool & OneDomain;
+}
+
+export type OpenStackClusterArgs = Args<OpenStackSpec> &
+  WithAddons & {
+    /** Worker pools by name. Default: none. Adding one adds machines, and removing one deletes its machines. */
+    pools?: PoolMap<SpreadPool, OneDomain, "spread">;
+  };
+
+type ByohPool = PoolSize & PoolOptions & NotInByoh<PoolMachines>;
+
+interface ByohSpec extends ClusterOptions, NotInByoh<ClusterMachines> {
+  /** Worker pools by name; each machine takes one free host. Default: none. Removing one frees its hosts. */
+  pools?: Record<string, ByohPool>;
+}
+
+export type ByohClusterArgs = Args<ByohSpec> & WithAddons;
 
 abstract class Preset extends pulumi.ComponentResource {
   readonly cluster: Cluster;
