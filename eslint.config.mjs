@@ -42,7 +42,7 @@ function importRules(layer, files = `src/${layer}/**`, ...more) {
 }
 
 export default defineConfig(
-  { ignores: ["dist/"] },
+  { ignores: ["dist/", "test/fixtures/"] },
   js.configs.recommended,
   typescript.configs.recommended,
   {
