@@ -207,6 +207,11 @@ const MISTAKES: Mistake[] = [
   ['new capi.Cluster<QuickStart>("a", { ...plain, pools: { web: { replicas: 1, »class: "wroker" } } });', '"worker"'],
   ['new capi.Fleet<QuickStart>("a", { clusters: { edge: { variables: { »size: "huge" } } } });', "large"],
 
+  [
+    `new capi.Cluster<QuickStart & { machinePoolClass: never }>("a", { ...plain, machinePools: { web: { replicas: 1, »class: "worker" } } });`,
+    "'string' is not assignable",
+  ],
+
   ['new magnum.Cluster("a", »{ nodeCount: 1 });', "'clusterTemplate' is missing"],
   [
     'new magnum.Cluster("a", { clusterTemplate: "a", nodeGroups: { web: { nodeCount: 1, »flavorID: "a" } } });',

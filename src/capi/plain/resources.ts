@@ -110,6 +110,6 @@ export class Fleet<
   Named extends string = Wave,
 > extends FleetBase<Cluster, Name> {
   constructor(name: string, args: FleetArgs<C, Name, Wave, Named>, opts?: ComponentOptions) {
-    super(FLEET, name, args as FleetOf<object, Cluster>, opts);
+    super(FLEET, name, args, opts);
   }
 }

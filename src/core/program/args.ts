@@ -22,13 +22,15 @@ type Variables<T> = T extends object ? { [Key in keyof T]: Value<T, Key> } : T;
 /** An entry of a map is optional too. */
 type Value<T, Key extends keyof T> = Record<never, never> extends Pick<T, Key> ? T[Key] | null | undefined : T[Key];
 
-type ArgFor<T, Given = Exclude<T, null | undefined>> = [Given] extends [Refused<infer Why>]
-  ? Why | null | undefined
-  : [Given] extends [readonly unknown[]]
-    ? Arg<T>
-    : [Given] extends [object]
-      ? ObjectArg<T, Given, RequiredKey<Given>>
-      : Arg<T>;
+type ArgFor<T, Given = Exclude<T, null | undefined>> = [Given] extends [never]
+  ? T
+  : [Given] extends [Refused<infer Why>]
+    ? Why | null | undefined
+    : [Given] extends [readonly unknown[]]
+      ? Arg<T>
+      : [Given] extends [object]
+        ? ObjectArg<T, Given, RequiredKey<Given>>
+        : Arg<T>;
 
 type ObjectArg<T, Given, Keys> =
   true extends IsUnion<Given> ? OneOf<Given, Keys> : [Keys] extends [never] ? Arg<T> : Needs<Keys, T>;
@@ -42,6 +44,7 @@ type RequiredKey<T> = T extends unknown
 export type Arg<T> = Plain<T> | Deferred<T>;
 
 /** The same, with the required keys in its name: of `{}` the compiler says only that it is not assignable. */
+// eslint-disable-next-line @typescript-eslint/no-unused-vars -- messages show it
 type Needs<_Keys, T> = Plain<T> | Deferred<T>;
 
 /** It names `OutputInstance`, since `Output<T>` has the fields of `T` too, and a mistake would be reported against those. */
@@ -62,6 +65,7 @@ type Plain<T> = T extends number
  * reports a mistake at its field only if all that are left have that field. So here the deferred members have the fields
  * too, as an `Output` does. A missing field is reported against the member that was created last, which is a `Literal`.
  */
+// eslint-disable-next-line @typescript-eslint/no-unused-vars -- messages show it
 type OneOf<T, _Keys> = DeferredWithFields<T, T> | Literal<T> | null | undefined;
 
 type DeferredWithFields<T, All> = T extends unknown ? PromiseOf<T, All> | OutputOf<T, All> : never;
@@ -82,6 +86,7 @@ type Literal<T> = { [Key in keyof T]: Field<T, Key> };
  */
 export type OnceInferred<Parameter, Then, Before> = [Parameter] extends [never] ? Before : Then;
 
+// eslint-disable-next-line @typescript-eslint/no-unused-vars -- only its type exists
 declare const unattainable: unique symbol;
 
 /**

@@ -29,6 +29,6 @@ export class Fleet<
   Named extends string = Wave,
 > extends FleetBase<Cluster, Name> {
   constructor(name: string, args: FleetArgs<Name, Wave, Named>, opts?: ComponentOptions) {
-    super(KIND, name, args as FleetOf<object, Cluster>, opts);
+    super(KIND, name, args, opts);
   }
 }
