@@ -1,6 +1,7 @@
 import { counted } from "../core/plan/render";
+import { listed } from "../core/text";
 import { type Finding, type Lookup, type PoolChange, warning } from "../openstack/preflight/demand";
-import { listed, poolsNamed, quoted } from "../openstack/preflight/wording";
+import { poolsNamed, quoted } from "../openstack/preflight/wording";
 
 // Magnum accepts these, and the Helm driver then fails the operation.
 

@@ -1,5 +1,6 @@
 import { messageOf } from "../../core/errors";
 import type { Session } from "../../core/session";
+import { listed } from "../../core/text";
 import type { Cloud } from "../cloud";
 import { type ClusterChange, createsMachines, type Finding, notChecked, type Report } from "./demand";
 import { checkInfrastructure, checkServerGroups } from "./infrastructure";
@@ -9,7 +10,6 @@ import { checkNames } from "./names";
 import { type Balance, checkQuota, shortAlone } from "./quota";
 import { Cache, type Freshness, Reader, unlessAborted, withDeadline } from "./reader";
 import { estimate, limitedResources, totalsOf } from "./resources";
-import { listed } from "./wording";
 import { doubtfulZeroWarnings } from "./zero-limits";
 
 /** Logs in, or gives `undefined` if there is no login to the project. */

@@ -1,8 +1,9 @@
+import { listed } from "../../core/text";
 import { UNSEARCHABLE } from "./api";
 import { type ClusterChange, error, type Finding, type Template, warning } from "./demand";
 import { flavorOf, type ImageSearch, type Inventory } from "./inventory";
 import type { Flavor, Image } from "./wire";
-import { listed, nearestNames, quoted } from "./wording";
+import { nearestNames, quoted } from "./wording";
 
 const GIB = 2 ** 30;
 /** An image in one of these states may be active by the time that a server needs it. */

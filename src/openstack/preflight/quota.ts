@@ -1,9 +1,10 @@
 import { counted } from "../../core/plan/render";
+import { listed } from "../../core/text";
 import { sum } from "../../core/values";
 import { createsMachines, error, type Finding, type PoolChange, warning } from "./demand";
 import type { Room } from "./ledger";
 import { type Estimate, estimate, type Resource } from "./resources";
-import { listed, poolsNamed } from "./wording";
+import { poolsNamed } from "./wording";
 
 /** What a change needs of one resource, and what there is. */
 export interface Balance {

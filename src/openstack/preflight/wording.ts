@@ -1,14 +1,9 @@
 import { editDistance } from "../../core/inputs";
+import { listed } from "../../core/text";
 
 export const quoted = (text: string): string => JSON.stringify(text);
 
 const SHOWN = 3;
-
-/** "a, b and c", or "a, b, c and 4 more". */
-export function listed(items: string[], most = SHOWN, conjunction = "and"): string {
-  const shown = items.length > most ? [...items.slice(0, most), `${items.length - most} more`] : items;
-  return shown.length > 1 ? `${shown.slice(0, -1).join(", ")} ${conjunction} ${shown.at(-1)}` : shown.join("");
-}
 
 export const poolsNamed = (pools: string[]): string =>
   `${pools.length > 1 ? "pools" : "pool"} ${listed(pools.map(quoted))}`;

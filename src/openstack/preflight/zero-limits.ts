@@ -1,6 +1,6 @@
+import { listed } from "../../core/text";
 import { type Finding, warning } from "./demand";
 import type { Quotas, RegisteredLimit } from "./wire";
-import { listed } from "./wording";
 
 // With unified limits, Nova shows 0 both for a limit of 0 and for one that Keystone has not registered.
 

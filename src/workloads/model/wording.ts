@@ -1,5 +1,6 @@
 import { counted } from "../../core/plan/render";
 import type { WorkloadFinding } from "../../core/plan/workloads";
+import { listed } from "../../core/text";
 import { groupsOf } from "../../core/values";
 import type { Obstacle } from "./budgets";
 import type { Eviction, NodeGroup } from "./disruption";
@@ -11,15 +12,8 @@ import type { Constraint } from "./places";
 
 export type Evictions = [Eviction, ...Eviction[]];
 
-const AND = new Intl.ListFormat("en-GB");
 const OR = new Intl.ListFormat("en", { type: "disjunction" });
-const NAMES_SHOWN = 3;
 const BUILT_IN = ["Pod", "Deployment", "StatefulSet", "ReplicaSet", "ReplicationController", "Job"];
-
-function listed(names: string[]): string {
-  const [shown, rest] = [names.slice(0, NAMES_SHOWN), names.length - NAMES_SHOWN];
-  return AND.format(rest > 0 ? [...shown, `${rest} more`] : shown);
-}
 
 /** One line for each workload in each pool. */
 export const byWorkload = (evictions: Eviction[]): Evictions[] =>
