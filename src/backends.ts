@@ -2,9 +2,10 @@ import type { Backend } from "./core/backend";
 import type { CommonSpec, Named } from "./core/common";
 import { type Provider, providerFor } from "./core/lifecycle/provider";
 import type { Run } from "./core/lifecycle/run";
+import { own } from "./core/values";
 
 /** Every kind that a state can name, and its module. A run loads only those that it uses. */
-const MODULES: Record<string, string> = {
+const MODULES = {
   "pcd:Cluster": "./pcd/cluster-backend",
   "pcd:NodePool": "./pcd/node-pool-backend",
   "capi:Cluster": "./capi/plain/cluster-backend",
@@ -17,10 +18,12 @@ const MODULES: Record<string, string> = {
   "pcdk:Wait": "./core/fleet/wait-provider",
 };
 
+export type Kind = keyof typeof MODULES;
+
 type Module = { backend: Backend<Named<CommonSpec>, unknown> } | { provider: (run: Run) => Provider };
 
 export function loadKind(kind: string): Module {
-  const path = MODULES[kind];
+  const path = own(MODULES, kind);
   if (!path) throw new Error(`this release does not know the resource ${kind}. Upgrade pulumi-pcdk.`);
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- a constructor under mocks cannot await an import
   return require(path) as Module;

@@ -1,13 +1,9 @@
 import type { z } from "zod";
 import { commonInputs, dnsLabel } from "../core/fields";
+import { listed } from "../core/text";
 import { unknownWord } from "./arguments";
+import { BACKEND_NAMES, type BackendName, BACKENDS } from "./backends";
 import { type Command, type Invocation, UsageError } from "./command";
-
-export const BACKENDS = ["pcd", "capi", "magnum", "hypershift", "nvke"] as const;
-
-export type BackendName = (typeof BACKENDS)[number];
-
-const WITHOUT_NAMESPACES: BackendName[] = ["magnum", "nvke"];
 
 /** The server that a command asks. */
 export interface Target<Name extends BackendName = BackendName> {
@@ -17,10 +13,12 @@ export interface Target<Name extends BackendName = BackendName> {
   connection?: string;
 }
 
+const NAMESPACED = BACKEND_NAMES.filter((name) => BACKENDS[name].hasNamespaces);
+
 /** The options that `targetOf` reads, for a command that serves these backends. */
-export const targetOptions = (served: readonly BackendName[] = BACKENDS): Command["options"] => ({
+export const targetOptions = (served: readonly BackendName[] = BACKEND_NAMES): Command["options"] => ({
   backend: { value: "NAME", help: `One of ${served.join(", ")}. Default: ${served[0]}` },
-  namespace: { value: "NAME", help: "The clusters' namespace, for pcd, capi and hypershift" },
+  namespace: { value: "NAME", help: `The clusters' namespace, for ${listed(NAMESPACED, Infinity)}` },
   connection: { value: "NAME", help: 'Use a named connection: "eu" reads PCD_EU_ENDPOINT, PCD_EU_TOKEN and so on' },
 });
 
@@ -37,13 +35,13 @@ function checked({ values }: Invocation, option: string, schema: z.ZodType<strin
 
 export function targetOf<Name extends BackendName = BackendName>(
   invocation: Invocation,
-  served: readonly Name[] = BACKENDS as readonly BackendName[] as Name[],
+  served: readonly Name[] = BACKEND_NAMES as Name[],
 ): Target<Name> {
   const typed = invocation.values.backend?.at(-1)?.toLowerCase() ?? served[0]!;
-  if (!BACKENDS.some((name) => name === typed)) throw unknownWord("backend", typed, [...BACKENDS]);
+  if (!BACKEND_NAMES.some((name) => name === typed)) throw unknownWord("backend", typed, BACKEND_NAMES);
   const backend = served.find((name) => name === typed);
   if (!backend) throw new UsageError(`it does not serve ${typed}, only ${served.join(", ")}.`);
   const namespace = checked(invocation, "namespace", dnsLabel().optional());
-  if (namespace && WITHOUT_NAMESPACES.includes(backend)) throw new UsageError(`${backend} has no namespaces.`);
+  if (namespace && !BACKENDS[backend].hasNamespaces) throw new UsageError(`${backend} has no namespaces.`);
   return { backend, namespace, connection: checked(invocation, "connection", commonInputs.connection) };
 }

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { SecretPaths, Secrets } from "../core/secrets";
 import { type Fields, isFields, valueAt } from "../core/values";
-import { kindOf } from "./review/resources";
 import { type Deployment, revealed, secretPathsIn, type StackResource } from "./stack";
+import { mayBeManaged } from "./urn";
 
 const paths = z.array(z.array(z.union([z.string(), z.number()]))).default([]);
 const callerSchema = z.object({ secrets: paths, observed: paths }).catch({ secrets: [], observed: [] });
@@ -20,7 +20,7 @@ export function inputsOf({ inputs }: StackResource): { inputs: Fields; paths: Se
 /** Tells a run what all our resources in a stack hold: in plain, and as secrets. */
 export function addSecretsOf({ resources, pending_operations }: Deployment, secrets: Secrets): void {
   const all = [...resources, ...pending_operations.map(({ resource }) => resource)];
-  for (const resource of all.filter(({ urn }) => kindOf(urn))) {
+  for (const resource of all.filter(mayBeManaged)) {
     const { inputs, paths } = inputsOf(resource);
     secrets.addInputs(inputs, paths);
     // A failed update keeps the old inputs, so only the outputs have what it was asked for.

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
+import { KINDS } from "../../src/cli/backends";
 import { change, type Change, type Effect, EFFECTS, isUncertain, UNCHECKED } from "../../src/core/plan/change";
 import { formatRecord, RECORD_HEADING, recordOf } from "../../src/core/plan/record";
 import { planHeading, planLine } from "../../src/core/plan/render";
@@ -213,13 +214,40 @@ test.each<[string, (crlf: string) => Buffer]>([
   expect(await pcdk(["review", "-"], { input })).toEqual(await review(fixture("changes")));
 });
 
-test("reads every kind that the provider has", async () => {
-  const kinds = readFileSync(join(__dirname, "../../src/backends.ts"), "utf8").match(/(?<=^ {2}")\w+:\w+/gm)!;
-  expect(kinds.length).toBeGreaterThanOrEqual(6);
-  for (const kind of kinds.filter((each) => each !== "pcdk:Wait")) {
-    const preview = updating({ dev: [noted("rolls", "x", 2, "a")] }, kind);
-    expect(await totals(preview)).toMatchObject([{ effect: "rolls", machines: 2 }]);
-  }
+test.each(Object.keys(KINDS))("reads the kind %s", async (kind) => {
+  const preview = updating({ dev: [noted("rolls", "x", 2, "a")] }, kind);
+  expect(await totals(preview)).toMatchObject([{ effect: "rolls", machines: 2 }]);
+});
+
+describe("a resource of this package that only a later release knows", () => {
+  const withStep = (op: string, type: string, inputs: object) => {
+    const preview = fixture("unchanged");
+    preview.steps.push({ op, urn: urnOf("dev", type), oldState: { custom: true, inputs } });
+    return preview;
+  };
+
+  test.each([
+    ["pcd:MachinePool", {}],
+    ["later:Cluster", { __pcdk: "[secret]" }],
+    ["later:Gate", { __provider: 'load("pulumi-pcdk/provider")' }],
+  ])("%s matches every word, unless it stays as it is", async (type, inputs) => {
+    const preview = withStep("delete", type, inputs);
+    expect(await items(preview)).toEqual([expect.stringContaining(`does not know the resource ${type}. Upgrade`)]);
+    expect(await tripped(preview)).toBe("replaces,deletes,rolls,reconfigures,scales,any");
+    expect(await tripped(withStep("same", type, inputs))).toBe("");
+  });
+
+  test("another package's dynamic resource is not taken for one", async () => {
+    expect(await tripped(withStep("delete", "later:Cluster", { __provider: "x" }), "others")).toBe("others");
+  });
+
+  test("drift does not pass over it", async () => {
+    const resources = [{ urn: urnOf("dev", "later:Cluster"), inputs: { __pcdk: {} } }];
+    const outcome = await pcdk(["drift", "--fail-on", "deleted"], {
+      input: JSON.stringify({ deployment: { resources } }),
+    });
+    expect(outcome).toMatchObject({ code: 1, stdout: expect.stringContaining("does not know the resource later:") });
+  });
 });
 
 test("reads the deletions of the other backends", async () => {

@@ -1,17 +1,11 @@
+import { BACKEND_NAMES, BACKENDS } from "../backends";
 import { type Command, type Invocation, UsageError } from "../command";
 import { CONNECTION_HELP, TARGET_USAGE, targetOf, targetOptions } from "../connection";
 import { jsonText, plainLine } from "../text";
 import { version } from "../version";
-import { type Check, type Examine, isBlocking, Report } from "./report";
+import { type Check, isBlocking, Report } from "./report";
 
-const BACKENDS = {
-  pcd: () => import("./pcd.js"),
-  capi: () => import("./capi.js"),
-  magnum: () => import("./magnum.js"),
-  hypershift: () => import("./hypershift.js"),
-} satisfies Record<string, () => Promise<{ examine: Examine }>>;
-
-const SERVED = Object.keys(BACKENDS) as (keyof typeof BACKENDS)[];
+const SERVED = BACKEND_NAMES.filter((name) => BACKENDS[name].doctor);
 
 const FAILED = 2;
 const NAME_WIDTH = "MachineDeployments".length;
@@ -46,7 +40,7 @@ async function doctor(invocation: Invocation): Promise<number> {
     if (!json && check.reached !== false) terminal.stdout.write(`${linesOf({ ...check, detail }).join("\n")}\n`);
   };
   const report = new Report(show);
-  await (await BACKENDS[backend]()).examine(report, session, options);
+  await (await BACKENDS[backend].doctor!()).examine(report, session, options);
 
   const { checks } = report;
   const ok = !checks.some(isBlocking);

@@ -3,10 +3,10 @@ import { hasUnknown } from "../../core/values";
 import { wordsIn } from "../arguments";
 import { type Command, type Invocation, UsageError } from "../command";
 import { readInput } from "../input";
-import { kindOf } from "../review/resources";
 import { type Deployment, exportStack, readDeployment, revealed, secretPathsIn } from "../stack";
 import { runFor } from "../stack-run";
 import { jsonText } from "../text";
+import { mayBeManaged } from "../urn";
 import { clusterOf, compare } from "./compare";
 import { type Drift, KINDS } from "./finding";
 import { markdownOf } from "./markdown";
@@ -24,8 +24,8 @@ function bytesOf({ operands, values, terminal }: Invocation): Promise<Uint8Array
 }
 
 async function driftOf(deployment: Deployment, invocation: Invocation): Promise<Drift> {
-  const ours = deployment.resources.filter(({ urn }) => kindOf(urn));
-  const interrupted = deployment.pending_operations.filter(({ resource }) => kindOf(resource.urn));
+  const ours = deployment.resources.filter(mayBeManaged);
+  const interrupted = deployment.pending_operations.filter(({ resource }) => mayBeManaged(resource));
   const resources = new Set([...ours, ...interrupted.map(({ resource }) => resource)].map(({ urn }) => urn)).size;
   // "No drift" would hide a job that looks at the wrong stack.
   if (resources === 0) throw new Error("the stack has no cluster or pool of pulumi-pcdk");
@@ -35,7 +35,7 @@ async function driftOf(deployment: Deployment, invocation: Invocation): Promise<
     invocation.session.warn(`the secret inputs of ${whose} are not compared. Export the stack with --show-secrets.`);
   }
   const compared = await Promise.all(
-    ours.map((resource) => compare(kindOf(resource.urn)!, resource, runFor(deployment, resource.provider, invocation))),
+    ours.map((resource) => compare(resource, runFor(deployment, resource.provider, invocation))),
   );
   const pending = interrupted.map(({ type, resource }): Drift["findings"][number] => ({
     cluster: clusterOf(resource),

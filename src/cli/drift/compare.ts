@@ -9,17 +9,19 @@ import type { Run } from "../../core/lifecycle/run";
 import { openInputs, openState, type State } from "../../core/lifecycle/state";
 import { describeOwner, isRequester } from "../../core/owner";
 import { type Fields, hasUnknown, isUnknown } from "../../core/values";
-import { clusterInId, resourceName, shown } from "../review/resources";
+import { KINDS, type ManagedKind } from "../backends";
+import { clusterInId, shown } from "../review/resources";
 import { revealed, type StackResource } from "../stack";
 import { inputsOf } from "../stack-secrets";
+import { describeUnknownKind, kindOf, resourceName } from "../urn";
 import { editsOf } from "./edits";
 import type { Drift, Finding } from "./finding";
-import { INSPECTORS } from "./inspectors";
 
 type Spec = Named<CommonSpec>;
 
 /** One resource of a stack, as far as its export shows it. */
 interface Recorded {
+  kind: ManagedKind;
   resource: StackResource;
   call: ProviderCall<Spec, unknown>;
   outputs: Outputs;
@@ -29,7 +31,9 @@ interface Recorded {
 
 const SHOW_SECRETS = "Export the stack with --show-secrets";
 
-function open(kind: string, resource: StackResource, run: Run): Recorded {
+function open(resource: StackResource, run: Run): Recorded {
+  const kind = kindOf(resource.urn);
+  if (!kind) throw new Error(describeUnknownKind(resource.urn));
   const { backend } = loadKind(kind) as { backend: Backend<Spec, unknown> };
   const stored = revealed(resource.outputs) as Fields;
   const { outputs, ...opened } = openState<Spec>(isUnknown(stored.__state) ? { ...stored, __state: {} } : stored);
@@ -46,7 +50,7 @@ function open(kind: string, resource: StackResource, run: Run): Recorded {
     state?.spec ?? inputs.spec,
     state && { ...state, caller, outputs },
   );
-  return { resource, call, outputs, state };
+  return { kind, resource, call, outputs, state };
 }
 
 /** Without the claim, which is secret, only the uids tell. */
@@ -101,9 +105,9 @@ async function findingsOf(recorded: Recorded): Promise<Finding[]> {
   const observed = observeOurs(call, live, state ?? { spec });
   call.run.session.secrets.addPlain(observed.outputs);
 
-  const inspector = INSPECTORS[call.kind];
+  const inspector = await KINDS[recorded.kind].drift();
   const [before, after] = [outputs.liveVersion, observed.outputs.liveVersion].map(shown);
-  const declared = [spec, attempted].map((inputs) => inputs && inspector?.version?.(inputs as never));
+  const declared = [spec, attempted].map((inputs) => inputs && inspector.version?.(inputs as never));
   const upgraded = before && after && before !== after && !declared.includes(after);
   const edits = editsOf(call, observed.spec, attempted ? [spec, attempted] : [spec], observed.outputs);
   const unfinished = state ? state.unfinished : resource.initErrors.length > 0;
@@ -111,7 +115,7 @@ async function findingsOf(recorded: Recorded): Promise<Finding[]> {
     ...(unfinished ? [about("unfinished", "has an operation that did not finish. The next `up` resumes it")] : []),
     ...(upgraded ? [{ kind: "upgraded" as const, pool, text: `version ${before} -> ${after}`, before, after }] : []),
     ...edits.filter((edit) => !upgraded || edit.after !== after),
-    ...((await inspector?.inspect(live as never, observed.spec as never, call.run.session)) ?? []),
+    ...(await inspector.inspect(live as never, observed.spec as never, call.run.session)),
     ...(observed.warnings ?? []).map((text): Finding => ({ kind: "unchecked", pool, text })),
   ];
 }
@@ -123,11 +127,11 @@ export function clusterOf({ urn, inputs, outputs }: StackResource): string {
 }
 
 /** What happened to one resource. It never rejects, so that its trouble hides no other's. */
-export async function compare(kind: string, resource: StackResource, run: Run): Promise<Drift["findings"]> {
+export async function compare(resource: StackResource, run: Run): Promise<Drift["findings"]> {
   const located = { cluster: clusterOf(resource), urn: resource.urn };
   let recorded: Recorded;
   try {
-    recorded = open(kind, resource, run);
+    recorded = open(resource, run);
   } catch (error) {
     return [{ ...located, kind: "unchecked", text: messageOf(error) }];
   }

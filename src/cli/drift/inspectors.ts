@@ -16,16 +16,16 @@ import { inspectors } from "./cluster-api";
 import { isBookkeeping } from "../../kube/fields";
 import { type Finding, type Inspector, sharedWith, undeclaredField, undeclaredPool } from "./finding";
 
-const pcd = inspectors(pcdFlavor, {
+export const pcd = inspectors(pcdFlavor, {
   isMetadata: (key) => PLATFORM_LABEL.test(key) || ADDON_LABELS.includes(key),
   variables: PLATFORM_VARIABLES,
   flag: SYSTEM_FLAG,
 });
 
-const capi = inspectors(plainFlavor, { isMetadata: () => false, variables: [], needsClass: true });
+export const capi = inspectors(plainFlavor, { isMetadata: () => false, variables: [], needsClass: true });
 
 /** The operator fills in much of a spec, and nothing tells its fields from a person's. So only metadata is looked at. */
-const hyperShift = (noun: "cluster" | "pool"): Inspector<Fields, hypershift.Live<hypershift.WireObject>> => ({
+export const hyperShift = (noun: "cluster" | "pool"): Inspector<Fields, hypershift.Live<hypershift.WireObject>> => ({
   version: (spec) => hypershift.versionIn(String(valueAt(spec, ["release", "image"]))),
   inspect({ object, pools = [] }, spec) {
     const pool = noun === "pool" ? object.metadata.name : undefined;
@@ -54,7 +54,7 @@ const hyperShift = (noun: "cluster" | "pool"): Inspector<Fields, hypershift.Live
   },
 });
 
-const magnumCluster: Inspector<MagnumSpec, magnum.Live> = {
+export const magnumCluster: Inspector<MagnumSpec, magnum.Live> = {
   inspect(live, spec) {
     const ours = ourGroups(live, spec);
     return live.groups
@@ -63,21 +63,10 @@ const magnumCluster: Inspector<MagnumSpec, magnum.Live> = {
   },
 };
 
-const nvkeCluster: Inspector<NvkeSpec, nvke.Live> = {
+export const nvkeCluster: Inspector<NvkeSpec, nvke.Live> = {
   version: (spec) => spec.controlPlaneKubernetesVersion,
   inspect: ({ pools }, { nodePools }) =>
     pools
       .filter((pool) => !own(nodePools, pool.name) && !ownerIn(pool) && !nvke.isDeleting(pool))
       .map(({ name, desiredNodeCount }) => undeclaredPool(name, desiredNodeCount)),
-};
-
-export const INSPECTORS: Record<string, Inspector | undefined> = {
-  "pcd:Cluster": pcd.cluster,
-  "pcd:NodePool": pcd.nodePool,
-  "capi:Cluster": capi.cluster,
-  "capi:NodePool": capi.nodePool,
-  "hypershift:HostedCluster": hyperShift("cluster"),
-  "hypershift:NodePool": hyperShift("pool"),
-  "magnum:Cluster": magnumCluster,
-  "nvke:Cluster": nvkeCluster,
 };

@@ -1,22 +1,15 @@
 import { messageOf } from "../../core/errors";
 import { byName } from "../../core/import/draft";
-import type { Candidate, Declaration, Importer } from "../../core/import/importer";
+import type { Candidate, Declaration } from "../../core/import/importer";
 import type { OwnerLookup } from "../../core/import/owned";
 import { describeOwner } from "../../core/owner";
 import { copy } from "../../core/values";
+import { BACKENDS } from "../backends";
 import { type Command, type Invocation, UsageError } from "../command";
-import { type BackendName, CONNECTION_HELP, TARGET_USAGE, targetOf, targetOptions } from "../connection";
+import { CONNECTION_HELP, TARGET_USAGE, targetOf, targetOptions } from "../connection";
 import { plainLine } from "../text";
 import { isUnread, lookUpOwners } from "./owners";
 import { configKeys, programOf } from "./typescript";
-
-const IMPORTERS: Record<BackendName, () => Promise<{ importer: Importer }>> = {
-  pcd: () => import("../../pcd/import.js"),
-  capi: () => import("../../capi/plain/import.js"),
-  magnum: () => import("../../magnum/import.js"),
-  hypershift: () => import("../../hypershift/import.js"),
-  nvke: () => import("../../nvke/import.js"),
-};
 
 const STATE_UNREAD =
   "may hold secrets of that stack, whose state could not be read, so none of its free text is printed. " +
@@ -50,7 +43,7 @@ async function importClusters(invocation: Invocation): Promise<number> {
   const all = switches.has("all");
   if (all === operands.length > 0) throw new UsageError("name the clusters to import, or give --all, but not both.");
   const { backend, ...target } = targetOf(invocation);
-  const { importer } = await IMPORTERS[backend]();
+  const { importer } = await BACKENDS[backend].import();
   const names = [...new Set(operands)];
   const { place, clusters } = await importer.list(session, target, all ? undefined : names);
   const chosen = all ? clusters.toSorted(byName) : named(clusters, names, place);

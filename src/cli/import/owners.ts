@@ -2,9 +2,9 @@ import type { Owner } from "../../core/backend";
 import type { OwnerInputs, OwnerLookup } from "../../core/import/owned";
 import type { Invocation } from "../command";
 import { readInput } from "../input";
-import { kindOf } from "../review/resources";
 import { type Deployment, exportStack, readDeployment } from "../stack";
 import { inputsOf } from "../stack-secrets";
+import { kindOf } from "../urn";
 
 const NOTHING_PLAIN: OwnerInputs = { inputs: {}, paths: { secrets: [] } };
 

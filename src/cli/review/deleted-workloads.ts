@@ -5,8 +5,6 @@ import type { Live } from "../../capi/model/cluster";
 import type { CapiChange } from "../../capi/model/edits";
 import { poolAddition } from "../../capi/model/pool-plan";
 import { poolRemoval } from "../../capi/model/leaving-pools";
-import { plainFlavor } from "../../capi/plain/flavor";
-import { openConnection as openCapi } from "../../capi/plain/reads";
 import { NoCredentials } from "../../core/errors";
 import { parseInputs } from "../../core/inputs";
 import { notChecked, type WorkloadFinding } from "../../core/plan/workloads";
@@ -15,14 +13,12 @@ import { Session } from "../../core/session";
 import { Settings } from "../../core/settings";
 import { type Fields, groupsOf, isFields, leavesOf, mapValues, own, parseJson } from "../../core/values";
 import { firstUidOf } from "../../kube/owner";
-import { locate } from "../../pcd/connect";
-import { pcdFlavor } from "../../pcd/flavor";
-import { parseId } from "../../pcd/id";
-import { isHostOf, originOf } from "../../pcd/installation";
-import { openConnection as openPcd } from "../../pcd/reads";
 import { Patience } from "../../workloads/patience";
+import { backendOf, BACKENDS } from "../backends";
+import { kindOf } from "../urn";
+import type { ClusterApiServer } from "./cluster-api";
 import type { Deletion, Finding, WorkloadRemark } from "./findings";
-import { clusterInId, kindOf, shown } from "./resources";
+import { clusterInId, shown } from "./resources";
 
 // Pulumi previews a delete without asking its provider, so the review asks what that does to workloads.
 
@@ -36,24 +32,18 @@ function preflightSettings(config: Fields, key: string): unknown {
     : undefined;
 }
 
-/** The id may name another region of the installation that the environment leads to. */
-async function connectToPcd(session: Session, { id = "", connection }: Deletion): Promise<Connection> {
-  const { unit, namespace } = parseId(id)!;
-  const { target } = await locate(session, { connection });
-  const isSame = unit && (target.typed || isHostOf(target.unit!, new URL(originOf(unit)).hostname));
-  return openPcd(session, { connection, namespace, deploymentUnit: isSame ? unit : undefined });
-}
-
-async function find(session: Session, product: string, deletion: Deletion): Promise<[Connection, Live] | undefined> {
+async function find(
+  session: Session,
+  server: ClusterApiServer,
+  deletion: Deletion,
+): Promise<[Connection, Live] | undefined> {
   const { name = "", uid } = clusterInId(deletion.id);
-  const connection = await (product === "pcd"
-    ? connectToPcd(session, deletion)
-    : openCapi(session, { connection: deletion.connection, namespace: deletion.id!.split("/")[0]! }));
+  const connection = await server.connect(session, { id: deletion.id ?? "", connection: deletion.connection });
   const live = await readLive(connection, name, "shared");
   return live && firstUidOf(live.cluster) === uid ? [connection, live] : undefined;
 }
 
-type NodePools = typeof plainFlavor.nodePool;
+type NodePools = ClusterApiServer["flavor"]["nodePool"];
 
 /** The create of a `NodePool` whose inputs the preview shows. */
 function additionIn({ pool, inputs }: Finding, nodePools: NodePools): CapiChange[] {
@@ -67,19 +57,20 @@ async function ask(session: Session, deletions: [Deletion, ...Deletion[]], all: 
   const whole = deletions.find(({ pool }) => pool === undefined);
   const first = whole ?? deletions[0];
   const { cluster, urn } = first;
-  const product = kindOf(urn)!.split(":")[0]!;
+  const product = backendOf(kindOf(urn)!);
   if (preflightMode(new Settings(session, product, first.connection)) === "off") return [];
   const unasked = (why: string): WorkloadRemark[] => [
     { cluster, urn, ...notChecked("the workloads on what is deleted", why), unasked: true },
   ];
+  const { server } = await BACKENDS[product].workloads!();
   const found = await Patience.of(session, "management cluster")
-    .wait(find(session, product, first))
+    .wait(find(session, server, first))
     .catch((error: unknown) => (error instanceof NoCredentials ? "no login" : undefined));
   if (found === "no login") return unasked("the review has no login");
   if (!found) return unasked("the review's login does not lead to the cluster");
 
   const [connection, live] = found;
-  const flavor = product === "pcd" ? pcdFlavor : plainFlavor;
+  const { flavor } = server;
   const ofCluster = all.filter((change) => change.cluster === cluster && change.action !== "delete");
   const others = ofCluster.flatMap((change) => additionIn(change, flavor.nodePool));
   const question = {

@@ -3,13 +3,15 @@ import { obtainsObject } from "../../core/plan/change";
 import type { PlanRecord, WarningKind } from "../../core/plan/record";
 import type { WorkloadFinding } from "../../core/plan/workloads";
 import { type Fields, UNKNOWN, valueAt } from "../../core/values";
+import { backendOf, BACKENDS } from "../backends";
+import { describeUnknownKind, resourceName } from "../urn";
 import type { ReadChange } from "./lines";
 import { type Others, othersIn } from "./others";
 import { reportOf, type Usage, usageOf } from "./preflight";
 import type { Preview, PreviewStep } from "./preview";
 import { Adopters, inferred, machinesOf, removalOf } from "./removal";
-import { clusterOf, isAdopting, isPool, nameOf, type Resource, resourceName, resourcesOf, shown } from "./resources";
-import { deletionsIn, PASSIVE, REMOVING, replacementIn } from "./steps";
+import { clusterOf, isAdopting, isPool, nameOf, type Resource, resourcesOf, shown } from "./resources";
+import { deletionsIn, hasUnknownKind, PASSIVE, REMOVING, replacementIn } from "./steps";
 
 export interface Located {
   cluster: string;
@@ -22,7 +24,7 @@ export type Remark = Located & { text: string; kind?: WarningKind };
 
 /** `unasked`: the review could not ask the server. It needs no login, so that is no warning. */
 export type WorkloadRemark = Located & WorkloadFinding & { unasked?: boolean };
-/** Of a `pcd` or `capi` resource. */
+/** Of a resource whose backend can say what goes with it. */
 export type Deletion = Finding & { connection?: string };
 
 export interface Findings {
@@ -89,6 +91,12 @@ function unreadableIn({ steps, changes, unparsed }: Resource): Resource["warning
     (EXPLAINED_BY_LINES.includes(op) && changes.length + unparsed.length === 0);
   const unexplained = steps.filter(isUnexplained).map(({ op }) => `${op}, with no plan in the preview`);
   return [...unparsed, ...unexplained].map((text) => ({ text }));
+}
+
+function unknownKindsIn(steps: PreviewStep[]): Remark[] {
+  const changing = steps.filter((step) => !PASSIVE.includes(step.op) && hasUnknownKind(step));
+  const urns = new Set(changing.map(({ urn }) => urn));
+  return [...urns].map((urn) => ({ cluster: resourceName(urn), urn, text: describeUnknownKind(urn) }));
 }
 
 function warningsOf({ steps, warnings }: Resource): Resource["warnings"] {
@@ -172,10 +180,10 @@ export function findingsOf(preview: Preview): Findings {
       resource.records.flatMap(({ workloads = [] }) => workloads.map((found) => ({ ...placeOf(resource), ...found }))),
     ),
     deletions: all
-      .flatMap((resource) => (/^(pcd|capi):/.test(resource.kind) ? removals.get(resource)! : []))
+      .flatMap((resource) => (BACKENDS[backendOf(resource.kind)].workloads ? removals.get(resource)! : []))
       .filter(({ effect, uncertain }) => effect === "deletes" && !uncertain),
     usage: usageOf(all, new Set(moving.map(({ urn }) => urn))),
-    unreadable: remarks(unreadableIn),
+    unreadable: [...remarks(unreadableIn), ...unknownKindsIn(preview.steps)],
     warnings: remarks(warningsOf),
     others: othersIn(preview.steps),
   };

@@ -3,9 +3,9 @@ import type { Effect } from "../../core/plan/change";
 import { counted, outcomeOf, paceOf, WARNING_PREFIXES, withPool } from "../../core/plan/render";
 import { groupsOf, sum } from "../../core/values";
 import { code, MOST_BYTES } from "../markdown";
+import { resourceName } from "../urn";
 import type { OtherChange } from "./others";
 import { usageLine } from "./preflight";
-import { resourceName } from "./resources";
 import { type Group, type Note, type Summary, type Total, type WaveTotal } from "./summary";
 import type { WorkloadGroup } from "./workloads";
 

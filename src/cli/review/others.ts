@@ -1,6 +1,6 @@
+import { isAuxiliary, isWait, kindOf, resourceName, typeOf } from "../urn";
 import type { PreviewStep } from "./preview";
-import { isWait, kindOf, resourceName, typeOf } from "./resources";
-import { deletionsIn, PASSIVE, replacementIn } from "./steps";
+import { deletionsIn, hasUnknownKind, PASSIVE, replacementIn } from "./steps";
 
 /** A resource that another provider deletes or replaces. */
 export interface OtherChange {
@@ -17,19 +17,17 @@ export interface Others {
   destructive: OtherChange[];
 }
 
-/** Ours, and only a signed certificate: nothing on a server goes with it. */
-const MAGNUM_KUBECONFIG = "pulumi-nodejs:dynamic/magnum/access:Kubeconfig";
-
-const isOthers = ({ op, urn, oldState, newState }: PreviewStep): boolean =>
-  !kindOf(urn) &&
-  !isWait(urn) &&
-  !PASSIVE.includes(op) &&
-  !!(newState ?? oldState)?.custom &&
-  !typeOf(urn).startsWith("pulumi:providers:");
+const isOthers = (step: PreviewStep): boolean =>
+  !kindOf(step.urn) &&
+  !isWait(step.urn) &&
+  !hasUnknownKind(step) &&
+  !PASSIVE.includes(step.op) &&
+  !!(step.newState ?? step.oldState)?.custom &&
+  !typeOf(step.urn).startsWith("pulumi:providers:");
 
 function destructiveIn(urn: string, steps: PreviewStep[]): OtherChange[] {
   const resource = { type: typeOf(urn), name: resourceName(urn), urn };
-  if (resource.type === MAGNUM_KUBECONFIG) return [];
+  if (isAuxiliary(urn)) return [];
   const changes: OtherChange[] = [];
   if (deletionsIn(steps).some(({ oldState }) => !oldState?.retainOnDelete))
     changes.push({ effect: "deletes", ...resource });

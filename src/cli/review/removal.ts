@@ -1,8 +1,10 @@
 import type { Machines } from "../../core/plan/change";
 import { addTo, type Fields, isFields, leavesOf, same, sum } from "../../core/values";
+import { KINDS } from "../backends";
+import { resourceName } from "../urn";
 import type { ReadChange } from "./lines";
 import type { ResourceState } from "./preview";
-import { clusterInId, isAdopting, isPool, nameOf, type Resource, resourceName, shown } from "./resources";
+import { clusterInId, isAdopting, isPool, nameOf, type Resource, shown } from "./resources";
 
 // The provider is not asked about a delete, so these changes come from the old state.
 
@@ -63,8 +65,9 @@ export class Adopters {
       if (updated && !isPool(resource)) this.add(["cluster", clusterInId(updated.id).uid], resource);
       const inputs = createdInputs(resource);
       if (!inputs || !isAdopting(resource)) continue;
-      // A pool of Cluster API is adopted by its cluster's uid.
-      const uid = inputs.cluster && !resource.kind.startsWith("hypershift:") ? undefined : shown(inputs.adopt);
+      const row = KINDS[resource.kind];
+      // Such a pool is adopted by its cluster's uid.
+      const uid = row.noun === "pool" && row.clusterBy === "id" ? undefined : shown(inputs.adopt);
       this.add(uid ? [resource.kind, "uid", uid] : [resource.kind, "name", shown(inputs.name)], resource);
       if (!uid) this.add([resource.kind, "any name"], resource);
     }

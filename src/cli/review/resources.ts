@@ -1,16 +1,16 @@
-import { WAIT_KIND } from "../../core/fleet/wait-inputs";
 import type { Wave } from "../../core/hints";
 import { isUncertain } from "../../core/plan/change";
 import { parseRecord, type PlanRecord, RECORD_HEADING, type WarningKind, waveSchema } from "../../core/plan/record";
 import { isUnknown, valueAt } from "../../core/values";
+import { KINDS, type ManagedKind } from "../backends";
+import { kindOf, resourceName } from "../urn";
 import { kindOfWarning, parsePlanLine, planLinesIn, type ReadChange, warningIn } from "./lines";
 import type { Preview, PreviewStep } from "./preview";
 
 /** All that a preview says about one of our resources. */
 export interface Resource {
   urn: string;
-  /** Such as "pcd:Cluster". */
-  kind: string;
+  kind: ManagedKind;
   steps: PreviewStep[];
   records: PlanRecord[];
   changes: ReadChange[];
@@ -20,18 +20,7 @@ export interface Resource {
   wave?: Wave;
 }
 
-const OUR_TYPE = /^pulumi-nodejs:dynamic\/((?:pcd|capi|magnum|hypershift|nvke):\w+)$/;
-
-export const typeOf = (urn: string): string => urn.split("::")[2]?.split("$").at(-1) ?? "";
-
-export const kindOf = (urn: string): string | undefined => OUR_TYPE.exec(typeOf(urn))?.[1];
-
-/** It only waits, and changes nothing. */
-export const isWait = (urn: string): boolean => typeOf(urn) === `pulumi-nodejs:dynamic/${WAIT_KIND}`;
-
-export const resourceName = (urn: string): string => urn.split("::").slice(3).join("::");
-
-export const isPool = ({ kind }: Resource): boolean => kind.endsWith(":NodePool");
+export const isPool = ({ kind }: Resource): boolean => KINDS[kind].noun === "pool";
 
 export const isAdopting = (resource: Resource): boolean =>
   resource.changes.some(({ action, pool }) => action === "adopt" && (pool === undefined || isPool(resource)));

@@ -1,9 +1,13 @@
+import { isOfUnknownKind } from "../urn";
 import type { PreviewStep } from "./preview";
 
 // What the engine's steps for one resource mean, whoever its provider is.
 
 export const PASSIVE = ["same", "read", "read-replacement", "refresh", "discard", "discard-replaced"];
 export const REMOVING = ["delete", "delete-replaced"];
+
+export const hasUnknownKind = ({ urn, oldState, newState }: PreviewStep): boolean =>
+  isOfUnknownKind({ urn, inputs: { ...oldState?.inputs, ...newState?.inputs } });
 
 export const replacementIn = (steps: PreviewStep[]): PreviewStep | undefined =>
   steps.find(({ op }) => op === "replace");

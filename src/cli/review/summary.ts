@@ -3,10 +3,11 @@ import { type Action, type Effect, EFFECTS, type Machines, type Unchecked } from
 import type { PlanRecord, WarningKind } from "../../core/plan/record";
 import { paceOf } from "../../core/plan/render";
 import { groupsOf, sum } from "../../core/values";
+import { KINDS } from "../backends";
+import { kindOf } from "../urn";
 import type { Finding, Findings, Located, Remark } from "./findings";
 import type { OtherChange } from "./others";
 import type { Usage } from "./preflight";
-import { kindOf } from "./resources";
 import { type WorkloadGroup, workloadGroups } from "./workloads";
 
 // `pcdk review --json` prints a Review, so its fields are a promise.
@@ -74,13 +75,11 @@ const COUNTLESS: Effect[] = ["refused", "reconfigures", "in place"];
 
 const countOf = ({ machines }: Finding): number => machines?.count ?? 0;
 
-/** For these, a change without a pool is about the control plane. For the others it covers the pools too. */
-const WITH_CONTROL_PLANE = ["nvke:Cluster", "capi:Cluster"];
-
 /** Of one resource, or of a cluster that `pcdk class diff` found. A machine with two reasons to be replaced is replaced once. */
 function replacedOnce(findings: [Finding, ...Finding[]]): number {
   const most = (some: Finding[]): number => Math.max(0, ...some.map(countOf));
-  const apart = WITH_CONTROL_PLANE.includes(kindOf(findings[0].urn) ?? "capi:Cluster");
+  const row = KINDS[kindOf(findings[0].urn) ?? "capi:Cluster"];
+  const apart = row.noun === "cluster" && row.rollCovers === "control plane";
   const ofPools = findings.filter(({ pool }) => apart || pool !== undefined);
   return Math.max(most(findings), sum(groupsOf(ofPools, ({ pool }) => pool ?? "").map(most)));
 }

@@ -1,19 +1,12 @@
 import { parseDuration } from "../../core/time";
+import { BACKENDS } from "../backends";
 import { type Command, type Invocation, UsageError } from "../command";
-import { type BackendName, CONNECTION_HELP, TARGET_USAGE, targetOf, targetOptions } from "../connection";
+import { CONNECTION_HELP, TARGET_USAGE, targetOf, targetOptions } from "../connection";
 import { jsonOf, jsonText, plainLine } from "../text";
-import type { ClusterReport, OpenReader } from "./report";
+import type { ClusterReport } from "./report";
 import { readStack } from "./stack";
 import { textOf } from "./table";
 import { changes } from "./watch";
-
-const READERS: Record<BackendName, () => Promise<{ open: OpenReader }>> = {
-  pcd: () => import("./pcd.js"),
-  capi: () => import("./capi.js"),
-  magnum: () => import("./magnum.js"),
-  hypershift: () => import("./hypershift.js"),
-  nvke: () => import("./nvke.js"),
-};
 
 function intervalOf({ values, switches }: Invocation): number | undefined {
   const typed = values.interval?.at(-1);
@@ -33,7 +26,7 @@ async function status(invocation: Invocation): Promise<number> {
     servers.map(async ({ session, target }) => {
       // Each look needs lists of its own.
       if (interval) session.timing.sharedList = interval / 2;
-      return (await READERS[target.backend]()).open(session, target);
+      return (await BACKENDS[target.backend].status()).open(session, target);
     }),
   );
   const readers = [...new Map(opened.map((reader) => [reader.place, reader])).values()];

@@ -2,7 +2,6 @@ import type { PoolStatus } from "../../core/common";
 import type { Session } from "../../core/session";
 import { describeWait, type Readiness } from "../../core/wait";
 import type { Requester, SoakRecord } from "../../core/backend";
-import type { Target } from "../connection";
 
 // `pcdk status --json` prints these, so their fields are a promise.
 
@@ -78,7 +77,10 @@ export interface Reader {
 }
 
 /** `id` is that of one of its resources in the stack. */
-export type OpenReader = (session: Session, target: Target & { id?: string }) => Promise<Reader>;
+export type OpenReader = (
+  session: Session,
+  target: { namespace?: string; connection?: string; id?: string },
+) => Promise<Reader>;
 
 export function healthFrom(readiness: Readiness, deleting = false): Health {
   if (deleting) return { state: "deleting" };

@@ -9,9 +9,9 @@ import { touchesMachines } from "../../core/plan/change";
 import { waveSchema } from "../../core/plan/record";
 import { formatTime } from "../../core/time";
 import { isFields, valueAt } from "../../core/values";
-import { isWait, kindOf } from "../review/resources";
 import { type Deployment, revealed, type StackResource } from "../stack";
 import { inputsOf } from "../stack-secrets";
+import { isWait, kindOf } from "../urn";
 import type { ClusterReading, Rollout } from "./report";
 
 // A wave is no diff, so nothing writes it to the server. Only the stack's state knows it.

@@ -1,11 +1,13 @@
 import type { Session } from "../../core/session";
+import { backendOf } from "../backends";
 import { type Invocation, UsageError } from "../command";
-import { BACKENDS, type Target } from "../connection";
+import type { Target } from "../connection";
 import { readInput } from "../input";
-import { clusterInId, kindOf, shown } from "../review/resources";
+import { clusterInId, shown } from "../review/resources";
 import { type Deployment, exportStack, readDeployment, revealed } from "../stack";
 import { runFor } from "../stack-run";
 import { addSecretsOf } from "../stack-secrets";
+import { kindOf } from "../urn";
 import type { ClusterReading, ClusterReport } from "./report";
 import { hasHolds, membersIn } from "./rollout";
 import { inOrder } from "./waves";
@@ -30,7 +32,8 @@ interface Server {
 /** Where the stack's resources are, but for what the options say. */
 function serversIn(deployment: Deployment, invocation: Invocation, given: Target): Server[] {
   const servers = deployment.resources.flatMap(({ urn, id, inputs, provider }): [string, Server][] => {
-    const backend = BACKENDS.find((name) => kindOf(urn)?.startsWith(`${name}:`));
+    const kind = kindOf(urn);
+    const backend = kind && backendOf(kind);
     if (!backend || (invocation.values.backend && backend !== given.backend)) return [];
     const namespace = given.namespace ?? (clusterInId(id).name && id.split("/")[0]);
     const target = { backend, namespace, connection: given.connection ?? shown(revealed(inputs.connection)) };

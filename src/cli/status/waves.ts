@@ -1,4 +1,4 @@
-import { resourceName } from "../review/resources";
+import { resourceName } from "../urn";
 import type { ClusterReading, ClusterReport } from "./report";
 import { type Members, rolloutsOf } from "./rollout";
 

@@ -19,7 +19,7 @@ class Kubeconfig extends ForwardedResource {
   constructor(name: string, inputs: pulumi.Inputs, parent: Cluster | undefined) {
     // It can be issued again at any time, so it need not share its cluster's protection.
     const opts = { parent, protect: false, additionalSecretOutputs: ["kubeconfig"] };
-    // `pcdk review` takes the types of the module "magnum" itself for clusters.
+    // States hold this type, so it cannot follow the kind.
     super("magnum:Kubeconfig", name, { ...inputs, kubeconfig: undefined }, opts, "magnum/access:Kubeconfig");
   }
 }
