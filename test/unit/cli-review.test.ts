@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { KINDS } from "../../src/cli/backends";
@@ -6,11 +6,10 @@ import { change, type Change, type Effect, EFFECTS, isUncertain, UNCHECKED } fro
 import { formatRecord, RECORD_HEADING, recordOf } from "../../src/core/plan/record";
 import { planHeading, planLine } from "../../src/core/plan/render";
 import { UNKNOWN } from "../../src/core/values";
+import { runFolder } from "../servers/client";
 import { pcdk } from "../support/pcdk";
+import { previewText as text } from "../support/previews";
 
-// The fixtures are real previews of the first release, so they are never recorded again.
-const path = (name: string) => join(__dirname, `../fixtures/review/${name}.json`);
-const text = (name: string) => readFileSync(path(name), "utf8");
 const fixture = (name: string) => JSON.parse(text(name));
 const stepOf = (preview: any, name: string) => preview.steps.find(({ urn }: any) => urn.endsWith(`::${name}`));
 
@@ -44,9 +43,11 @@ function updating(plans: Record<string, Change[]>, kind?: string, { records = fa
   return preview;
 }
 
-describe("real previews", () => {
+describe("whole previews", () => {
   test("totals come first, then the worst changes, with identical ones grouped", async () => {
-    expect(await pcdk(["review", path("changes")])).toEqual({
+    const file = join(runFolder(), "changes-preview.json");
+    writeFileSync(file, text("changes"));
+    expect(await pcdk(["review", file])).toEqual({
       code: 0,
       stderr: "",
       stdout: `## Cluster changes
@@ -108,7 +109,7 @@ describe("real previews", () => {
     ["moves", "any", '`moves to the resource "border", and keeps its machines` in `edge`'],
     ["moves", "any", '`pool "gpu" moves to the resource "docs", and keeps its machines` in `docs`'],
     ["moves-offline", "deletes,scales,any", '**May delete 1 machine**: `pool "gpu" removed, unless the resource'],
-    ["moves-offline", "deletes,scales,any", "or PCD_TOKEN.` in 3 clusters: `docs`, `edge`, `shop`\n"],
+    ["moves-offline", "deletes,scales,any", "no credentials.` in 3 clusters: `docs`, `edge`, `shop`\n"],
     ["retained", "any", "`leaves the stack, and is kept (retainOnDelete)` in `edge`"],
     ["retained", "any", "**Warning**: `it is no longer protected from deletion` in `docs`"],
   ])("%s trips --fail-on %p, and says %s", async (name, gates, line) => {
@@ -161,6 +162,7 @@ describe("a delete is spared only by the resource that takes that very object", 
 describe("what cannot be read is never harmless", () => {
   test.each<[string, (preview: any) => unknown]>([
     ["an update without a plan", (preview) => (preview.diagnostics = [])],
+    ["lines without their heading", (preview) => (preview.diagnostics[0].message = "dev: x: in place\n")],
     ["a line of a later release", (preview) => (preview.diagnostics[0].message += "dev: pool x: melts 3 machines\n")],
     [
       "a record of a later release",
@@ -187,7 +189,7 @@ describe("what cannot be read is never harmless", () => {
     ["refused", text("refused"), 'the preview failed:\n  cluster "edge": version 1.34.0 is ahead'],
     ["crashed", text("crashed"), "the preview failed:\n  the program gave up"],
     ["empty", " \r\n", "the preview is empty"],
-    ["cut short", text("changes").slice(0, 9000), "the preview is cut short"],
+    ["cut short", text("changes").slice(0, 900), "the preview is cut short"],
     ["two previews", text("unchanged") + text("changes"), "has other text in it"],
     ["plain text", "Previewing update (prod):\n", 'it starts with "Previewing update (prod):"'],
     ["events", '{"sequence":0}\n{"sequence":1}\n', "a stream of engine events"],
@@ -200,7 +202,9 @@ describe("what cannot be read is never harmless", () => {
   });
 
   test("a missing file is named, and a broken one is not quoted", async () => {
-    expect((await pcdk(["review", path("absent")])).stderr).toMatch(/cannot read the preview: .*absent\.json/);
+    expect((await pcdk(["review", join(runFolder(), "absent.json")])).stderr).toMatch(
+      /cannot read the preview: .*absent\.json/,
+    );
     expect((await pcdk(["review"], { input: '{"config":{"a":hunter2}}' })).stderr).not.toContain("hunter2");
   });
 });
@@ -379,7 +383,7 @@ describe("a review hides nothing", () => {
 
   test("with records, the wording of a line does not matter", async () => {
     const preview = updating({ dev: [roll(2, 1)] }, undefined, { records: true });
-    preview.diagnostics[0].message = "dev: says something else\n";
+    preview.diagnostics[0].message = "1 change (rolls):\ndev: says something else\n";
     expect(await tripped(preview)).toBe("rolls,any");
   });
 
@@ -454,7 +458,7 @@ test("each of many renamed resources is matched with the one that adopts its clu
     const oldState = { inputs: { name }, outputs: { name, uid: `uid${index}` } };
     const newState = { inputs: { name, adopt: index % 2 ? true : `uid${index}` } };
     preview.steps.push({ op: "create", urn, newState }, { op: "delete", urn: urnOf(name), oldState });
-    preview.diagnostics.push({ urn, message: `${name}: adopted: in place\n`, severity: "info" });
+    preview.diagnostics.push({ urn, message: `1 change (in place):\n${name}: adopted: in place\n`, severity: "info" });
   }
   const { changes } = JSON.parse((await review(preview, "--json")).stdout);
   const moves = changes.filter(({ action }: any) => action === "handOver");

@@ -2,10 +2,9 @@ import { type Action, EFFECTS, type Machines, UNCHECKED, type Unchecked } from "
 import { type ChangeRecord, WARNING_KINDS, type WarningKind } from "../../core/plan/record";
 import { OUTCOMES, REASONS, WARNING_PREFIXES } from "../../core/plan/render";
 
-// Turns text back into records, for a preview that ran without PCDK_PLAN=json or under the first release. No other
-// code reads a sentence.
+// Turns text back into records, for a preview that ran without PCDK_PLAN=json. No other code reads a sentence.
 
-/** The first release says "may" without a reason. */
+/** Only a record has `fields`. A delete that another resource may take over is `uncertain` with nothing `unchecked`. */
 export type ReadChange = Omit<ChangeRecord, "fields"> & Partial<Pick<ChangeRecord, "fields">> & { uncertain: boolean };
 
 const MACHINES = "(?:(?<atLeast>at least )?(?<count>\\d+) )?machines?";
@@ -38,9 +37,9 @@ function machinesIn({ count, atLeast, atATime, all, unavailable }: Record<string
 
 const HEADING = /^\d+ changes? \([a-z, ]+\):\r?\n/;
 
-/** The first release's plans have no heading, and start with `dev: `. Anything else starts with `cluster "dev": `. */
+/** `undefined` if the message is no plan. */
 export const planLinesIn = (text: string): string[] | undefined =>
-  HEADING.test(text) || /^\S+: /.test(text) ? text.replace(HEADING, "").split(/\r?\n/) : undefined;
+  HEADING.test(text) ? text.replace(HEADING, "").split(/\r?\n/) : undefined;
 
 export function parsePlanLine(line: string): ReadChange | undefined {
   // Users' text is all in the middle: neither a name nor an outcome holds ": ".
@@ -51,14 +50,13 @@ export function parsePlanLine(line: string): ReadChange | undefined {
   const parts = match.pattern.exec(outcome)!.groups!;
   const reasons = (parts.reasons?.split("; ") ?? []).map((text) => UNCHECKED.find((known) => REASONS[known] === text));
   if (reasons.includes(undefined)) return undefined;
-  const unknown = reasons.length === 0 && match.uncertain && what.includes("(not known yet)");
   return {
     action: ACTIONS.find(([, pattern]) => pattern.test(what))?.[0] ?? "update",
     pool,
     what,
     effect: match.effect,
     machines: machinesIn(parts),
-    unchecked: unknown ? ["unknownInput"] : (reasons as Unchecked[]),
+    unchecked: reasons as Unchecked[],
     uncertain: match.uncertain,
   };
 }
