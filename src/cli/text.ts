@@ -1,7 +1,5 @@
 import { jsonOf, withoutRunnerCommands } from "../core/text";
 
-export { jsonOf };
-
 // eslint-disable-next-line no-control-regex
 const ESCAPE_SEQUENCE = /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|(?:\x1b[\]PX^_]|\x9d)[^\x07\x1b\x9c]*(?:\x07|\x1b\\|\x9c)/g;
 

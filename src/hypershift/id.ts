@@ -1,5 +1,3 @@
-export { formatId, type ObjectRef, parseId } from "../kube/id";
-
 /** Where HyperShift's own tools put clusters. */
 export const DEFAULT_NAMESPACE = "clusters";
 

@@ -4,8 +4,8 @@ import { keepKnown, keepKnownFromId, knownValue } from "../core/program/known";
 import { kubeconfigOutput } from "../core/program/lookup";
 import { type Declaration, ManagedResource } from "../core/program/resource";
 import type { Fields } from "../core/values";
+import { parseId } from "../kube/id";
 import type { ClusterInputs } from "./cluster-spec";
-import { parseId } from "./id";
 import type { PoolInputs, PoolSize } from "./pool-spec";
 import type { Open } from "./spec";
 

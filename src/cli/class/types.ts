@@ -1,6 +1,7 @@
 import type { ClusterClass, VariableSchema } from "../../capi/model/cluster-class";
+import { jsonOf } from "../../core/text";
 import { entriesOf } from "../../core/values";
-import { jsonOf, plainLine } from "../text";
+import { plainLine } from "../text";
 
 const SCALARS: Record<string, string | undefined> = {
   string: "string",

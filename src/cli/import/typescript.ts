@@ -1,6 +1,7 @@
 import type { Declaration, Importer } from "../../core/import/importer";
+import { jsonOf } from "../../core/text";
 import { copy, type Fields, isFields, type Path, valueAt } from "../../core/values";
-import { jsonOf, plainLine } from "../text";
+import { plainLine } from "../text";
 
 type Module = Pick<Importer, "alias" | "module">;
 

@@ -1,8 +1,9 @@
+import { jsonOf } from "../../core/text";
 import { parseDuration } from "../../core/time";
 import { BACKENDS } from "../backends";
 import { type Command, type Invocation, UsageError } from "../command";
 import { CONNECTION_HELP, TARGET_USAGE, targetOf, targetOptions } from "../connection";
-import { jsonOf, jsonText, plainLine } from "../text";
+import { jsonText, plainLine } from "../text";
 import type { ClusterReport } from "./report";
 import { readStack } from "./stack";
 import { textOf } from "./table";

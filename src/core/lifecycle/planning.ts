@@ -5,8 +5,6 @@ import { overlay } from "../values";
 import type { ProviderCall } from "./call";
 import { settingsOf, type State, type StoredState } from "./state";
 
-export { refuseImpossible } from "../plan/change";
-
 /** Everything that state says we may have written. */
 export const everDeclared = <Spec extends Named<CommonSpec>>({
   spec,

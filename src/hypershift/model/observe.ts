@@ -1,9 +1,10 @@
 import type { Identity, Observation, ObserveOptions, PoolState } from "../../core/backend";
 import { copy, type Fields } from "../../core/values";
 import { describeWait, type Readiness } from "../../core/wait";
+import { formatId } from "../../kube/id";
 import { identityOf, ownerOf, refOf } from "../../kube/owner";
 import type { ClusterSpec } from "../cluster-spec";
-import { formatId, namespaceOf } from "../id";
+import { namespaceOf } from "../id";
 import type { PoolSpec } from "../pool-spec";
 import { leftInCloud } from "./cluster-plan";
 import { liveFields, observedSpec } from "./manifest";

@@ -3,9 +3,9 @@ import type { Session } from "../../core/session";
 import { valueAt } from "../../core/values";
 import { Collection } from "../../kube/collection";
 import { connectToManagementCluster } from "../../kube/connect";
+import { parseId } from "../../kube/id";
 import { isReferredTo } from "../../kube/owner";
 import { readSecret } from "../../kube/secret";
-import { parseId } from "../id";
 import { endpointOf } from "../model/observe";
 import { CLUSTERS, type Live, POOLS_BY_CLUSTER, type WireCluster } from "../model/wire";
 

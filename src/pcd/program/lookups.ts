@@ -14,8 +14,6 @@ export interface GetClusterArgs extends GetClustersArgs {
   name: string;
 }
 
-export type { ClusterInfo };
-
 const LOOKUPS: Lookups<GetClustersArgs> = { product: "pcd", reads: () => import("../reads.js") };
 
 /** Looks up one cluster, and fails if there is none. */
