@@ -1,8 +1,6 @@
 import type { Autoscale, Pause, PoolOptions } from "../capi/spec";
 import type { CommonSpec, ForceDestroy, Named } from "../core/common";
 
-export type { OptionalSize, PoolOptions, PoolSize } from "../capi/spec";
-
 export interface DeploymentUnit {
   /** The `pcd` of `pcd-r1.example.com`. */
   name: string;

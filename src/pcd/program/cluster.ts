@@ -1,12 +1,13 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { WithAddons } from "../../capi/program/addons";
 import { ClusterBase, type ClusterKind, type ReferenceTo } from "../../capi/program/cluster";
+import type { PoolOptions, PoolSize } from "../../capi/spec";
 import type { Hints } from "../../core/hints";
 import type { Args } from "../../core/program/args";
 import type { Inputs } from "../../core/program/input";
 import { keepKnownFromId } from "../../core/program/known";
 import { endpointOf, parseId } from "../id";
-import type { ClusterOf, PoolMachines, PoolOptions, PoolSize } from "../spec";
+import type { ClusterOf, PoolMachines } from "../spec";
 
 type SizedPool = PoolSize & PoolOptions & PoolMachines;
 

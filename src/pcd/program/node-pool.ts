@@ -1,8 +1,9 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { NodePoolBase } from "../../capi/program/node-pool";
+import type { PoolOptions, PoolSize } from "../../capi/spec";
 import type { CommonSpec } from "../../core/common";
 import type { Args, Narrowed } from "../../core/program/args";
-import type { PoolMachines, PoolOptions, PoolSize } from "../spec";
+import type { PoolMachines } from "../spec";
 import type { ClusterReference } from "./cluster";
 
 interface NodePoolFields extends PoolOptions, PoolMachines, Omit<CommonSpec, "adopt"> {}
