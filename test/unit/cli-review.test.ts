@@ -425,6 +425,12 @@ describe("a review hides nothing", () => {
     });
   });
 
+  test("a string that looks like an escape sequence is kept", async () => {
+    const preview = updating({ dev: [noted("in place", "x")] });
+    stepOf(preview, "dev").oldState.outputs.name = "a\x9b31mb";
+    expect(JSON.parse((await review(preview, "--json")).stdout).changes[0].clusters[0].cluster).toBe("a\x9b31mb");
+  });
+
   test("JSON that Pulumi coloured for a terminal is read", async () => {
     const input = text("changes").replaceAll('"op"', '\x1b[38;5;12m"op"\x1b[0m');
     expect(await pcdk(["review"], { input })).toEqual(await review(fixture("changes")));

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
 import { messageOf } from "../../core/errors";
 import { showPath } from "../../core/inputs";
@@ -34,9 +35,8 @@ export type ResourceState = z.infer<typeof stateSchema>;
 export type PreviewStep = z.infer<typeof stepSchema>;
 export type Preview = z.infer<typeof previewSchema>;
 
-/** Pulumi colours JSON for a terminal. JSON itself has no raw ESC, so this cannot touch the data. */
-// eslint-disable-next-line no-control-regex
-const COLOUR = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)/g;
+/** Pulumi colours JSON for a terminal. JSON has no raw ESC, but a string may hold U+009B, which starts a sequence too. */
+const withoutColour = (json: string): string => stripVTControlCharacters(json.replaceAll("\x9b", "\\u009b"));
 
 const ERRORS_SHOWN = 20;
 const EXPECTED = "the output of `pulumi preview --json`";
@@ -57,7 +57,7 @@ function parseDocument(text: string): unknown {
 
 /** Reads what `pulumi preview --json` printed. Anything but one whole, successful preview is an error. */
 export function readPreview(bytes: Uint8Array): Preview {
-  const { data: preview, error } = previewSchema.safeParse(parseDocument(decodeText(bytes).replace(COLOUR, "").trim()));
+  const { data: preview, error } = previewSchema.safeParse(parseDocument(withoutColour(decodeText(bytes)).trim()));
   if (!preview) throw new Error(`this is not ${EXPECTED}: ${showPath(error.issues[0]!.path as string[])} is malformed`);
   const errors = preview.diagnostics.filter(({ severity }) => severity === "error");
   if (errors.length > 0) {
