@@ -1,6 +1,6 @@
 import { isKnown, type Outcome, uncheckedIf } from "../../core/plan/change";
 import { hasUnknown, own, same } from "../../core/values";
-import { compareVersions, versionParts } from "../../core/version";
+import { compareVersions, minorsBetween, versionParts } from "../../core/version";
 import { SKIPS_VERSION_CHECK } from "./annotations";
 import { withRenderedChanges } from "./class-forecast";
 import { forecastControlPlane, timedControlPlaneRoll } from "./control-plane-forecast";
@@ -22,11 +22,8 @@ function upgradeRefusal({ live, after, hints }: PlanFacts, to: string): string |
     const pin = wave ? ` Pin \`version: "${from}"\` in the defaults of the wave "${wave}", and revert the rest.` : "";
     return `is a downgrade from ${from}, which Cluster API does not allow.${pin}`;
   }
-  const [[major, minor = 0], [nextMajor, nextMinor = 0]] = [versionParts(from), versionParts(to)];
-  if (
-    (major !== nextMajor || nextMinor > minor + 1) &&
-    !blueprintOf(live, after)?.clusterClass.versions?.includes(to)
-  ) {
+  if (minorsBetween(from, to) > 1 && !blueprintOf(live, after)?.clusterClass.versions?.includes(to)) {
+    const [major, minor = 0] = versionParts(from);
     return `skips a minor version. Upgrade to ${major}.${minor + 1} first.`;
   }
   const behind = [...deploymentsOf(live).values()].filter(({ version = from }) => version !== from);

@@ -2,6 +2,7 @@ import type { PlanContext } from "../../core/backend";
 import { change, type FieldChange, type Unchecked, uncheckedIf } from "../../core/plan/change";
 import { each, type FieldOutcome, startsWith } from "../../core/plan/fields";
 import { type Fields, hasUnknown, isUnknown, same, sum, valueAt } from "../../core/values";
+import { minorsBetween } from "../../core/version";
 import { conditionOf } from "../../kube/object";
 import type { ClusterSpec } from "../cluster-spec";
 import { clusterDefaults } from "./defaults";
@@ -9,7 +10,7 @@ import { changesIn, compare, type Comparison, downgrade, IN_PLACE, type ObjectCh
 import { relocation, unlessPaused, unpausing } from "./plan";
 import { isRolling } from "./readiness";
 import { CLUSTER_ROLLS, rollable, rollCauses, rollsSilently } from "./rolls";
-import { annotationPath, type Live, minorOf, PREFIX, sizeOf, versionIn, type WireCluster, type WirePool } from "./wire";
+import { annotationPath, type Live, PREFIX, sizeOf, versionIn, type WireCluster, type WirePool } from "./wire";
 
 type Context = PlanContext<Live<WireCluster>>;
 
@@ -114,8 +115,8 @@ function upgradeWarnings(next: Fields, running: unknown, object: WireCluster | u
   const upgradeable = conditionOf(object?.status?.conditions ?? [], "ClusterVersionUpgradeable");
   const image = String(valueAt(next, ["release", "image"]));
   const forced = valueAt(next, annotationPath("force-upgrade-to")) === image;
-  if (!upgradeable || upgradeable.status === "True" || forced || !(minorOf(versionIn(image)) > minorOf(running)))
-    return [];
+  const isNewMinor = minorsBetween(running, versionIn(image)) > 0;
+  if (!upgradeable || upgradeable.status === "True" || forced || !isNewMinor) return [];
   return [
     `HyperShift will block this upgrade, because ClusterVersionUpgradeable is ${upgradeable.status}: ` +
       `${upgradeable.message || "no reason given"}. The annotation ${PREFIX}force-upgrade-to overrides that.`,

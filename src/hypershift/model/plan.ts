@@ -1,10 +1,11 @@
 import { change, type Change, type FieldChange, fieldChanges, uncheckedIf } from "../../core/plan/change";
 import { applyTable, type EffectTable, type FieldOutcome, startsWith } from "../../core/plan/fields";
 import { type Fields, isUnknown, overlay, same, valueAt } from "../../core/values";
+import { minorsBetween } from "../../core/version";
 import { namespaceOf } from "../id";
 import type { ObjectSpec } from "../spec";
 import { asDeclared, declaredFields, type Edit, isZeroValue, liveFields, withEdit } from "./manifest";
-import { isPaused, isStopped, minorOf, versionIn, type WireObject } from "./wire";
+import { isPaused, isStopped, versionIn, type WireObject } from "./wire";
 
 /** A line of the preview, with the fields that it writes. */
 export type ObjectChange = Change<Edit[]>;
@@ -109,7 +110,8 @@ export function unlessPaused(
 
 /** Measured from what runs, not from the last spec, so that a rejected upgrade can be taken back. */
 export function downgrade(running: unknown, image: string | undefined): Record<string, FieldOutcome> {
-  if (!(minorOf(versionIn(image ?? "")) < minorOf(running))) return {};
+  const isOlder = minorsBetween(running, versionIn(image ?? "")) < 0;
+  if (!isOlder) return {};
   const note = `(it runs ${String(running)}, and cannot go back to an older minor version)`;
   return { release: { effect: "refused", note } };
 }

@@ -1,10 +1,11 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import { type Fields, hasUnknown, isUnknown, leavesOf, own } from "../../core/values";
+import { minorsBetween } from "../../core/version";
 import { OUR_DOMAIN } from "../../kube/fields";
 import { readAnnotation } from "../../kube/owner";
 import { liveFields } from "./manifest";
-import { annotationPath, isStopped, minorOf, PREFIX, rollsOnDelete, sizeOf, versionIn } from "./wire";
+import { annotationPath, isStopped, PREFIX, rollsOnDelete, sizeOf, versionIn } from "./wire";
 import type { WireCluster, WirePool } from "./wire";
 
 /** The condition that turns True while a pool rolls, or "none" for a roll that shows in no condition. */
@@ -65,8 +66,8 @@ export const CLUSTER_ROLLS: RollInput[] = [
     path: ["configuration", "apiServer", "tlsSecurityProfile"],
     signal: "none",
     reaches(_cluster, pool) {
-      const minor = minorOf(pool && (versionIn(pool.spec.release.image) ?? pool.status?.version));
-      return Number.isNaN(minor) ? undefined : minor >= minorOf("4.23");
+      const ahead = minorsBetween("4.23", pool && (versionIn(pool.spec.release.image) ?? pool.status?.version));
+      return Number.isNaN(ahead) ? undefined : ahead >= 0;
     },
   },
   { ...templateAnnotation("aws-machine-public-ips", "AWS"), relevant: (value) => value === "true" },

@@ -114,12 +114,6 @@ export const rollsOnDelete = (management: { upgradeType?: string; replace?: { st
 export const versionIn = (image: string): string | undefined =>
   /:(\d+\.\d+\.\d+)(-(multi|x86_64|aarch64|ppc64le|s390x))?$/.exec(image)?.[1];
 
-/** A number that orders minor versions, or NaN for what is no version. */
-export function minorOf(version: unknown): number {
-  const [, major, minor] = (typeof version === "string" && /^(\d+)\.(\d+)/.exec(version)) || [];
-  return Number(major) * 1000 + Number(minor);
-}
-
 /** Whether the operator says that it has stopped for a pause. */
 export const isStopped = ({ status }: WireObject): boolean =>
   conditionOf(status?.conditions ?? [], "ReconciliationActive")?.status === "False";

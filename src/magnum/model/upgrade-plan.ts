@@ -1,7 +1,7 @@
 import type { PlanContext } from "../../core/backend";
 import { change, type FieldChange, fieldChanges, type Unchecked, uncheckedIf } from "../../core/plan/change";
 import { isUnknown, own, same, UNKNOWN } from "../../core/values";
-import { compareVersions, versionParts } from "../../core/version";
+import { compareVersions, minorsBetween } from "../../core/version";
 import { type ClusterSpec, type GroupSpec, MASTERS, WORKERS } from "../spec";
 import { type Checked, driverOf, limitsOn } from "./driver";
 import type { Edit, MagnumChange } from "./edit";
@@ -43,7 +43,7 @@ function checkUpgrade({ labels }: ClusterSpec, live: Live, target: WireTemplate)
   if (declared !== undefined && !isUnknown(declared) && declared !== version) {
     return { refusal: `An upgrade sets the template's kube_tag, ${version}: declare that in labels.`, warnings: [] };
   }
-  return { warnings: versionParts(version)[1]! - versionParts(running)[1]! > 1 ? [SKIPS_MINOR] : [] };
+  return { warnings: minorsBetween(running, version) > 1 ? [SKIPS_MINOR] : [] };
 }
 
 /** Two templates of one image and version may differ only in what replaces no machine. */

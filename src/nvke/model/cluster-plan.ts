@@ -3,13 +3,14 @@ import { change, type FieldChange, isKnown, resizing, uncheckedIf } from "../../
 import { each, type FieldOutcome } from "../../core/plan/fields";
 import { counted } from "../../core/plan/render";
 import { entriesOf, hasUnknown, isUnknown, own, same, sum } from "../../core/values";
+import { minorsBetween } from "../../core/version";
 import type { ClusterSpec, NodeCounts } from "../spec";
 import { changesIn, forNewNodes, IN_PLACE, inPlace, leaving, type NvkeChange, refused } from "./change";
 import { controlPlaneSize, hasRoomToRoll, nodesOf, SMALLEST_SCALE_DOWN } from "./counts";
 import { CLUSTER_DEFAULTS, compare, type Comparison } from "./fields";
 import { clusterFields, outputsIn } from "./observe";
 import { planPools, poolAddition } from "./pool-plan";
-import { isOlder, LARGEST_SKEW, minorsBetween } from "./versions";
+import { isOlder, LARGEST_SKEW } from "./versions";
 import { isDeleting, type Live } from "./wire";
 
 type Context = PlanContext<Live>;

@@ -2,13 +2,14 @@ import type { PlanContext } from "../../core/backend";
 import { change, type FieldChange, fieldChanges, isKnown, uncheckedIf, withPossibleRoll } from "../../core/plan/change";
 import { each, type FieldOutcome } from "../../core/plan/fields";
 import { hasUnknown, isUnknown, keysOf, own, sum } from "../../core/values";
+import { minorsBetween } from "../../core/version";
 import type { ClusterSpec, NodeCounts, Pool } from "../spec";
 import { changesIn, forNewNodes, IN_PLACE, inPlace, leaving, type NvkeChange, refused } from "./change";
 import { poolCounts } from "./counts";
 import { compare, type Comparison, POOL_DEFAULTS } from "./fields";
 import { isDeclaredPool, ownerIn } from "./ownership";
 import { outputsIn, poolFields } from "./observe";
-import { isOlder, minorsBetween } from "./versions";
+import { isOlder } from "./versions";
 import { isDeleting, type Live, poolNamed, type WirePool } from "./wire";
 
 type Context = PlanContext<Live>;
@@ -200,7 +201,8 @@ function resumedRemovals(olds: ClusterSpec, { live, unfinished }: Context): Nvke
 function unlessAhead(line: NvkeChange, starting: string, staysAt: string | undefined): NvkeChange {
   const isNew = line.action === "create" && line.effect === "scales";
   const version = isNew ? starting : line.edit?.find(({ path }) => path[0] === "kubernetesVersion")?.to;
-  if (line.effect === "refused" || minorsBetween(staysAt, version as string | undefined) <= 0) return line;
+  const isAhead = minorsBetween(staysAt, version) > 0;
+  if (line.effect === "refused" || !isAhead) return line;
   const reason = `but it would be ahead of the control plane, whose nodes stay at ${staysAt}.`;
   return { ...line, ...refused(`${reason} Set \`enableCPNodeRecycling\`, which upgrades them first.`) };
 }

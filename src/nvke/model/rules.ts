@@ -1,9 +1,10 @@
 import { type Problem, problemIf } from "../../core/inputs";
 import { LIMITS } from "../../core/limits";
 import { entriesOf, hasUnknown, isFields, isUnknown, type Path, sum } from "../../core/values";
+import { minorsBetween } from "../../core/version";
 import { nodeBlocks, overlap } from "./addresses";
 import { type ClusterSpec, type ControlPlaneConfig, DEFAULT_NETWORK, type Pool } from "../spec";
-import { isOlder, LARGEST_SKEW, minorsBetween } from "./versions";
+import { isOlder, LARGEST_SKEW } from "./versions";
 
 const LONGEST_NODE_NAME = 63;
 
