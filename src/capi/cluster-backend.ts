@@ -202,6 +202,7 @@ export function clusterBackend<Spec extends Named<CommonSpec>, E extends Endpoin
 
   return {
     noun: "cluster",
+    labelsAt: ["labels"],
     schema: own.schema,
     rules: (spec) => own.problems(spec),
     creation: (spec) => planCreation(own.toTopology(spec), rules),

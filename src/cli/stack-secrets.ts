@@ -8,7 +8,7 @@ const paths = z.array(z.array(z.union([z.string(), z.number()]))).default([]);
 const callerSchema = z.object({ secrets: paths, observed: paths }).catch({ secrets: [], observed: [] });
 
 /** A resource's inputs, and which of them are not plain. What an export has only as ciphertext is unknown. */
-export function inputsOf({ inputs }: StackResource): { inputs: Fields; paths: SecretPaths } {
+export function inputsOf({ inputs }: Pick<StackResource, "inputs">): { inputs: Fields; paths: SecretPaths } {
   const { __pcdk, __provider, ...declared } = inputs;
   const { secrets, observed } = callerSchema.parse(revealed(__pcdk));
   return {

@@ -232,6 +232,8 @@ export interface Backend<Spec extends Named<CommonSpec>, Live, C extends Change 
   pools?(live: Live): PoolState[] | undefined;
   /** Whether these inputs stop the object's controllers, and with them its status. */
   isPaused?(spec: Spec): boolean;
+  /** For a cluster that can have `NodePool`s: the input that holds its labels, which a review shows for those too. */
+  labelsAt?: Path;
   /** For a pool: its cluster's name. */
   clusterOf?(spec: Spec): string | undefined;
   identify(live: Live, context: Context): Identity;

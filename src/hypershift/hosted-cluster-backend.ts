@@ -18,6 +18,7 @@ import { connectToManagementCluster } from "../kube/connect";
 
 export const backend: Backend<ClusterSpec, Live<WireCluster>, ObjectChange> = {
   noun: "cluster",
+  labelsAt: ["metadata", "labels"],
   schema: clusterSchema,
   rules: clusterRules,
   creation: clusterCreation,

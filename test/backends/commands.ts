@@ -1,7 +1,28 @@
+import { KINDS, type ManagedKind } from "../../src/cli/backends";
+import { withValue } from "../../src/core/values";
+import { reviewOf } from "../support/approval";
 import { driftOf, pcdk } from "../support/pcdk";
 import { type Clause, targetFlags } from "./subject";
 
 export function commands(clause: Clause) {
+  clause("a review has the pool's size on the server, and its cluster's labels", async (subject, stack) => {
+    const labelled = (machines: number) => {
+      const program = subject.program(machines);
+      const row = KINDS[(program.dev!.kind ?? "pcd:Cluster") as ManagedKind];
+      const at = row.noun === "cluster" && row.labelsAt;
+      if (at) program.dev!.inputs = withValue(program.dev!.inputs, [...at, "env"], "production");
+      const labels = at ? expect.objectContaining({ env: "production" }) : null;
+      return { program, labels };
+    };
+    await stack.up(labelled(2).program);
+    await subject.scaleOutside(1);
+    const { program, labels } = labelled(3);
+    const { changes } = reviewOf(stack, program, await stack.preview(program));
+    expect(changes.flatMap(({ clusters }) => clusters)).toMatchObject([
+      { poolSize: 1, poolSizeFrom: "server", labels, newLabels: labels },
+    ]);
+  });
+
   clause(
     "status and drift follow a cluster that is scaled and deleted outside, and only read",
     async (subject, stack) => {

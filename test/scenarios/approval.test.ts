@@ -34,6 +34,21 @@ const others: Record<string, Program> = {
   "the cluster's delete": {},
 };
 
+for (const sizes of ["with", "without"])
+  scenario(`a review ${sizes} sizes and labels approves, although the pool has grown since`, async (s) => {
+    const labelled = (tier: string) => dev({ pools: { a: { autoscale: { min: 1, max: 9 }, labels: { tier } } } });
+    await s.stack.up(labelled("old"));
+    const file = await approve(s.stack, labelled("new"));
+    const review = readFileSync(file, "utf8");
+    expect(review).toContain('"poolSize":1,');
+    const stripped = JSON.parse(review, (key, value) =>
+      /^(poolSize|labels$|newLabels)/.test(key) ? undefined : value,
+    );
+    if (sizes === "without") writeFileSync(file, JSON.stringify(stripped));
+    await s.platform.autoscale("dev", "a", 3);
+    expect((await s.stack.up(labelled("new"))).steps).toEqual({ dev: "update" });
+  });
+
 scenario("`up` does what was approved, or less, and nothing else", async (s) => {
   await s.stack.up(sized(1));
   await approve(s.stack, sized(3, image("ub24")));

@@ -4,11 +4,14 @@ import { join } from "node:path";
 import { findingsOf } from "../../src/cli/review/findings";
 import { summarize } from "../../src/cli/review/summary";
 import { formatRecord, RECORD_HEADING } from "../../src/core/plan/record";
+import { mapValues } from "../../src/core/values";
 import { runFolder } from "../servers/client";
-import type { Program, Result, Stack } from "./stack";
+import type { Program, Resource, Result, Stack } from "./stack";
 
-/** What `pcdk review --json` makes of a preview that ran in process. Returns the file. */
-export function reviewFile(stack: Stack, program: Program, { steps, records }: Result): string {
+/** What `pcdk review --json` makes of a preview that ran in process. Pulumi prints no step for what is unchanged. */
+export function reviewOf(stack: Stack, program: Program, { steps, records }: Result) {
+  const ids = mapValues(stack.state, ({ id }) => id);
+  const inputsOf = ({ inputs }: Resource) => (typeof inputs === "function" ? inputs(ids, true) : inputs);
   const kindOf = (name: string) => stack.state[name]?.kind ?? program[name]!.kind ?? "pcd:Cluster";
   const prefix = `urn:pulumi:${stack.name}::infra::`;
   const urnOf = (name: string) => `${prefix}pulumi-nodejs:dynamic/${kindOf(name)}::${name}`;
@@ -16,12 +19,14 @@ export function reviewFile(stack: Stack, program: Program, { steps, records }: R
   const preview = {
     steps: [
       { op: "same", urn: `${prefix}pulumi:pulumi:Stack::infra` },
-      ...Object.entries(steps).map(([name, op]) => ({
-        op,
-        urn: urnOf(name),
-        oldState: stack.state[name] && { ...blank, ...stack.state[name] },
-        newState: program[name] && { ...blank, inputs: { name, ...program[name].inputs } },
-      })),
+      ...Object.entries(steps)
+        .filter(([, op]) => op !== "same")
+        .map(([name, op]) => ({
+          op,
+          urn: urnOf(name),
+          oldState: stack.state[name] && { ...blank, ...stack.state[name] },
+          newState: program[name] && { ...blank, inputs: { name, ...inputsOf(program[name]) } },
+        })),
     ],
     diagnostics: records.map(({ resource, ...record }) => ({
       urn: urnOf(resource),
@@ -29,9 +34,13 @@ export function reviewFile(stack: Stack, program: Program, { steps, records }: R
       message: `${RECORD_HEADING}\n${formatRecord(record)}`,
     })),
   };
+  return summarize(findingsOf(preview));
+}
+
+export function reviewFile(stack: Stack, program: Program, result: Result): string {
   const file = join(runFolder(), `review-${randomUUID()}.json`);
   const shortUrn = (key: string, value: any) => (key === "urn" ? `urn:${value.split("::").at(-1)}` : value);
-  writeFileSync(file, JSON.stringify(summarize(findingsOf(preview)), shortUrn));
+  writeFileSync(file, JSON.stringify(reviewOf(stack, program, result), shortUrn));
   return file;
 }
 

@@ -35,7 +35,7 @@ const step = (op: string, name: string, oldState?: object, newState?: object) =>
 });
 const changed = (name: string, op = "update") => step(op, name, cluster(name), { inputs: cluster(name).inputs });
 const created = (name: string, inputs: object, dependencies?: string[]) =>
-  step("create", name, undefined, { inputs, dependencies });
+  step("create", name, undefined, { inputs, dependencies, propertyDependencies: { cluster: dependencies } });
 
 function plan(name: string, ...changes: Change[]) {
   const text = [planHeading(changes), ...changes.map((line) => planLine(name, line))].join("\n");

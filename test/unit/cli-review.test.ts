@@ -81,7 +81,9 @@ describe("whole previews", () => {
           unchecked: [],
           pool: "general",
           what: "replicas 5 -> 2",
-          clusters: [{ cluster: "edge", urn, machines: 3 }],
+          clusters: [
+            { cluster: "edge", urn, machines: 3, poolSize: 2, poolSizeFrom: "state", labels: {}, newLabels: {} },
+          ],
         },
       ],
       warnings: [],
@@ -591,5 +593,67 @@ Not reviewed here: changes to 4 other resources.
     const { stdout } = await review(preview);
     expect(stdout).toMatch(/delete 5000 resources\.[^]*`data-of-shop-99` and 4900 more/);
     expect(await others(preview)).toHaveLength(5000);
+  });
+});
+
+describe("what a policy reads", () => {
+  const entries = async (preview: unknown) =>
+    JSON.parse((await review(preview, "--json")).stdout).changes.flatMap(({ clusters }: any) => clusters);
+  const entryOf = async (preview: unknown, name: string) =>
+    (await entries(preview)).find(({ urn }: any) => urn.endsWith(`::${name}`));
+  const env = "production";
+  const secret = (...path: string[]) => ({ __pcdk: { secrets: [path] } });
+
+  test.each<[string, object, object, unknown, unknown]>([
+    ["a label that is removed", { labels: { env } }, {}, { env }, {}],
+    ["a secret value", { labels: { env, a: "[secret]" } }, {}, { env, a: null }, {}],
+    ["a value that becomes secret", { labels: { env } }, { labels: { env: "[secret]" } }, { env: null }, { env: null }],
+    ["a map that becomes secret", { labels: { env } }, { labels: "[secret]" }, null, null],
+    ["--show-secrets", {}, { labels: { env }, ...secret("labels", "env") }, {}, { env: null }],
+    ["--show-secrets of a map", {}, { labels: { env }, ...secret("labels") }, null, null],
+    [
+      "a value that a refresh hid",
+      { labels: { env }, __pcdk: { observed: [["labels", "env"]] } },
+      {},
+      { env: null },
+      {},
+    ],
+    ["a value that is not known yet", {}, { labels: { env: UNKNOWN } }, {}, { env: null }],
+    ["a map that is not known yet", {}, { labels: UNKNOWN }, {}, null],
+  ])("%s", async (_case, olds, news, labels, newLabels) => {
+    const preview = fixture("changes");
+    Object.assign(stepOf(preview, "edge").oldState.inputs, olds);
+    Object.assign(stepOf(preview, "edge").newState.inputs, news);
+    const entry = await entryOf(preview, "edge");
+    expect([entry.labels, entry.newLabels]).toEqual([labels, newLabels]);
+  });
+
+  test("a new pool has no machines, and the labels of its new cluster", async () => {
+    const preview = fixture("create");
+    stepOf(preview, "docs").newState.inputs.labels = { env };
+    expect(await entryOf(preview, "gpu")).toMatchObject({ poolSize: 0, labels: {}, newLabels: { env } });
+  });
+
+  test("what the preview does not show is null", async () => {
+    const preview = fixture("deletes");
+    expect(await entryOf(preview, "gpu")).toMatchObject({ poolSize: 1, poolSizeFrom: "state", labels: null });
+    stepOf(preview, "gpu").oldState.outputs.poolStatus = { gpu: {} };
+    expect(await entryOf(preview, "gpu")).toMatchObject({ poolSize: null, poolSizeFrom: null });
+    expect(await entryOf(fixture("moves"), "border")).toMatchObject({ poolSize: null, labels: null, newLabels: {} });
+  });
+
+  test("a HyperShift pool has the labels of its own cluster, and not a namesake's", async () => {
+    const preview = updating({ workers: [noted("rolls", "x", 2, "workers")] }, "hypershift:NodePool");
+    const unchanged = (name: string, namespace: string, connection?: string) => {
+      const resource = { id: `${namespace}/dev/${name}`, connection, labels: { is: name } };
+      const message = `${RECORD_HEADING}\n${formatRecord({ name: "dev", resource })}`;
+      preview.diagnostics.push({ urn: urnOf(name, "hypershift:HostedCluster"), severity: "info", message });
+    };
+    stepOf(preview, "workers").newState.inputs.cluster = "dev";
+    unchanged("eu", "clusters", "eu");
+    unchanged("team", "team");
+    expect((await entryOf(preview, "workers")).labels).toBeNull();
+    unchanged("ours", "clusters");
+    expect((await entryOf(preview, "workers")).labels).toEqual({ is: "ours" });
   });
 });

@@ -5,12 +5,14 @@ import type { WorkloadFinding } from "../../core/plan/workloads";
 import { type Fields, UNKNOWN, valueAt } from "../../core/values";
 import { backendOf, BACKENDS } from "../backends";
 import { describeUnknownKind, resourceName } from "../urn";
+import { ClusterLabels, type Labels } from "./labels";
 import type { ReadChange } from "./lines";
 import { type Others, othersIn } from "./others";
 import { reportOf, type Usage, usageOf } from "./preflight";
 import type { Preview, PreviewStep } from "./preview";
 import { Adopters, inferred, machinesOf, removalOf } from "./removal";
 import { clusterOf, isAdopting, isPool, nameOf, type Resource, resourcesOf, shown } from "./resources";
+import { type PoolSize, sizeInState, sizeOfPool } from "./sizes";
 import { deletionsIn, hasUnknownKind, PASSIVE, REMOVING, replacementIn } from "./steps";
 
 export interface Located {
@@ -19,7 +21,7 @@ export interface Located {
 }
 
 /** `inputs` are those of a `NodePool` that is created. */
-export type Finding = ReadChange & Located & { wave?: Wave; inputs?: Fields };
+export type Finding = ReadChange & Located & Partial<PoolSize & Labels> & { wave?: Wave; inputs?: Fields };
 export type Remark = Located & { text: string; kind?: WarningKind };
 
 /** `unasked`: the review could not ask the server. It needs no login, so that is no warning. */
@@ -137,7 +139,9 @@ function locate(all: Map<string, Resource>): (resource: Resource) => Located {
 export function findingsOf(preview: Preview): Findings {
   const byUrn = resourcesOf(preview);
   const all = [...byUrn.values()];
-  const [placeOf, adopters] = [locate(byUrn), new Adopters(all)];
+  const placeOf = locate(byUrn);
+  const adopters = new Adopters(all);
+  const labels = new ClusterLabels(all);
   const remarks = (notesOf: (resource: Resource) => Resource["warnings"]): Remark[] =>
     all.flatMap((resource) => notesOf(resource).map((note) => ({ ...placeOf(resource), ...note })));
   // A fleet without waves has one, with no name.
@@ -145,6 +149,8 @@ export function findingsOf(preview: Preview): Findings {
     changesOf(resource).map((change) => ({
       ...placeOf(resource),
       ...change,
+      ...sizeOfPool(change, resource),
+      ...labels.of(resource),
       fields: change.fields && [...change.fields, ...nameField(resource, change)],
       id: change.effect === "replaces" ? replacedId(resource) : change.id,
       inputs: isPool(resource) && change.action === "create" ? newInputs(resource) : undefined,
@@ -154,8 +160,15 @@ export function findingsOf(preview: Preview): Findings {
     deletionsIn(resource.steps).map((step) => {
       // What goes need not have the name that the resource has now.
       const leaving = { ...resource, steps: [step] };
-      const connection = shown(step.oldState!.inputs.connection);
-      return { ...placeOf(leaving), ...removalOf(leaving, step.oldState!, adopters), connection };
+      const oldState = step.oldState!;
+      const removal = removalOf(leaving, oldState, adopters);
+      return {
+        ...placeOf(leaving),
+        ...removal,
+        ...sizeInState(removal, oldState),
+        ...labels.of(leaving, { oldState }),
+        connection: shown(oldState.inputs.connection),
+      };
     });
   const removals = new Map(all.map((resource) => [resource, removed(resource)]));
   const changes = all.flatMap((resource) => [...planned(resource), ...removals.get(resource)!]);

@@ -12,6 +12,7 @@ const stateSchema = z.object({
   inputs: fields,
   outputs: fields,
   dependencies: z.array(z.string()).default([]),
+  propertyDependencies: z.object({ cluster: z.array(z.string()).nullish() }).optional(),
   protect: z.boolean().optional(),
   retainOnDelete: z.boolean().optional(),
 });

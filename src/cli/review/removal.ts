@@ -1,4 +1,5 @@
 import type { Machines } from "../../core/plan/change";
+import { machinesIn } from "../../core/plan/record";
 import { addTo, type Fields, isFields, leavesOf, same, sum } from "../../core/values";
 import { KINDS } from "../backends";
 import { resourceName } from "../urn";
@@ -15,9 +16,9 @@ const ADDRESS = ["name", "connection", "deploymentUnit", "namespace", "cluster"]
 export function machinesOf(resource: Resource, { outputs }: ResourceState): Machines {
   const { poolStatus, controlPlaneStatus } = outputs;
   if (!isFields(poolStatus)) return {};
-  // NVKE counts its control plane apart, and leaves machines running beyond a lowered count.
+  // NVKE counts its control plane apart.
   const groups = Object.values(poolStatus).concat(controlPlaneStatus ?? []);
-  const sizes = groups.map((group) => (isFields(group) ? (group.running ?? group.desired) : undefined));
+  const sizes = groups.map(machinesIn);
   if (sizes.length === 0 || !sizes.every(Number.isInteger)) return {};
   return { count: sum(sizes as number[]), atLeast: !isPool(resource) || undefined };
 }

@@ -35,7 +35,10 @@ export interface Group extends Tally {
   /** In the order of their waves. */
   clusters: (Located &
     Omit<Machines, "count"> &
-    Pick<Finding, "id" | "fields"> & { machines?: number; wave?: string })[];
+    Pick<Finding, "id" | "fields" | "poolSize" | "poolSizeFrom" | "labels" | "newLabels"> & {
+      machines?: number;
+      wave?: string;
+    })[];
 }
 
 export interface WaveTotal extends Wave {
@@ -115,15 +118,23 @@ const rank = ({ effect, action, pool }: Group): number =>
 
 function groupOf(findings: [Finding, ...Finding[]]): Group {
   const [{ action, effect, uncertain, unchecked, pool, what }] = findings;
-  const clusters = findings.map(({ cluster, urn, id, fields, machines: { count, ...bounds } = {}, wave }) => ({
-    cluster,
-    urn,
-    id,
-    fields,
-    machines: count,
-    ...bounds,
-    wave: wave?.name,
-  }));
+  const clusters = findings.map((finding) => {
+    const { cluster, urn, id, fields, wave, poolSize, poolSizeFrom, labels, newLabels } = finding;
+    const { count: machines, ...bounds } = finding.machines ?? {};
+    return {
+      cluster,
+      urn,
+      id,
+      fields,
+      machines,
+      ...bounds,
+      wave: wave?.name,
+      poolSize,
+      poolSizeFrom,
+      labels,
+      newLabels,
+    };
+  });
   return { action, effect, uncertain, unchecked, pool, what, ...tally(findings), clusters };
 }
 

@@ -13,6 +13,7 @@ import { awaitTurnToCreate, foreseeTurnToCreate } from "./holds";
 import { refuseMissingAdoptee, takeover } from "./ownership";
 import { offline } from "./planning";
 import { clusterKey } from "./pools";
+import { recordPoolSizes } from "./records";
 import { forecastDelete } from "./removal";
 import { passOnForce } from "./replacement";
 import { checkWorkloads } from "./workloads";
@@ -91,7 +92,9 @@ async function planOnline<Spec extends Named<CommonSpec>, Live>(
   const takeOver = async (found: Live): Promise<Change[]> => {
     const { changes, ...terms } = await takeover(call, remote, found);
     if (preview) await preflight(call, remote, terms.live, changes, { preview });
-    return [adoption(call, terms), ...changes];
+    const lines = [adoption(call, terms), ...changes];
+    await recordPoolSizes(call, lines, terms.live, backend.observe(terms.live, spec).outputs);
+    return lines;
   };
   // Once the object is deleted, a create could not adopt it by its uid. So that is no rehearsal.
   if (forced && typeof spec.adopt === "string") return [forced, ...(await takeOver(live))];

@@ -14,6 +14,7 @@ import { announceHold, awaitTurn, begin, defer, defers, holdOn, scheduleOf, warn
 import { locate, locateOurs } from "./ownership";
 import { offline, offlineChanges, type Plan, planFrom, prepared } from "./planning";
 import { clusterKey, poolsOf } from "./pools";
+import { recordPoolSizes, recordResource } from "./records";
 import { forecastDelete } from "./removal";
 import { assertReplaceable, merged, owedDeletes, passOnForce, termsOf } from "./replacement";
 import type { Checked } from "./run";
@@ -173,7 +174,7 @@ export async function diff<Spec extends Named<CommonSpec>, Live>(
     throw new Refusal(
       `its new name was deferred, and the program has none now. Set \`name: "${state.spec.name}"\` to keep it.`,
     );
-  await call.record({ resource: { id, organization: call.caller.organization } });
+  await recordResource(call, id);
   await call.announce(await owedDeletes(call, state));
 
   // What is being replaced is where state left it, which need not be where the new inputs lead, and may be gone.
@@ -186,6 +187,7 @@ export async function diff<Spec extends Named<CommonSpec>, Live>(
   // In `up` the cluster's changes have been made by now, and `live` shows them.
   const clusterChanges = preview ? run.planOf((spec as { cluster?: unknown }).cluster) : undefined;
   if (live) plan = planFrom(call, state, live, clusterChanges);
+  if (live) await recordPoolSizes(there, plan.changes, live, plan.context.outputs);
 
   const causes = plan.changes.filter(isReplacement);
   if (causes.length > 0) assertReplaceable(call, causes);

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { jsonOf } from "../text";
 import { hasUnknown, parseJson, UNKNOWN } from "../values";
 import { ACTIONS, type Change, EFFECTS, UNCHECKED } from "./change";
+import { labelsSchema } from "./labels";
 import { summaryOf } from "./render";
 import { workloadFindingSchema } from "./workloads";
 
@@ -65,7 +66,17 @@ const recordSchema = z.object({
   name: z.string(),
   wave: waveSchema.optional(),
   /** Logged once for each resource that is in the stack already, also if it does not change. */
-  resource: z.object({ id: z.string(), organization: z.string().optional() }).optional(),
+  resource: z
+    .object({
+      id: z.string(),
+      organization: z.string().optional(),
+      connection: z.string().optional(),
+      /** Of a cluster that can have `NodePool`s: those that the program declares. */
+      labels: labelsSchema.optional(),
+    })
+    .optional(),
+  /** How many machines each pool that changes has on the server. `null` if the server hides that. */
+  poolSizes: z.record(z.string(), z.int().min(0).nullable()).optional(),
   changes: z.array(changeSchema).optional(),
   /** Says of what kind a warning is, which is also logged as text. */
   warning: z.object({ kind: z.enum(WARNING_KINDS), text: z.string() }).optional(),
@@ -80,6 +91,14 @@ const recordSchema = z.object({
 export type ChangeRecord = z.infer<typeof changeSchema>;
 /** A resource may log several. Together they are its plan. */
 export type PlanRecord = z.infer<typeof recordSchema>;
+
+const poolStatusSchema = z.object({ running: count, desired: count });
+
+/** Of an entry in the output `poolStatus`. NVKE leaves machines running beyond a lowered count. */
+export function machinesIn(status: unknown): number | undefined {
+  const { data } = poolStatusSchema.safeParse(status);
+  return data?.running ?? data?.desired;
+}
 
 /** A long value is cut to a digest, which an approval can still compare. */
 function bounded(value: unknown): unknown {
