@@ -475,6 +475,12 @@ test("each of many renamed resources is matched with the one that adopts its clu
   );
 });
 
+test("an invalid preflight setting is a warning, and the delete is still reviewed", async () => {
+  const preview = { ...fixture("deletes"), config: { "pcd:preflight": "maybe" } };
+  expect(await items(preview)).toContainEqual(expect.stringMatching(/not checked: .*pcd:preflight.* not "maybe"/));
+  expect(await tripped(preview, "warnings")).toBe("deletes,any,warnings");
+});
+
 describe("the preflight", () => {
   const growing = {
     a: [noted("scales", "grows", 2)],

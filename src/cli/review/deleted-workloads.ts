@@ -5,7 +5,7 @@ import type { Live } from "../../capi/model/cluster";
 import type { CapiChange } from "../../capi/model/edits";
 import { poolAddition } from "../../capi/model/pool-plan";
 import { poolRemoval } from "../../capi/model/leaving-pools";
-import { NoCredentials } from "../../core/errors";
+import { messageOf, NoCredentials } from "../../core/errors";
 import { parseInputs } from "../../core/inputs";
 import { notChecked, type WorkloadFinding } from "../../core/plan/workloads";
 import { preflightMode } from "../../core/preflight";
@@ -58,10 +58,18 @@ async function ask(session: Session, deletions: [Deletion, ...Deletion[]], all: 
   const first = whole ?? deletions[0];
   const { cluster, urn } = first;
   const product = backendOf(kindOf(urn)!);
-  if (preflightMode(new Settings(session, product, first.connection)) === "off") return [];
-  const unasked = (why: string): WorkloadRemark[] => [
-    { cluster, urn, ...notChecked("the workloads on what is deleted", why), unasked: true },
-  ];
+  const skipped = (why: string): WorkloadRemark => ({
+    cluster,
+    urn,
+    ...notChecked("the workloads on what is deleted", why),
+  });
+  try {
+    if (preflightMode(new Settings(session, product, first.connection)) === "off") return [];
+  } catch (error) {
+    // The rest of the review needs no setting.
+    return [skipped(session.secrets.mask(messageOf(error)))];
+  }
+  const unasked = (why: string): WorkloadRemark[] => [{ ...skipped(why), unasked: true }];
   const { server } = await BACKENDS[product].workloads!();
   const found = await Patience.of(session, "management cluster")
     .wait(find(session, server, first))
