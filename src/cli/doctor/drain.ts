@@ -15,11 +15,7 @@ const FINDINGS_SHOWN = 5;
 function outcomeOf(cluster: string, pool: string, findings: WorkloadFinding[]): Outcome {
   const detail = (some: WorkloadFinding[]): string => {
     const rest = some.length > FINDINGS_SHOWN ? [`And ${some.length - FINDINGS_SHOWN} more.`] : [];
-    return [
-      `${cluster}/${pool}:`,
-      ...some.slice(0, FINDINGS_SHOWN).map(({ text }) => text.replace(`pool "${pool}": `, "")),
-      ...rest,
-    ].join(" ");
+    return [`${cluster}/${pool}:`, ...some.slice(0, FINDINGS_SHOWN).map(({ text }) => text), ...rest].join(" ");
   };
   const hidden = findings.filter(({ effect }) => effect === "notChecked");
   if (hidden.length > 0)

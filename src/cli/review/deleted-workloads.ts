@@ -7,7 +7,7 @@ import { poolAddition } from "../../capi/model/pool-plan";
 import { poolRemoval } from "../../capi/model/leaving-pools";
 import { messageOf, NoCredentials } from "../../core/errors";
 import { parseInputs } from "../../core/inputs";
-import { notChecked, type WorkloadFinding } from "../../core/plan/workloads";
+import { notChecked, withTitle, type WorkloadFinding } from "../../core/plan/workloads";
 import { preflightMode } from "../../core/preflight";
 import { Session } from "../../core/session";
 import { Settings } from "../../core/settings";
@@ -95,7 +95,7 @@ async function ask(session: Session, deletions: [Deletion, ...Deletion[]], all: 
     urn: deletions.find(({ pool }) => pool === finding.pool)?.urn ?? urn,
     text: session.secrets.mask(finding.text),
   });
-  return answer?.findings.map(placed) ?? [];
+  return answer?.findings.map(withTitle).map(placed) ?? [];
 }
 
 export async function workloadsOfDeletions(

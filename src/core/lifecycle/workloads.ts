@@ -2,7 +2,7 @@ import type { Remote, WorkloadQuestion } from "../backend";
 import type { CommonSpec, Named } from "../common";
 import type { Change } from "../plan/change";
 import { counted } from "../plan/render";
-import { hangsForEver, type WorkloadFinding } from "../plan/workloads";
+import { hangsForEver, withTitle, type WorkloadFinding } from "../plan/workloads";
 import { cannotFinish, preflightMode } from "../preflight";
 import { groupsOf } from "../values";
 import type { ProviderCall } from "./call";
@@ -57,15 +57,16 @@ export async function checkWorkloads<Spec extends Named<CommonSpec>, Live>(
   const answer = await remote.workloads(live, { ...company, changes, others: [...others, ...successor], preview });
   if (!answer || answer.findings.length === 0) return;
 
-  const findings = answer.findings.map(({ workload, pool, text, ...finding }) => ({
+  const findings = answer.findings.map(withTitle).map(({ workload, pool, text, ...finding }) => ({
     ...finding,
     workload: workload && call.safe(workload),
     pool: pool && call.safe(pool),
     text: call.safe(text),
   }));
   await call.record({ workloads: findings });
-  const stopping = preflightMode(answer.settings) === "strict" ? findings.filter(hangsForEver) : [];
-  const rest = findings.filter((finding) => !stopping.includes(finding));
+  const isStrict = preflightMode(answer.settings) === "strict";
+  const stops = (finding: WorkloadFinding): boolean => isStrict && hangsForEver(finding);
+  const rest = findings.filter((finding) => !stops(finding));
   // A finding names its pool itself.
   const cluster = call.backend.clusterOf?.(call.spec);
   for (const alike of groupsOf(rest, ({ effect }) => effect)) {
@@ -76,7 +77,11 @@ export async function checkWorkloads<Spec extends Named<CommonSpec>, Live>(
     if (alike.length > shown.length)
       await call.warn(`${more} of that kind. With PCDK_PLAN=json, the review lists all.`, undefined, cluster);
   }
+  const stopping = answer.findings.filter(stops);
   if (!stopping[0]) return;
-  const reasons = stopping.slice(0, shownOf(stopping[0])).map(({ text }) => text.replace(`pool "${call.pool}": `, ""));
+  // The error of a `NodePool` starts with its name.
+  const reasons = stopping
+    .slice(0, shownOf(stopping[0]))
+    .map((finding) => call.safe((call.pool && finding.pool === call.pool ? finding : withTitle(finding)).text));
   throw cannotFinish(reasons, answer.settings);
 }

@@ -23,7 +23,14 @@ export const workloadFindingSchema = z.object({
   text: z.string(),
 });
 
-export type WorkloadFinding = z.infer<typeof workloadFindingSchema>;
+export type WorkloadFinding = z.infer<typeof workloadFindingSchema> & {
+  /** The Nodes that `text` is about, such as `pool "db"` or "the control plane". */
+  title?: string;
+};
+
+/** The finding as it is printed, wherever nothing else names its pool. */
+export const withTitle = ({ title, ...finding }: WorkloadFinding): WorkloadFinding =>
+  title === undefined ? finding : { ...finding, text: `${title}: ${finding.text}` };
 
 export const hangsForEver = ({ effect, certain }: WorkloadFinding): boolean => effect === "blocks" && certain;
 

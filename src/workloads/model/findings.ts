@@ -1,5 +1,5 @@
 import { counted } from "../../core/plan/render";
-import { harmOf, type WorkloadFinding } from "../../core/plan/workloads";
+import { harmOf, withTitle, type WorkloadFinding } from "../../core/plan/workloads";
 import { groupsOf } from "../../core/values";
 import { Budgets, type Obstacle, type Return } from "./budgets";
 import { allGo, type Eviction, evictionsIn, type NodeGroup } from "./disruption";
@@ -115,7 +115,7 @@ export function findingsOf(
   });
   return [...worse, ...lacking, ...outages(others, pods, budgets)]
     .filter(({ pool }) => asked(pool))
-    .sort((a, b) => harmOf(a) - harmOf(b) || a.text.localeCompare(b.text, "en"));
+    .sort((a, b) => harmOf(a) - harmOf(b) || withTitle(a).text.localeCompare(withTitle(b).text, "en"));
 }
 
 /** What goes with a cluster that is deleted. */

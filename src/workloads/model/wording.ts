@@ -26,7 +26,7 @@ function finding(
   workload: string | undefined,
   parts: Pick<WorkloadFinding, "effect" | "certain" | "text">,
 ): WorkloadFinding {
-  return { ...parts, workload, pool, text: `${title}: ${parts.text}` };
+  return { ...parts, workload, pool, title };
 }
 
 const nameOf = ({ namespace, name }: Budget): string => `${namespace}/${name}`;
