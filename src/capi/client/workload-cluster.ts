@@ -137,7 +137,6 @@ export class WorkloadCluster {
       live,
       everyMachine: machines,
       nodes,
-      machines: new Map(machines.flatMap((machine) => (machine.node ? [[machine.node, machine]] : []))),
       rules,
       namespaces: byNamespace ? await (await this.open()).namespaceLabels() : new Map<string, Labels>(),
       // v1beta2 is from 1.11, and only 1.14 can be told from that.

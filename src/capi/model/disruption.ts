@@ -16,7 +16,7 @@ import { poolsBuiltLike } from "./machine-kinds";
 
 // What a plan does to a cluster's Nodes. `undefined` in place of a pool's name stands for the control plane.
 
-export interface DisruptionFacts extends Omit<DrainFacts, "cluster"> {
+export interface DisruptionFacts extends Omit<DrainFacts, "cluster" | "machines"> {
   live: Live;
   after: Cluster;
   changes: CapiChange[];
@@ -73,8 +73,11 @@ const NO_POOL = "";
 
 export class Disruption {
   private readonly nodesByPool = new Map<string | undefined, Node[]>();
+  private readonly facts: DisruptionFacts & Pick<DrainFacts, "machines">;
 
-  constructor(private readonly facts: DisruptionFacts) {
+  constructor(facts: DisruptionFacts) {
+    const machines = new Map(facts.everyMachine.flatMap((machine) => (machine.node ? [[machine.node, machine]] : [])));
+    this.facts = { ...facts, machines };
     for (const node of facts.nodes) {
       const pool = this.poolOfNode(node);
       addTo(this.nodesByPool, pool, node);
