@@ -1,6 +1,7 @@
 import { eventually } from "../contract/api";
 import { approve } from "../support/approval";
 import { clockOf, DAY, fleetOf, gatesIn, HOUR, MINUTE } from "../support/fleet";
+import { scaleOutside } from "../support/outside";
 import { driftOf, exportOf, pcdk } from "../support/pcdk";
 import { BASE, inFlight, says, type Scenario, scenario } from "../support/scenario";
 import { failure } from "../support/stack";
@@ -33,6 +34,26 @@ const onMonday = (name: string, test: (run: Scenario & { clock: ReturnType<typeo
     clock.set(MONDAY);
     return test({ ...run, clock });
   });
+
+onMonday("without the secret state, a deferred change is not called drift", async ({ stack, api }) => {
+  const pools = { a: { replicas: 2 }, b: { replicas: 1 }, c: { replicas: 1 } };
+  const labels = { team: "ours" };
+  await stack.up(alone(cluster("old", { labels, pools })));
+  await stack.up(alone(cluster("new", { labels, pools: { a: { replicas: 1 }, b: pools.b } })));
+  expect(await driftOf(stack)).toEqual([]);
+  const undecided = await driftOf(stack, false);
+  expect(undecided.filter((finding) => !/^shop unchecked.* deferred\. Export/.test(finding))).toEqual([]);
+  expect(undecided.join("\n")).toMatch(/unchecked a: replicas 1 -> 2/);
+  expect(undecided.join("\n")).toMatch(/unchecked c: is not as the inputs declare it/);
+
+  await scaleOutside(api, "b", 3, "shop");
+  const relabel = [{ op: "replace", path: "/metadata/labels/team", value: "shop" }];
+  await api.send("PATCH", "clusters/shop", relabel, "application/json-patch+json");
+  expect((await driftOf(stack, false)).filter((finding) => !undecided.includes(finding)).sort()).toEqual([
+    "shop edited b: replicas 1 -> 3",
+    "shop edited: labels.team ours -> shop",
+  ]);
+});
 
 onMonday("a rollout takes several runs under one review, and status follows it", async (run) => {
   const { stack, tap, clock, env } = run;

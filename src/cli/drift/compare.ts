@@ -14,8 +14,9 @@ import { clusterInId, shown } from "../review/resources";
 import { revealed, type StackResource } from "../stack";
 import { inputsOf } from "../stack-secrets";
 import { describeUnknownKind, kindOf, resourceName } from "../urn";
+import { editsOfInputs } from "./deferred";
 import { editsOf } from "./edits";
-import type { Drift, Finding } from "./finding";
+import { type Drift, type Finding, SHOW_SECRETS } from "./finding";
 
 type Spec = Named<CommonSpec>;
 
@@ -28,8 +29,6 @@ interface Recorded {
   /** It is always secret, so an export without --show-secrets has only the inputs to go by. */
   state?: State<Spec>;
 }
-
-const SHOW_SECRETS = "Export the stack with --show-secrets";
 
 function open(resource: StackResource, run: Run): Recorded {
   const kind = kindOf(resource.urn);
@@ -109,7 +108,9 @@ async function findingsOf(recorded: Recorded): Promise<Finding[]> {
   const [before, after] = [outputs.liveVersion, observed.outputs.liveVersion].map(shown);
   const declared = [spec, attempted].map((inputs) => inputs && inspector.version?.(inputs as never));
   const upgraded = before && after && before !== after && !declared.includes(after);
-  const edits = editsOf(call, observed.spec, attempted ? [spec, attempted] : [spec], observed.outputs);
+  const edits = state
+    ? editsOf(call, observed.spec, attempted ? [spec, attempted] : [spec], observed.outputs)
+    : editsOfInputs(call, observed, outputs);
   const unfinished = state ? state.unfinished : resource.initErrors.length > 0;
   return [
     ...(unfinished ? [about("unfinished", "has an operation that did not finish. The next `up` resumes it")] : []),

@@ -48,6 +48,8 @@ export interface Inspector<Spec = never, Live = never> {
   inspect(live: Live, spec: Spec, session: Session): Finding[] | Promise<Finding[]>;
 }
 
+export const SHOW_SECRETS = "Export the stack with --show-secrets";
+
 export const undeclaredPool = (pool: string, machines: number | undefined): Finding => ({
   kind: "undeclared",
   pool,
