@@ -35,8 +35,14 @@ function helpOf(name: string, { usage, about, options }: Command): string {
 }
 
 async function dispatch([name, ...args]: string[], terminal: Terminal, session: Session): Promise<number> {
-  const show = (text: string): number => (terminal.stdout.write(text), 0);
-  if (name === undefined) return (terminal.stderr.write(overview()), 1);
+  function show(text: string): number {
+    terminal.stdout.write(text);
+    return 0;
+  }
+  if (name === undefined) {
+    terminal.stderr.write(overview());
+    return 1;
+  }
   if (name === "help" && args[0]) return dispatch([args[0], "--help"], terminal, session);
   if (["help", "--help", "-h"].includes(name)) return show(overview());
   if (["version", "--version", "-v"].includes(name)) return show(`${version()}\n`);

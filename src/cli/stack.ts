@@ -62,13 +62,14 @@ export function exportStack(name: string, { env }: Terminal, ...flags: string[])
 /** Opens each secret. One that is there only as ciphertext becomes unknown, as in a preview. */
 export function revealed(value: unknown): unknown {
   if (isSecret(value)) return value.plaintext === undefined ? UNKNOWN : revealed(parseJson(value.plaintext));
-  return Array.isArray(value) ? value.map(revealed) : isFields(value) ? mapValues(value, revealed) : value;
+  if (Array.isArray(value)) return value.map(revealed);
+  return isFields(value) ? mapValues(value, revealed) : value;
 }
 
 export function secretPathsIn(value: unknown, path: Path = []): Path[] {
   if (isSecret(value)) return [path];
-  const entries = Array.isArray(value) ? [...value.entries()] : isFields(value) ? Object.entries(value) : [];
-  return entries.flatMap(([key, item]) => secretPathsIn(item, [...path, key]));
+  if (Array.isArray(value)) return value.flatMap((item, index) => secretPathsIn(item, [...path, index]));
+  return Object.entries(isFields(value) ? value : {}).flatMap(([key, item]) => secretPathsIn(item, [...path, key]));
 }
 
 /** The stack's config as of the last `up`. Pulumi keeps it as the inputs of a resource's provider. */

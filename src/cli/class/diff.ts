@@ -63,7 +63,8 @@ function blindSpots({ before, after }: ClassEdit): string[] {
       : Object.entries(value).flatMap(([key, item]) =>
           key === "x-kubernetes-validations" || key === "format" ? [[key, item]] : rulesIn(item),
         );
-  const [olds, news] = [rulesIn(before.variables), rulesIn(after.variables)];
+  const olds = rulesIn(before.variables);
+  const news = rulesIn(after.variables);
   const isNew = news.some((rule) => !olds.some((old) => same(old, rule)));
   return isNew ? ["the variables were not checked against the class's new CEL rules and formats."] : [];
 }
@@ -71,7 +72,9 @@ function blindSpots({ before, after }: ClassEdit): string[] {
 export async function diffClasses(connection: Connection, manifests: Manifests): Promise<ClassDiff> {
   const { namespace } = connection;
   const [edits, { all, everywhere }] = await Promise.all([editsIn(connection, manifests), readClusters(connection)]);
-  const [changes, warnings, classes]: [Finding[], Remark[], ClassDiff["classes"]] = [[], [], []];
+  const changes: Finding[] = [];
+  const warnings: Remark[] = [];
+  const classes: ClassDiff["classes"] = [];
   for (const edit of edits) {
     const { name } = edit.before.metadata;
     const users = all.filter(({ cluster: { metadata, topology } }) =>

@@ -37,7 +37,8 @@ function withStoredFields(
   }
   if (!isFields(given) || !isFields(stored)) return given;
   const fieldOf = (key: string): unknown => {
-    const [value, sent] = [own(given, key), own(applied as Fields, key)];
+    const value = own(given, key);
+    const sent = own(applied as Fields, key);
     if (value !== undefined)
       return withStoredFields(value, own(stored, key), applied === undefined ? undefined : (sent ?? {}), unsure, [
         ...path,

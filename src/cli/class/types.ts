@@ -28,8 +28,10 @@ function docComment({ description = "", default: usual }: VariableSchema, indent
 function objectType(schema: VariableSchema, indent: string): string {
   const { properties, required = [], additionalProperties } = schema;
   const isOpen = schema["x-kubernetes-preserve-unknown-fields"] === true;
-  if (entriesOf(properties).length === 0)
-    return `Record<string, ${additionalProperties ? typeOf(additionalProperties, indent) : isOpen ? "unknown" : "never"}>`;
+  if (entriesOf(properties).length === 0) {
+    if (additionalProperties) return `Record<string, ${typeOf(additionalProperties, indent)}>`;
+    return `Record<string, ${isOpen ? "unknown" : "never"}>`;
+  }
   const inner = `${indent}  `;
   const fields = entriesOf(properties).map(([name, field]) => {
     const key = /^[a-z_$][\w$]*$/i.test(name) ? name : jsonOf(name);

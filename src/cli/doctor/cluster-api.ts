@@ -94,7 +94,8 @@ export const checkPools = (
       .filter(({ cluster }) => !cluster.metadata.deletionTimestamp)
       .flatMap((live) =>
         live.cluster.topology.pools.map(async (pool) => {
-          const [subject, pause] = [`${live.cluster.metadata.name}/${pool.name}`, pauseOf(live.cluster, pool.name)];
+          const subject = `${live.cluster.metadata.name}/${pool.name}`;
+          const pause = pauseOf(live.cluster, pool.name);
           return pause ? cannotReplace(subject, pause) : ask(live, pool, subject);
         }),
       );

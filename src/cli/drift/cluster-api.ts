@@ -95,7 +95,9 @@ export function inspectors<Spec extends Named<CommonSpec>, PoolSpec extends Node
     const { cluster } = live;
     const { metadata, topology } = cluster;
     const declared = flavor.cluster.toTopology(spec);
-    const [named, recorded, ownerOf] = [declaredIn(declared), ownsOf(cluster), poolOwners(cluster)];
+    const named = declaredIn(declared);
+    const recorded = ownsOf(cluster);
+    const ownerOf = poolOwners(cluster);
     const isOurs = (kind: string, item: string): boolean =>
       [named, recorded].some((owns) => own(owns, kind)?.includes(item));
 
@@ -131,7 +133,8 @@ export function inspectors<Spec extends Named<CommonSpec>, PoolSpec extends Node
 
     const counts = poolCounts(live);
     const pools = topology.pools.flatMap((pool) => {
-      const [{ name }, given] = [pool, own(declaredPools(declared), pool.name)];
+      const { name } = pool;
+      const given = own(declaredPools(declared), pool.name);
       if (ownerOf(name).by === "nobody") return [undeclaredPool(name, counts.get(name)?.desired)];
       return given ? inspectPool(cluster, pool, given, poolPath(name), []) : [];
     });

@@ -7,7 +7,7 @@ import { type Deployment, exportStack, readDeployment, revealed, secretPathsIn }
 import { runFor } from "../stack-run";
 import { jsonText } from "../text";
 import { mayBeManaged } from "../urn";
-import { clusterOf, compare } from "./compare";
+import { clusterNameInState, compare } from "./compare";
 import { type Drift, KINDS } from "./finding";
 import { markdownOf } from "./markdown";
 
@@ -38,7 +38,7 @@ async function driftOf(deployment: Deployment, invocation: Invocation): Promise<
     ours.map((resource) => compare(resource, runFor(deployment, resource.provider, invocation))),
   );
   const pending = interrupted.map(({ type, resource }): Drift["findings"][number] => ({
-    cluster: clusterOf(resource),
+    cluster: clusterNameInState(resource),
     urn: resource.urn,
     kind: "unfinished",
     text: `Pulumi was interrupted while ${type} it, or still is at work`,

@@ -61,14 +61,14 @@ function isRecorded({ state, outputs, resource }: Recorded, identity: Identity):
   );
 }
 
-function absence({ call, state }: Recorded, remote: Remote<Spec, unknown>, replaced: boolean): Finding {
+function absence({ call, state }: Recorded, remote: Remote<Spec, unknown>, namesake: Identity | undefined): Finding {
   const { place } = remote;
   const gone = (text: string): Finding => ({ kind: "deleted", pool: call.pool, text });
   const subject = call.pool === undefined ? "the cluster " : "";
   // Only the place that state recorded can say that it is gone.
   if (!state) return gone(`${subject}is not at ${place}. ${SHOW_SECRETS} to check that it was there`);
   assertSameServer(remote, state);
-  return gone(`${subject}is gone${replaced ? ", and another one has its name" : ""}`);
+  return gone(`${subject}is gone${namesake ? ", and another one has its name" : ""}`);
 }
 
 function ownership({ call, state }: Recorded, { owner }: Identity): string | undefined {
@@ -93,7 +93,7 @@ async function findingsOf(recorded: Recorded): Promise<Finding[]> {
   const remote = await call.connect();
   const live = await remote.get(resource.id, "shared");
   const identity = live === undefined ? undefined : backend.identify(live, context);
-  if (!identity || !isRecorded(recorded, identity)) return [absence(recorded, remote, identity !== undefined)];
+  if (!identity || !isRecorded(recorded, identity)) return [absence(recorded, remote, identity)];
   if (identity.deleting) return [about("deleted", "is being deleted")];
   // Where a claim cannot be rewritten, the uid is all the proof there is.
   const lost = remote.setOwner && ownership(recorded, identity);
@@ -122,14 +122,14 @@ async function findingsOf(recorded: Recorded): Promise<Finding[]> {
 }
 
 /** The name of the cluster that a resource is, or is a pool of. */
-export function clusterOf({ urn, inputs, outputs }: StackResource): string {
+export function clusterNameInState({ urn, inputs, outputs }: StackResource): string {
   const ofPool = shown(outputs.clusterName) ?? shown(inputs.cluster);
   return (ofPool && (clusterInId(ofPool).name ?? ofPool)) ?? shown(outputs.name) ?? resourceName(urn);
 }
 
 /** What happened to one resource. It never rejects, so that its trouble hides no other's. */
 export async function compare(resource: StackResource, run: Run): Promise<Drift["findings"]> {
-  const located = { cluster: clusterOf(resource), urn: resource.urn };
+  const located = { cluster: clusterNameInState(resource), urn: resource.urn };
   let recorded: Recorded;
   try {
     recorded = open(resource, run);

@@ -21,7 +21,8 @@ const clustersIn = (findings: Drift["findings"]): string[] => [...new Set(findin
 
 /** Findings that are the same in several clusters are one item. */
 function itemOf(alike: Drift["findings"]): string {
-  const [{ kind, pool, text }, clusters] = [alike[0]!, clustersIn(alike)];
+  const { kind, pool, text } = alike[0]!;
+  const clusters = clustersIn(alike);
   const names = clusters.slice(0, NAMES_SHOWN).map(code).join(", ");
   const rest = clusters.length > NAMES_SHOWN ? ` and ${clusters.length - NAMES_SHOWN} more` : "";
   const count = clusters.length > 1 ? `${clusters.length} clusters: ` : "";

@@ -30,7 +30,7 @@ function named(clusters: Candidate[], names: string[], place: string): Candidate
 
 async function declare(
   { owner, deleting, ...cluster }: Candidate,
-  all: boolean,
+  { all }: { all: boolean },
   ownerLookup: OwnerLookup,
 ): Promise<Declaration> {
   if (deleting) throw new Error("it is being deleted");
@@ -48,13 +48,16 @@ async function importClusters(invocation: Invocation): Promise<number> {
   const { place, clusters } = await importer.list(session, target, all ? undefined : names);
   const chosen = all ? clusters.toSorted(byName) : named(clusters, names, place);
   const ownerLookup = await lookUpOwners(all ? [] : chosen.flatMap(({ owner }) => owner ?? []), invocation);
-  const results = await Promise.allSettled(chosen.map((cluster) => declare(cluster, all, ownerLookup)));
+  const results = await Promise.allSettled(chosen.map((cluster) => declare(cluster, { all }, ownerLookup)));
 
   const declarations = chosen.flatMap(({ name, uid, owner }, index): Declaration[] => {
     const result = results[index]!;
     const say = (text: string): unknown =>
       terminal.stderr.write(`${plainLine(session.secrets.mask(`cluster "${name}" ${text}`))}\n`);
-    if (result.status === "rejected") return (say(`is left out: ${messageOf(result.reason).replace(/\.$/, "")}.`), []);
+    if (result.status === "rejected") {
+      say(`is left out: ${messageOf(result.reason).replace(/\.$/, "")}.`);
+      return [];
+    }
     const { inputs, leftOut, pools = [], warnings = [] } = result.value;
     const advice = importer.rewritesOwner
       ? "Adopting takes it from there."

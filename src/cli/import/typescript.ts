@@ -41,16 +41,18 @@ function itemsOf(value: unknown): [string, unknown][] | undefined {
 function oneLine(value: unknown): string {
   const items = itemsOf(value)?.map(([key, item]) => key + oneLine(item));
   if (!items) return value instanceof Constant ? value.name : jsonOf(value);
-  return Array.isArray(value) ? `[${items.join(", ")}]` : items.length > 0 ? `{ ${items.join(", ")} }` : "{}";
+  if (Array.isArray(value)) return `[${items.join(", ")}]`;
+  return items.length > 0 ? `{ ${items.join(", ")} }` : "{}";
 }
 
 /** `key: value,` on one line if it fits and is not `spread`, else with each item on its own. */
-function lines(indent: string, key: string, value: unknown, spread = false): string {
-  const [line, items] = [`${indent}${key}${oneLine(value)},`, itemsOf(value)];
+function lines(indent: string, key: string, value: unknown, { spread = false } = {}): string {
+  const line = `${indent}${key}${oneLine(value)},`;
+  const items = itemsOf(value);
   if (!items?.length || (!spread && line.length <= WIDTH)) return line;
   const [open, close] = Array.isArray(value) ? "[]" : "{}";
   const inner = items.map(([name, item]) =>
-    lines(`${indent}  `, name, item, spread && key === "" && POOL_MAPS.includes(name)),
+    lines(`${indent}  `, name, item, { spread: spread && key === "" && POOL_MAPS.includes(name) }),
   );
   return [`${indent}${key}${open}`, ...inner, `${indent}${close},`].join("\n");
 }
@@ -80,7 +82,7 @@ function statement(
     ...leftOut.map((note) => `// Left out: ${plainLine(note)}`),
     `${constant ? `const ${constant.name} = ` : ""}new ${alias}.${type}(`,
     lines("  ", "", name),
-    lines("  ", "", inputs, true),
+    lines("  ", "", inputs, { spread: true }),
     lines("  ", "", { protect: true }),
     ");\n",
   ].join("\n");

@@ -124,13 +124,15 @@ function preflightOf(resource: Resource): Resource["warnings"] {
 
 /** Each resource's cluster. Namesakes, as in two regions, are told apart by their resources' names. */
 function locate(all: Map<string, Resource>): (resource: Resource) => Located {
-  const [seen, shared] = [new Set<string>(), new Set<string>()];
+  const seen = new Set<string>();
+  const shared = new Set<string>();
   for (const resource of all.values()) {
     // What is adopted may be the very cluster that another resource lets go.
     if (!isPool(resource) && !isAdopting(resource)) (seen.has(nameOf(resource)) ? shared : seen).add(nameOf(resource));
   }
   return (resource) => {
-    const [{ urn }, name] = [resource, clusterOf(resource, all)];
+    const { urn } = resource;
+    const name = clusterOf(resource, all);
     const ambiguous = !isPool(resource) && shared.has(name) && resourceName(urn) !== name;
     return { cluster: ambiguous ? `${name} (${resourceName(urn)})` : name, urn };
   };

@@ -24,10 +24,13 @@ const TOTALS: Record<Effect, [certain: string, possible: string]> = {
   "in place": ["Changes in place", "May change in place"],
 };
 
-function totalRow({ effect, uncertain, clusters, machines, uncounted }: Total): string {
-  const count = uncounted ? (machines > 0 ? `at least ${machines}` : "not known") : machines || "none";
-  return `| ${TOTALS[effect][uncertain ? 1 : 0]} | ${clusters} | ${count} |`;
+function machinesCell({ machines, uncounted }: Total): string {
+  if (machines === 0) return uncounted ? "not known" : "none";
+  return uncounted ? `at least ${machines}` : String(machines);
 }
+
+const totalRow = (total: Total): string =>
+  `| ${TOTALS[total.effect][total.uncertain ? 1 : 0]} | ${total.clusters} | ${machinesCell(total)} |`;
 
 function names(resources: Group["clusters"], limit: number): string {
   const clusters = groupsOf(resources, ({ cluster }) => cluster);

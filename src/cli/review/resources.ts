@@ -36,11 +36,15 @@ export function clusterInId(id: string | undefined): { name?: string; uid?: stri
 }
 
 function readResource(urn: string, steps: PreviewStep[], diagnostics: Preview["diagnostics"]): Resource {
-  const [records, lines, unparsed, warnings]: [PlanRecord[], string[], string[], string[]] = [[], [], [], []];
+  const records: PlanRecord[] = [];
+  const lines: string[] = [];
+  const unparsed: string[] = [];
+  const warnings: string[] = [];
   for (const { message, severity } of diagnostics) {
     const text = (severity === "warning" ? message.replace(/^warning: /, "") : message).trim();
     const json = text.startsWith(RECORD_HEADING) ? text.slice(RECORD_HEADING.length).trim() : undefined;
-    const [record, plan] = [parseRecord(json ?? ""), planLinesIn(text)];
+    const record = parseRecord(json ?? "");
+    const plan = planLinesIn(text);
     if (record) records.push(record);
     else if (json !== undefined) unparsed.push(json);
     else if (plan) lines.push(...plan);

@@ -113,8 +113,10 @@ const harm = ({ effect, uncertain }: Pick<Total, "effect" | "uncertain">): numbe
   EFFECTS.indexOf(effect) * 2 + Number(uncertain);
 
 /** However few machines a cluster has, its loss comes before any pool's. */
-const rank = ({ effect, action, pool }: Group): number =>
-  effect === "refused" || effect === "replaces" ? 0 : action === "delete" && pool === undefined ? 1 : 2;
+function rank({ effect, action, pool }: Group): number {
+  if (effect === "refused" || effect === "replaces") return 0;
+  return action === "delete" && pool === undefined ? 1 : 2;
+}
 
 function groupOf(findings: [Finding, ...Finding[]]): Group {
   const [{ action, effect, uncertain, unchecked, pool, what }] = findings;

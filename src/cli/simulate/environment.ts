@@ -20,7 +20,8 @@ const CREDENTIALS = [
 
 /** The user's environment without its credentials, and with all of Pulumi's state inside `scratch`. */
 export function throwawayEnvironment(inherited: Environment, scratch: string): Environment {
-  const [home, state] = [join(scratch, "home"), join(scratch, "state")];
+  const home = join(scratch, "home");
+  const state = join(scratch, "state");
   for (const folder of [home, state]) mkdirSync(folder);
   // Otherwise each run would download every provider again.
   const plugins = resolve(inherited.PULUMI_HOME || join(homedir(), ".pulumi"), "plugins");

@@ -43,7 +43,8 @@ function readyAndUpToDate({ existing, upToDate, available }: MachineCounts, mach
 function reportOf(live: Live, machines: Machine[], imageIn?: ImageIn): ClusterReport {
   const { cluster } = live;
   const { metadata, topology, status } = cluster;
-  const [counts, deployments] = [poolCounts(live), deploymentsOf(live)];
+  const counts = poolCounts(live);
+  const deployments = deploymentsOf(live);
   const upToDateIn = (pool: string): number | undefined => {
     const known = deployments.get(pool)?.counts ?? (topology.pools.length === 1 ? status.totals?.workers : undefined);
     const { ready, upToDate } = counts.get(pool)!;
@@ -97,13 +98,19 @@ function reportOf(live: Live, machines: Machine[], imageIn?: ImageIn): ClusterRe
   };
 }
 
+function machineState(machine: Machine, now: number): MachineReport["state"] {
+  if (isStuck(machine, now)) return "stuck";
+  if (machine.upToDate === undefined) return undefined;
+  return machine.upToDate ? "new" : "old";
+}
+
 function machineReport(machine: Machine, now: number): MachineReport {
-  const { metadata, pool, upToDate, stage, createdAt, version, image, cause } = machine;
+  const { metadata, pool, stage, createdAt, version, image, cause } = machine;
   return {
     name: metadata.name,
     pool: pool || undefined,
     controlPlane: machine.controlPlane || undefined,
-    state: isStuck(machine, now) ? "stuck" : upToDate === undefined ? undefined : upToDate ? "new" : "old",
+    state: machineState(machine, now),
     stage,
     createdAt: createdAt === undefined ? undefined : new Date(createdAt).toISOString(),
     version,

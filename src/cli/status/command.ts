@@ -20,7 +20,8 @@ function intervalOf({ values, switches }: Invocation): number | undefined {
 async function status(invocation: Invocation): Promise<number> {
   const { operands, switches, terminal, session } = invocation;
   if (operands.length > 1) throw new UsageError("name one cluster, or none for all.");
-  const [target, interval] = [targetOf(invocation), intervalOf(invocation)];
+  const target = targetOf(invocation);
+  const interval = intervalOf(invocation);
   const request = { name: operands[0], machines: switches.has("machines") };
   const { servers, arrange, hasRollout } = await readStack(invocation, target);
   const opened = await Promise.all(
@@ -44,7 +45,10 @@ async function status(invocation: Invocation): Promise<number> {
       request.machines ? clusters : clusters.map((cluster) => ({ ...cluster, machines: undefined }));
     const now = session.clock.now();
     const json = { clusters: asked(all) };
-    if (switches.has("json")) return void terminal.stdout.write(interval ? `${jsonOf(json)}\n` : jsonText(json));
+    if (switches.has("json")) {
+      terminal.stdout.write(interval ? `${jsonOf(json)}\n` : jsonText(json));
+      return;
+    }
     const text = textOf(asked(changed), now) + gone.map(({ name }) => `${plainLine(name)} is gone.\n`).join("");
     if (text) terminal.stdout.write(interval ? `${new Date(now).toISOString().slice(11, 19)} UTC\n${text}\n` : text);
     else terminal.stderr.write(`There are no clusters at ${place}.\n`);

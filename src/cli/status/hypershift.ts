@@ -25,7 +25,8 @@ const healthOf = (object: WireObject, readiness: Readiness): Health =>
 
 function poolReport(cluster: WireCluster, pool: WirePool): PoolReport {
   const { metadata, spec, status } = pool;
-  const [ready, health] = [status?.replicas ?? 0, healthOf(pool, poolReadiness(pool, {}))];
+  const ready = status?.replicas ?? 0;
+  const health = healthOf(pool, poolReadiness(pool, {}));
   const silent = rollable([pool]).length > 0 && rollsSilently(cluster, pool);
   return {
     name: metadata.name,

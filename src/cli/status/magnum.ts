@@ -20,7 +20,8 @@ function groupHealth(group: WireGroup): Health {
 }
 
 function poolReport(group: WireGroup, live: Live): PoolReport {
-  const [sizing, scaling] = [sizingOf(group), scalingOf(live, group.name)];
+  const sizing = sizingOf(group);
+  const scaling = scalingOf(live, group.name);
   const bounded = group.name !== MASTERS && hasAutoscaler(scaling.labels) && scaling.driver === "heat";
   return {
     name: group.name,

@@ -16,7 +16,8 @@ import { inOrder } from "./waves";
 const MACHINE_INPUTS = /^(image|flavor)/i;
 
 async function deploymentOf({ values, terminal }: Invocation): Promise<Deployment | undefined> {
-  const [stack, file] = [values.stack?.at(-1), values.state?.at(-1)];
+  const stack = values.stack?.at(-1);
+  const file = values.state?.at(-1);
   if (stack && file) throw new UsageError("give --stack or --state, but not both.");
   if (file) return readDeployment(await readInput(file, "the state", terminal));
   if (!stack) return undefined;

@@ -21,7 +21,8 @@ export async function* changes(
   interval: number,
   { session, terminal }: Invocation,
 ): AsyncGenerator<Round> {
-  let [last, failing] = [first, false];
+  let last = first;
+  let failing = false;
   for (;;) {
     await session.clock.sleep(interval, terminal.signal);
     if (terminal.signal?.aborted) return;
@@ -39,7 +40,8 @@ export async function* changes(
     const known = new Set(failing ? [] : last.map(signatureOf));
     const changed = clusters.filter((cluster) => !known.has(signatureOf(cluster)));
     const gone = last.filter(({ uid }) => !clusters.some((cluster) => cluster.uid === uid));
-    [last, failing] = [clusters, false];
+    last = clusters;
+    failing = false;
     if (changed.length + gone.length > 0) yield { clusters, changed, gone };
   }
 }
