@@ -48,6 +48,8 @@ export function exportOf({ state }: Pick<Stack, "state">, showSecrets = true): s
       holder[path.at(-1)] = seal(holder[path.at(-1)]);
     }
     const urn = `urn:pulumi:test::infra::pulumi-nodejs:dynamic/${kind}::${name}`;
+    // Only the harness gives a test's own resources this input.
+    if (kind.startsWith("test:")) delete inputs.__pcdk;
     const initErrors = failed ? ["it failed"] : undefined;
     return { urn, id, inputs, outputs: { ...outputs, __state: seal(outputs.__state) }, initErrors };
   });
