@@ -28,10 +28,10 @@ export function reviewOf(stack: Stack, program: Program, { steps, records }: Res
           newState: program[name] && { ...blank, inputs: { name, ...inputsOf(program[name]) } },
         })),
     ],
-    diagnostics: records.map(({ resource, ...record }) => ({
+    diagnostics: records.map(({ resource, inStack, ...record }) => ({
       urn: urnOf(resource),
       severity: "info",
-      message: `${RECORD_HEADING}\n${formatRecord(record)}`,
+      message: `${RECORD_HEADING}\n${formatRecord({ ...record, resource: inStack })}`,
     })),
   };
   return summarize(findingsOf(preview));

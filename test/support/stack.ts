@@ -43,7 +43,8 @@ export interface Result {
   lines: string[];
   /** The plan as data, each change with the name of its resource in the program. */
   changes: (ChangeRecord & { resource: string; wave?: PlanRecord["wave"] })[];
-  records: (PlanRecord & { resource: string })[];
+  /** `resource` is its name in the program, and `inStack` the record's own field of that name. */
+  records: (Omit<PlanRecord, "resource"> & { resource: string; inStack?: PlanRecord["resource"] })[];
   warnings: string[];
   statuses: string[];
 }
@@ -154,7 +155,7 @@ export class Stack {
     const log: Log = async (level, urn, message) => {
       const [record, resource] = [parseRecord(message), urn.replace(/^urn:/, "")];
       if (record) {
-        result.records.push({ ...record, resource });
+        result.records.push({ ...record, resource, inStack: record.resource });
         result.changes.push(...(record.changes ?? []).map((change) => ({ ...change, resource, wave: record.wave })));
       } else if (level === "info") result.lines.push(...message.split("\n"));
       else result[level === "status" ? "statuses" : "warnings"].push(message);
