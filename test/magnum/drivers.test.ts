@@ -61,10 +61,11 @@ describe.each<Driver>(["vexxhost", ...HELM])("on the driver %s", (driver) => {
     const { stack } = tenant;
     await stack.up(dev({ nodeCount: 3 }));
     const last = (await namesIn(tenant, "default-worker")).at(-1)!;
-    const { lines, warnings } = await stack.up(dev({ nodeCount: 2, nodesToRemove: [last] }));
-    const gone = !(await namesIn(tenant, "default-worker")).includes(last);
-    const warned = warnings.some((warning) => warning.includes("ignores nodesToRemove"));
-    expect([gone, lines.join().includes(last), !warned]).toEqual(Array(3).fill(driver === "vexxhost"));
+    const shrink = () => stack.up(dev({ nodeCount: 2, nodesToRemove: [last] }));
+    if (driver === "vexxhost") expect((await shrink()).lines.join()).toContain(last);
+    else expect(await failure(shrink())).toContain("ignores nodesToRemove");
+    const left = await namesIn(tenant, "default-worker");
+    expect([left.length, left.includes(last)]).toEqual(driver === "vexxhost" ? [2, false] : [3, true]);
 
     const adding = (nodeGroups: object) => stack.preview(dev({ nodeCount: 2, nodeGroups }));
     if (driver === "vexxhost") expect(await failure(adding({ GPU: {} }))).toMatch(/fails the group "GPU"/);

@@ -170,6 +170,16 @@ describe("plan", () => {
     [null, "unknown"],
   ])("the stack_id %s is of the driver %s", (stackId, driver) => expect(driverOf(stackId)).toBe(driver));
 
+  test("the Helm driver may not shrink a group whose machines to remove are named", () => {
+    const live = liveWith([], { stack_id: "kube-7xqab2kzmdw4" });
+    const effects = (wanted: object) => plan({ nodeCount: 3 }, wanted, live).map(({ effect }) => effect);
+    expect(lines({ nodeCount: 3 }, { nodeCount: 2, nodesToRemove: ["x"] }, live)).toEqual([
+      expect.stringMatching(/ignores nodesToRemove.*: refused$/),
+    ]);
+    expect(effects({ nodeCount: 2 })).toEqual(["deletes"]);
+    expect(effects({ nodeCount: 4, nodesToRemove: ["x"] })).toEqual(["scales"]);
+  });
+
   test("where the driver is not known, each driver's worst outcome is said", () => {
     const live = liveWith([group("a")], { stack_id: "stack" });
     const warnings = (wanted: object) => plan({}, wanted, live).flatMap((change) => change.warnings ?? []);

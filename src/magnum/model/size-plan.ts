@@ -2,12 +2,15 @@ import { change, type FieldChange, fieldChanges, isKnown, type Outcome } from ".
 import { keysOf, same } from "../../core/values";
 import { BOUNDS, MASTERS, type NodeGroup } from "../spec";
 import { autoscalerRange, type Sizing } from "./autoscaling";
-import { type Checked, limitsOn, mayBe } from "./driver";
+import { type Checked, type Limit, limitsOn, mayBe } from "./driver";
 import type { Bounds, MagnumChange } from "./edit";
 import { finite, type Pool } from "./pool";
 import { checkSizing, vexxhostBounds } from "./size-checks";
 
-const NODES_IGNORED = "the Helm driver ignores nodesToRemove, and may delete other machines than those named.";
+const NODES_IGNORED: Limit = {
+  driver: "helm",
+  message: "The Helm driver ignores nodesToRemove, and may delete other machines. Remove it to let the driver choose.",
+};
 const NO_LOAD_BALANCER = "the cluster has no masterLbEnabled, so its API stays on one control plane machine.";
 
 /** What it does to machines when Magnum stores `after`. */
@@ -94,7 +97,9 @@ export function planSize(olds: NodeGroup, news: NodeGroup, at: Pool, resuming = 
   if (refusal) return refused(refusal);
   // The autoscaler may have moved the size since state was written.
   if (!at.live) warnings.push(...excluding.map(({ message }) => message));
-  if (nodes && mayBe(driver, "helm")) warnings.push(NODES_IGNORED);
-  if (nodes && driver !== "helm") fields.push({ path: [...at.at, "nodesToRemove"], before: undefined, after: nodes });
+  const named = limitsOn(driver, nodes ? [NODES_IGNORED] : []);
+  if (named.refusal) return refused(named.refusal);
+  warnings.push(...named.warnings);
+  if (nodes) fields.push({ path: [...at.at, "nodesToRemove"], before: undefined, after: nodes });
   return [change({ ...outcome, pool, fields, warnings, edit })];
 }
