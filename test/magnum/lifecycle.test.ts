@@ -47,6 +47,22 @@ describe("identity", () => {
     expect((await api("GET", "/clusters/dev/nodegroups/a")).labels.pulumi_pcdk_group).toBe("acme/infra/prod/dev");
   });
 
+  scenario("a group that we failed to add, and that someone else then made, is not ours", async (tenant) => {
+    const { stack, tap, sizes } = tenant;
+    const adopt = await tenant.createOutside();
+    const [without, added] = [dev({ adopt }), dev({ adopt, nodeGroups: { gpu: {} } })];
+    await stack.up(without);
+    tap.rules.push(
+      first(({ method, path }) => method === "POST" && path.endsWith("/nodegroups"), magnumError(400, "no quota")),
+    );
+    expect(await failure(stack.up(added))).toContain("no quota");
+    await tenant.addGroupOutside("gpu");
+
+    expect(await failure(stack.preview(added))).toContain("is someone else's");
+    await stack.up(without);
+    expect(await sizes()).toMatchObject({ gpu: 1 });
+  });
+
   scenario("a create that never arrived is not sent twice in one run", async ({ stack, tap, clusters }) => {
     tap.rules.push(first(isCreate, "reset"));
     expect(await failure(stack.up(dev()))).toMatch(/may have been created/);

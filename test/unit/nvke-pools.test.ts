@@ -1,6 +1,6 @@
 import { onNvke } from "../nvke/case";
 import { condition } from "../nvke/plane";
-import { dev, eventually, pool, uuid } from "../nvke/scenario";
+import { BASE, dev, eventually, pool, uuid } from "../nvke/scenario";
 import { failure, Stack } from "../support/stack";
 import { timeOutAt } from "../support/time-out";
 import { always, first, isWrite } from "../support/wiretap";
@@ -137,6 +137,25 @@ onNvke("a pool that someone made anew under our name is not deleted", async ({ p
   expect((await stack.up(pools({}))).lines).toEqual([expect.stringMatching(/left alone: in place$/)]);
   expect(plane.pools).toMatchObject([{ conditions: { deleting: { status: "False" } } }]);
 });
+
+for (const maker of ["hand", "another stack"]) {
+  onNvke(`a pool that we failed to add, and that was then made by ${maker}, is not ours`, async (nvke, stack) => {
+    const { plane, tap, env, writesOf } = nvke;
+    const { id: adopt } = plane.createCluster({ ...BASE, name: "dev" });
+    const [without, added] = [dev({ adopt }), pools({ a: pool(0) }, { adopt })];
+    await stack.up(without);
+    tap.rules.push(first(isWrite, { status: 400, body: { message: "no quota" } }));
+    expect(await failure(stack.up(added))).toContain("no quota");
+    const other = new Stack({ env }, "other");
+    if (maker === "hand") plane.createPool({ clusterID: adopt, name: "a", ...pool(0) });
+    else await other.up(without).then(() => other.up(added));
+
+    expect(await failure(stack.preview(added))).toContain("did not create it");
+    const refreshed = Object.assign(new Stack({ env }), { state: { ...stack.state } });
+    await refreshed.refresh();
+    for (const each of [stack, refreshed]) expect(await writesOf(() => each.up(without))).toEqual([]);
+  });
+}
 
 onNvke("no write is made twice after a lost answer", async ({ tap, plane, writesOf }, stack) => {
   await stack.up(pools({ a: pool(0) }));

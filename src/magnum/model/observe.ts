@@ -130,7 +130,8 @@ export function observeCluster(
   const { cluster, groupsError, templateError } = live;
   // Only the groups show which writes of a failed update arrived.
   if (groupsError && beforeFailure) throw groupsError;
-  const groups = ourGroups(live, declared);
+  // The name alone proves nothing of a group that only a failed update declared. If that made it, it has our label.
+  const groups = ourGroups(live, recorded);
   const unread = groupsError ? [MASTERS, WORKERS, ...keysOf(declared.nodeGroups)] : [];
   const outputs = {
     ...factsOf(cluster),

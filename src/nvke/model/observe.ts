@@ -1,11 +1,10 @@
 import type { PlanContext, Observation, Outputs } from "../../core/backend";
-import { isRequester } from "../../core/owner";
 import { copy, type Fields, isUnknown, mapValues, own } from "../../core/values";
 import { describeWait } from "../../core/wait";
 import type { ClusterSpec, NodeCounts, Pool } from "../spec";
 import { controlPlaneCounts, nodesOf, poolCounts, runningVersion } from "./counts";
 import { CLUSTER_DEFAULTS, observeFields, POOL_DEFAULTS } from "./fields";
-import { isDeclaredPool, ownerIn } from "./ownership";
+import { isDeclaredPool, wasAddedBy } from "./ownership";
 import { clusterReadiness } from "./readiness";
 import { isDeleting, type Live, poolNamed } from "./wire";
 
@@ -26,17 +25,19 @@ export function clusterFields(spec: ClusterSpec): Fields {
 /** The inputs that are fields of NVKE's pool. */
 export const poolFields = ({ adopt: _adopt, ...fields }: Pool): Pool => fields;
 
-function observePools(live: Live, declared: ClusterSpec["nodePools"]): Record<string, Pool> {
+function observePools(
+  live: Live,
+  declared: ClusterSpec["nodePools"],
+  recorded: ClusterSpec["nodePools"],
+): Record<string, Pool> {
   const entries = live.pools.flatMap((wire): [string, Pool][] => {
     const { name, nodeNamePrefix, desiredNodeCount } = wire;
     const pool = own(declared, name);
     if (isDeleting(wire)) return [];
     if (isUnknown(pool)) return [[name, { nodeNamePrefix, desiredNodeCount }]];
-    // An update that was killed may have added a pool that state never heard of.
-    if (!pool)
-      return live.requester && isRequester(ownerIn(wire), live.requester)
-        ? [[name, { nodeNamePrefix, desiredNodeCount }]]
-        : [];
+    // An update that failed or was killed may have added a pool that state lacks. Only its owner proves that.
+    if (!own(recorded, name) && !wasAddedBy(wire, live.requester)) return [];
+    if (!pool) return [[name, { nodeNamePrefix, desiredNodeCount }]];
     if (!isDeclaredPool(live.cluster, wire, pool)) return [];
     return [[name, { ...observeFields(POOL_DEFAULTS, poolFields(pool), wire), adopt: pool.adopt }]];
   });
@@ -49,8 +50,14 @@ export function endpointOf(live: Live): string {
   return host ? `https://${host}:6443` : "";
 }
 
-export function observeCluster(live: Live, declared: ClusterSpec): Observation<ClusterSpec> {
-  const pools = observePools(live, declared.nodePools);
+export function observeCluster(
+  live: Live,
+  declared: ClusterSpec,
+  _adopting?: boolean,
+  _halfWritten?: boolean,
+  recorded = declared,
+): Observation<ClusterSpec> {
+  const pools = observePools(live, declared.nodePools, recorded.nodePools);
   const names = Object.keys(pools);
   const outputs: ClusterOutputs = {
     name: live.cluster.name,

@@ -1,5 +1,5 @@
-import type { Owner } from "../../core/backend";
-import { parseOwner } from "../../core/owner";
+import type { Owner, Requester } from "../../core/backend";
+import { isRequester, parseOwner } from "../../core/owner";
 import { own } from "../../core/values";
 import { OWNER_ANNOTATION } from "../../kube/owner";
 import type { Pool } from "../spec";
@@ -13,6 +13,9 @@ interface Annotated {
 
 export const ownerIn = (machines: Annotated | undefined): Owner | undefined =>
   parseOwner(own(machines?.machineAnnotations ?? undefined, OWNER_ANNOTATION));
+
+export const wasAddedBy = (pool: WirePool, requester: Requester | undefined): boolean =>
+  requester !== undefined && isRequester(ownerIn(pool), requester);
 
 export const withOwner = <T extends Annotated>(machines: T, owner: Owner): T => ({
   ...machines,

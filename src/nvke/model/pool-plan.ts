@@ -7,7 +7,7 @@ import type { ClusterSpec, NodeCounts, Pool } from "../spec";
 import { changesIn, forNewNodes, IN_PLACE, inPlace, leaving, type NvkeChange, refused } from "./change";
 import { poolCounts } from "./counts";
 import { compare, type Comparison, POOL_DEFAULTS } from "./fields";
-import { isDeclaredPool, ownerIn } from "./ownership";
+import { isDeclaredPool, ownerIn, wasAddedBy } from "./ownership";
 import { outputsIn, poolFields } from "./observe";
 import { isOlder } from "./versions";
 import { isDeleting, type Live, poolNamed, type WirePool } from "./wire";
@@ -111,14 +111,15 @@ const notOurs = (pool: string): NvkeChange =>
   change({
     effect: "refused",
     pool,
-    note: "exists, and Pulumi did not create it. Choose another name, or give the pool `adopt: true` and keep that.",
+    note: "exists, and this resource did not create it. Choose another name, or give the pool `adopt: true` and keep that.",
   });
 
 /** A pool that is new to the program exists already: ours from an update that was cut off, or someone else's. */
-function poolTakeover(declared: Pool, wire: WirePool, counts: NodeCounts): NvkeChange[] {
+function poolTakeover(declared: Pool, wire: WirePool, counts: NodeCounts, { requester }: Context): NvkeChange[] {
   const pool = wire.name;
-  const changes = poolChanges(pool, {} as Pool, declared, wire, counts, ownerIn(wire) !== undefined);
-  if (ownerIn(wire)) return [change({ action: "create", effect: "in place", pool, note: "already" }), ...changes];
+  const isOurs = wasAddedBy(wire, requester);
+  const changes = poolChanges(pool, {} as Pool, declared, wire, counts, isOurs);
+  if (isOurs) return [change({ action: "create", effect: "in place", pool, note: "already" }), ...changes];
   if (!declared.adopt) return [notOurs(pool)];
   const fields = changes.flatMap((line) => line.fields.filter(isKnown));
   if (fields.length === 0) return [change({ action: "adopt", effect: "in place", pool })];
@@ -150,7 +151,7 @@ function planPool(pool: string, olds: ClusterSpec, news: ClusterSpec, context: C
   };
   const counts = live && wire ? poolCounts(live, wire) : remembered;
   if (!before) {
-    if (wire && !isUnknown(after)) return poolTakeover(after!, wire, counts);
+    if (wire && !isUnknown(after)) return poolTakeover(after!, wire, counts, context);
     return [poolAddition(pool, after!, startingVersion(news, context))];
   }
   if (isUnknown(after)) {

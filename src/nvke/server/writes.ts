@@ -4,7 +4,7 @@ import { parseReply, urlPath } from "../../core/http/client";
 import { hasStatus, isTransient } from "../../core/http/error";
 import type { Permit } from "../../core/safety/permit";
 import { CLUSTER_DEFAULTS, type Edit, POOL_DEFAULTS } from "../model/fields";
-import { ownerIn } from "../model/ownership";
+import { wasAddedBy } from "../model/ownership";
 import { newPool, patchFor } from "../model/requests";
 import { type Live, poolNamed, wireCluster, wirePool } from "../model/wire";
 import type { ClusterSpec, Pool } from "../spec";
@@ -51,7 +51,7 @@ export class Writer {
     await this.persist(`the new pool "${name}"`, async () => {
       const pools = await api.pools(clusterID);
       const existing = poolNamed({ pools }, name);
-      if (existing && !ownerIn(existing) && !declared.adopt)
+      if (existing && !wasAddedBy(existing, this.operation.owner) && !declared.adopt)
         throw new Error("someone else has just added one of that name");
       if (existing) return undefined;
       if (pools.some((pool) => pool.name === name)) return "one of that name is still being deleted";
