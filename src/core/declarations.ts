@@ -24,7 +24,9 @@ export interface Declared {
   unproved?: boolean;
   /** For a cluster of a fleet. What comes before it must know whether it has changes, before the engine plans it. */
   member?: { inputs: unknown; secrets: Path[]; hints: Pick<Hints, "wave"> };
-  /** Likewise for a pool of such a cluster. Its other inputs may have to wait for that cluster. */
+  /** For a pool: its input `cluster`. */
+  clusterInput?: string;
+  /** For a pool: what shows whether it grows, before the engine plans it. Its other inputs may be known later. */
   size?: { name?: string; replicas?: number; autoscale?: { min: number; max: number } };
 }
 

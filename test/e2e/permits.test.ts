@@ -48,6 +48,23 @@ endToEnd("a fleet keeps a member whose successor waits behind a failed gate", as
   expect(await names(run)).toEqual(["canary", "shop-b"]);
 });
 
+endToEnd("a NodePool does not shrink for a sibling that depends on it and grows", async ({ project, declare, api }) => {
+  const pools = (a: number, b: number) =>
+    declare(`const cluster = new pcd.Cluster("dev", base);
+    const a = new pcd.NodePool("a", { cluster, replicas: ${a} });
+    new pcd.NodePool("b", { cluster: cluster.id, replicas: ${b} }, { dependsOn: a });`);
+  const sizes = async () =>
+    (await api.get()).spec.topology.workers.machineDeployments.map(({ replicas }: any) => replicas);
+  pools(2, 1);
+  await project.up();
+  pools(1, 2);
+  expect(await project.failure(...UP)).toMatch(/keeps its machines: the pool "b" .* has not reached it/);
+  expect(await sizes()).toEqual([2, 1]);
+  pools(1, 1);
+  await project.up();
+  expect(await sizes()).toEqual([1, 1]);
+});
+
 const SET_OPTIONS = `({ type, props, opts }) => type.endsWith(":Cluster")
   ? { props, opts: { ...opts, deleteBeforeReplace: true, customTimeouts: { delete: "7m" }, additionalSecretOutputs: ["phase"] } }
   : undefined`;

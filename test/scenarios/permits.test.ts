@@ -248,6 +248,30 @@ describe("its successor works", () => {
     expect(await sizes(s)).toEqual({ a: 0, b: 2 });
   });
 
+  scenario(
+    "a NodePool does not shrink for a sibling that Pulumi reaches later, unless that does not grow",
+    async (s) => {
+      const inTurn = (sizes: Record<string, number>): Program => {
+        const { dev, a, b } = withNodePools({}, sizes);
+        return {
+          dev: dev!,
+          a: { ...a!, cluster: "dev", after: (ended) => ended("dev") },
+          b: { ...b!, cluster: "dev", after: (ended) => ended("a") },
+        };
+      };
+      s.stack.environment.timing = { slotWait: 200 };
+      await s.stack.up(inTurn({ a: 2, b: 1 }));
+      await s.stack.up(inTurn({ a: 1, b: 1 }));
+      expect(await failure(s.stack.up(inTurn({ a: 0, b: 2 })))).toMatch(
+        /pool "a" keeps its machines: the pool "b" .* has not reached it/,
+      );
+      expect(await sizes(s)).toEqual({ a: 1, b: 1 });
+      await s.stack.up(inTurn({ a: 1, b: 2 }));
+      await s.stack.up(inTurn({ a: 0, b: 2 }));
+      expect(await sizes(s)).toEqual({ a: 0, b: 2 });
+    },
+  );
+
   for (const refreshes of [false, true]) {
     scenario(`also in the rerun of a killed \`up\`${refreshes ? ", after a refresh" : ""}`, async (s) => {
       await s.stack.up(withNodePools({}, { a: 2, b: 0 }));

@@ -134,7 +134,7 @@ export async function awaitSuccessors<Spec extends Named<CommonSpec>, Live>(
   call: ProviderCall<Spec, Live>,
   operation: Pick<Operation<Spec, Live>, "until">,
   isChosen: (growing: Growing) => boolean,
-  /** Whether a resource that may grow has yet to be planned. */
+  /** Whether a resource that may grow has yet to be planned. It is asked at every look. */
   awaitsPlans: () => boolean = () => false,
 ): Promise<Successor[]> {
   const { run } = call;
@@ -151,7 +151,7 @@ export async function awaitSuccessors<Spec extends Named<CommonSpec>, Live>(
   }
   let found: Successor[] = [];
   await operation.until(async (overdue) => {
-    if (!overdue && clock.now() < startedBy && awaitsPlans())
+    if (awaitsPlans() && !overdue && clock.now() < startedBy)
       return { state: "waiting", awaited: "the other pools are not planned", recheckIn: timing.poll / 5 };
     const proofs = await Promise.all(
       run.successors

@@ -1,5 +1,6 @@
 import type { Operation, PoolState, Reconciliation } from "../backend";
 import type { CommonSpec, Named } from "../common";
+import type { Declared } from "../declarations";
 import { afterScaleUps, change, type Change, fieldChanges } from "../plan/change";
 import type { Drift, Evidence, Program, Successor } from "../safety/evidence";
 import type { Line, Size } from "../safety/lines";
@@ -12,7 +13,7 @@ import { approvedLines, droppedGrowth, lineOf, ofResource, ownLines } from "./co
 import { awaitSuccessors, grownBy } from "./growth";
 import { observeOurs, offlineChanges, planFrom } from "./planning";
 import { autoscaledIn, clusterKey, isSized, poolsOf } from "./pools";
-import { programBeside } from "./program";
+import { programBeside, unplannedSuccessors } from "./program";
 import type { StoredState } from "./state";
 
 /** What a plan was made from. A create has no state, and an offline plan no live object. */
@@ -55,14 +56,16 @@ export class Permits<Spec extends Named<CommonSpec>, Live> {
   ): Promise<void> {
     const { call } = this;
     if (call.noun !== "pool" || shrinking(this.linesOf(this.basis.changes)).length === 0) return;
-    const successors = await awaitSuccessors(
+    let unplanned: Declared[] = [];
+    const planned = await awaitSuccessors(
       call,
       operation,
       ({ urn, cluster }) => urn !== call.urn && cluster === clusterKey(call),
-      () => programBeside(call).unplanned,
+      () => (unplanned = programBeside(call).unplanned).length > 0,
     );
-    const seen = successors.length > 0 ? await inspect() : undefined;
+    const seen = planned.length + unplanned.length > 0 ? await inspect() : undefined;
     const pools = ((seen && poolsOf(call, seen)) ?? []).filter(({ pool }) => pool !== call.pool);
+    const successors = [...planned, ...unplannedSuccessors(call, unplanned, pools)];
     this.siblings = { successors, pools, program: programBeside(call).program };
   }
 

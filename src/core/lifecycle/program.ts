@@ -1,3 +1,4 @@
+import type { PoolState } from "../backend";
 import type { CommonSpec, Named } from "../common";
 import type { Declared } from "../declarations";
 import type { Program, Successor } from "../safety/evidence";
@@ -20,18 +21,40 @@ export function programBeside<Spec extends Named<CommonSpec>, Live>({
   kind,
 }: ProviderCall<Spec, Live>): {
   program: Program;
-  unplanned: boolean;
+  unplanned: Declared[];
 } {
   const declared = run.declarations();
-  if (!declared) return { program: { state: "unknown" }, unplanned: false };
+  if (!declared) return { program: { state: "unknown" }, unplanned: [] };
   const { cluster } = declared.find((each) => each.urn === urn) ?? {};
   const siblings = declared.filter(
     (each) => each.kind === kind && each.urn !== urn && (!cluster || !each.cluster || each.cluster === cluster),
   );
   return {
     program: programOf(siblings.filter(({ exists }) => exists === false)),
-    unplanned: siblings.some((each) => each.exists === undefined && !run.successors.isPlanned(each.urn)),
+    unplanned: siblings.filter((each) => each.exists === undefined && !run.successors.isPlanned(each.urn)),
   };
+}
+
+const NOT_PLANNED = "Pulumi has not reached it (make this one `dependsOn` it, or grow it in an earlier `pulumi up`)";
+
+/** Of the siblings that the engine has not planned, those that may grow. To wait is no way: they may depend on this pool. */
+export function unplannedSuccessors<Spec extends Named<CommonSpec>, Live>(
+  { run, urn, spec }: ProviderCall<Spec, Live>,
+  unplanned: Declared[],
+  pools: PoolState[],
+): Successor[] {
+  const { cluster } = run.declarations()?.find((each) => each.urn === urn) ?? {};
+  const isBeside = (each: Declared): boolean =>
+    cluster && each.cluster ? each.cluster === cluster : each.clusterInput === (spec as { cluster?: unknown }).cluster;
+  return unplanned.filter(isBeside).flatMap((each): Successor[] => {
+    const { name, replicas, autoscale } = each.size ?? {};
+    const [written, found] = [autoscale?.min ?? replicas, pools.find(({ pool }) => pool === name)];
+    const successor = { subject: describeDeclared(each), sameCluster: true };
+    if (typeof written !== "number" || written > (found?.desired ?? 0))
+      return [{ ...successor, written: 0, trouble: NOT_PLANNED }];
+    // An earlier run may have grown it, and failed.
+    return found?.owner?.pending || found?.owner?.unproved ? [{ ...successor, written, ready: found.ready }] : [];
+  });
 }
 
 export interface BeforeDelete {

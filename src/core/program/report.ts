@@ -2,7 +2,6 @@ import { randomUUID } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
 import { type Declared, declarationsFile, declare, prepareFolder } from "../declarations";
 import type { State } from "../lifecycle/state";
-import type { Fields } from "../values";
 import { plainJson } from "./input";
 import { knownValue } from "./known";
 import { isMocked } from "./mocks";
@@ -76,7 +75,7 @@ export class Report {
   }
 
   /** Adds to a resource's entry once these inputs are known, without their secrets. */
-  addInputs(key: string, parts: Partial<Record<"member" | "size", Fields>>): void {
+  addInputs(key: string, parts: Partial<Record<"member" | "size" | "clusterInput", unknown>>): void {
     const { file, run } = this;
     if (!file) return;
     plainJson(parts)

@@ -107,10 +107,12 @@ export abstract class ManagedResource extends ForwardedResource {
       names.filter((output) => !Object.hasOwn(this, output)),
     );
     registration.key = report?.add(this, urn, { kind, name, cluster: cluster?.__registration.key });
-    if (hints.wave) {
-      const size = { name: inputs.name, replicas: given.replicas, autoscale: given.autoscale };
-      const member = { inputs, secrets, hints: { wave: hints.wave } };
-      report?.addInputs(registration.key!, cluster ? { size } : { member });
+    if (kind.endsWith("NodePool")) {
+      const size = { name: inputs.name, replicas: given.replicas, autoscale: given.autoscale ?? given.autoScaling };
+      report?.addInputs(registration.key!, { size });
+      report?.addInputs(registration.key!, { clusterInput: given.cluster });
+    } else if (hints.wave) {
+      report?.addInputs(registration.key!, { member: { inputs, secrets, hints: { wave: hints.wave } } });
     }
     this.__registration = registration;
   }
