@@ -92,7 +92,8 @@ export class Sequence {
     this.trace.machines(this.machines);
 
     const needsTwoSteps = (error = "") =>
-      draft.mayNeedTwoSteps && /only after its cluster|starts with no machine/.test(error);
+      (draft.mayNeedTwoSteps && /only after its cluster|starts with no machine/.test(error)) ||
+      error.includes("starts at its autoscaler's minimum");
 
     const refusal = await this.preview(draft.withUnknowns ?? draft.program, offline);
     const preview = subject.stack.last;

@@ -338,14 +338,35 @@ describe("its successor works", () => {
     () => openSimulated({ stepMs: 3_600_000 }),
   );
 
-  scenario("renaming an autoscaled pool warns that capacity falls", async (s) => {
+  scenario("renaming an autoscaled pool warns that capacity falls, and is refused if by over half", async (s) => {
     await s.stack.up(sized({ old: autoscale(1, 5) }));
     await s.platform.autoscale("dev", "old", 3);
     await s.api.settled(3);
-    expect((await s.stack.preview(sized({ next: autoscale(1, 5) }))).warnings).toEqual([
-      expect.stringMatching(/capacity falls: 3 machines would go once 1 is ready.*Raise that minimum/),
-    ]);
-    expect((await s.stack.preview(sized({ next: autoscale(3, 5) }))).warnings).toEqual([]);
+    const writes = await s.writesOf(async () => {
+      for (const command of ["preview", "up"] as const)
+        expect(await failure(s.stack[command](sized({ next: autoscale(1, 5) })))).toMatch(
+          /pool "old" keeps its machines: the pods of 3 machines would be drained onto 1.*Raise that minimum/,
+        );
+    });
+    expect(writes).toEqual([]);
+    // The second has no room for more.
+    for (const next of [autoscale(2, 5), autoscale(1, 2)])
+      expect((await s.stack.preview(sized({ next }))).warnings).toEqual([
+        expect.stringMatching(/capacity falls: 3 machines would go once .* ready.*Raise that minimum/),
+      ]);
+    expect((await s.stack.up(sized({ next: autoscale(3, 5) }))).warnings).toEqual([]);
+    expect(Object.keys(await s.pools())).toEqual(["next"]);
+  });
+
+  scenario("such a NodePool goes only in a second `up`", async (s) => {
+    await s.stack.up(withNodePools({}, { old: autoscale(1, 5) }));
+    await s.platform.autoscale("dev", "old", 3);
+    await s.api.settled(3);
+    const renamed = withNodePools({}, { next: autoscale(1, 5) });
+    expect(await failure(s.stack.up(renamed))).toMatch(/not deleted: the pods of 3 machines would be drained onto 1/);
+    expect(Object.keys(await s.pools())).toEqual(["old", "next"]);
+    await s.stack.up(renamed);
+    expect(Object.keys(await s.pools())).toEqual(["next"]);
   });
 });
 

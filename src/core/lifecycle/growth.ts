@@ -59,7 +59,7 @@ function proofIn<Spec extends Named<CommonSpec>, Live>(
   const successors = growth.pools.map((pool) => {
     const state = pools ? (pools.find((other) => other.pool === pool) ?? { ready: 0 }) : own(outputs.poolStatus, pool);
     const subject = call.safe(noun === "pool" ? `pool "${pool}"` : `pool "${pool}" of the cluster "${name}"`);
-    return { subject, written: own(sizes, pool)?.min ?? 0, ready: state?.ready };
+    return { subject, written: own(sizes, pool)?.min ?? 0, most: own(sizes, pool)?.max, ready: state?.ready };
   });
   const waited = (spec.waitFor ?? "workers") === "workers" && !call.context.hints.addons;
   const trouble =

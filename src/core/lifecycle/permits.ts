@@ -126,7 +126,8 @@ export class Permits<Spec extends Named<CommonSpec>, Live> {
       const size = own(this.sizes, pool);
       const written = isSized(size) ? size.min : 1;
       const subject = call.safe(`pool "${pool}"`);
-      return size ? [{ subject, sameCluster: true, written, ready: readyIn(pool, written) }] : [];
+      const most = isSized(size) ? size.max : undefined;
+      return size ? [{ subject, sameCluster: true, written, most, ready: readyIn(pool, written) }] : [];
     });
   }
 

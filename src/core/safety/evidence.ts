@@ -18,6 +18,8 @@ export interface Successor {
   sameCluster: boolean;
   /** The count that the program gives it. */
   written: number;
+  /** The most that its autoscaler may give it. Default: `written`. */
+  most?: number;
   /** Absent if the server does not count its ready machines. */
   ready?: number;
   /** Why it is not usable, whatever its counts. */

@@ -1,5 +1,6 @@
 import { describeOwner, lostOwnership } from "../owner";
 import { counted, outcomeOf, withPool } from "../plan/render";
+import { own, sum } from "../values";
 import type { Evidence, Step, Successor } from "./evidence";
 import { beyond, type Line, sharesField, worseThan } from "./lines";
 
@@ -119,14 +120,39 @@ function againstSuccessor({ action }: Step, successor: Successor): string | unde
   return `${subject} may be meant to take its place, but has ${ready} of ${counted(written, "machine")} ready. ${retry}`;
 }
 
-const successorWorks: Rule = (step, { successors, stillServes }) => {
+/**
+ * A program does not show how far the autoscaler has grown a pool, and a new pool starts at its minimum. A fall of up to
+ * half passes, since the autoscaler may move between a review and its `up`.
+ */
+function againstStartingSmall(step: Step, { successors, autoscaled }: Evidence): string | undefined {
+  const grown = shrinking(step.lines).filter(
+    ({ action, pool, machines, unchecked }) =>
+      action === "delete" &&
+      unchecked.length === 0 &&
+      (machines?.count ?? 0) > (own(autoscaled, pool!)?.min ?? Infinity),
+  );
+  const beside = successors.filter(({ sameCluster }) => sameCluster);
+  const small = beside.find(({ written, most = written }) => most > written);
+  const lost = sum(grown.map(({ machines }) => machines!.count!));
+  const there = sum(beside.map(({ written, ready = 0 }) => Math.max(written, ready)));
+  const wanted = Math.min(lost, sum(beside.map(({ written, most = written }) => most)));
+  if (!small || 2 * there >= wanted) return undefined;
+  const advice =
+    step.action === "delete"
+      ? "Put this one back until that has grown, or run `pulumi up` again to delete it anyway."
+      : `Raise that minimum for this update, or take two steps. ${TWO_STEPS}`;
+  return `${kept(step)}: the pods of ${counted(lost, "machine")} would be drained onto ${there}, as ${small.subject} starts at its autoscaler's minimum. ${advice}`;
+}
+
+const successorWorks: Rule = (step, evidence) => {
+  const { successors, stillServes } = evidence;
   const takesMachines = shrinking(step.lines).length > 0;
   if (!takesMachines && !(step.action === "delete" && step.noun === "cluster")) return undefined;
   const reason = successors.map((successor) => againstSuccessor(step, successor)).find(Boolean);
   if (reason) return `${kept(step)}: ${reason}`;
   const empty = successors.find(({ sameCluster }) => sameCluster);
   if (!empty || stillServes || successors.some(({ sameCluster, written }) => sameCluster && written > 0))
-    return undefined;
+    return againstStartingSmall(step, evidence);
   const advice = step.action === "delete" ? "Give it a machine for this `pulumi up`." : TWO_STEPS;
   return `${kept(step)}: ${empty.subject} starts with no machine, so none would be left in the cluster. ${advice}`;
 };
