@@ -40,6 +40,8 @@ export interface Identity {
   /** The uid in `id`, where the API can restore an object under a new one. */
   firstUid?: string;
   owner?: Owner;
+  /** Where the owner cannot be rewritten, and so stays `pending`: when the object was made, if the server says. */
+  createdAt?: number;
   /** What else manages the object, for whoever adopts it. */
   otherManagers?: string[];
   deleting?: boolean;

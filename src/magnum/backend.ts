@@ -76,6 +76,7 @@ export const backend: Backend<ClusterSpec, Live, MagnumChange> = {
     id: cluster.uuid,
     uid: cluster.uuid,
     owner: ownerOf(cluster.labels),
+    createdAt: Date.parse(cluster.created_at ?? "") || undefined,
     deleting: isDeleting(cluster),
   }),
   address: (spec) => [spec.name],

@@ -49,6 +49,7 @@ export const backend: Backend<ClusterSpec, Live, NvkeChange> = {
     id: cluster.id,
     uid: cluster.id,
     owner: ownerIn(cluster.controlPlaneConfig),
+    createdAt: Date.parse(cluster.createdAt ?? "") || undefined,
     deleting: isDeleting(cluster),
     incomplete: unread,
   }),

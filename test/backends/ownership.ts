@@ -35,6 +35,18 @@ export function ownership(clause: Clause) {
     expect(await subject.clusters()).toHaveLength(1);
   });
 
+  clause("does not take a day-old cluster from a stack of the same name in another backend", async (subject, stack) => {
+    await stack.up(subject.program(1));
+    const twin = new Stack(stack.environment);
+    twin.skew = 25 * 3600 * 1000;
+    for (const command of ["preview", "up"] as const)
+      expect(await failure(twin[command](subject.program(1)))).toMatch(/exists already.*adopt: "/);
+    await twin.destroy();
+    expect(await subject.clusters()).toHaveLength(1);
+    await twin.up(adopting(subject.program(1), stack));
+    expect(twin.state.dev!.id).toBe(stack.state.dev!.id);
+  });
+
   clause("does not delete another stack's cluster that has taken the name", async (subject, stack) => {
     await stack.up(subject.program(1));
     await subject.deleteOutside();

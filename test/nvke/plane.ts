@@ -46,6 +46,7 @@ export class Plane {
     demand(body.controlPlaneVIP || body.controlPlaneConfig.desiredCount === 1, "controlPlaneVIP is required");
     const defaults = {
       id: randomUUID(),
+      createdAt: new Date().toISOString(),
       cniPlugin: "ovn-kubernetes",
       enableCPNodeRecycling: false,
       network: { podCIDR: "192.168.0.0/16", serviceCIDR: "10.96.0.0/12" },

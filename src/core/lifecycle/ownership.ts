@@ -112,6 +112,9 @@ export function refuseMissingAdoptee({ adopt }: CommonSpec): void {
   );
 }
 
+/** A killed create is run again soon. What is older may well be in another state backend, under the same names. */
+const RECOVERED_FOR = 24 * 3600 * 1000;
+
 interface Terms {
   adopting: boolean;
   changes: Change[];
@@ -120,11 +123,17 @@ interface Terms {
 
 function termsFor<Spec extends Named<CommonSpec>, Live>(call: ProviderCall<Spec, Live>, live: Live): Terms {
   const { backend, spec, context } = call;
-  const { uid, firstUid = uid, owner, deleting, otherManagers = [] } = backend.identify(live, context);
+  const { uid, firstUid = uid, owner, deleting, createdAt, otherManagers = [] } = backend.identify(live, context);
   if (deleting) throw new Refusal("one of this name is still being deleted. Run `pulumi up` again when it is gone.");
   const unrecorded = owner?.pending || context.hints.deletedWithCluster;
   const abandoned = isRequester(owner, context.requester) && unrecorded && !call.run.hasClaim(owner.claim);
   const objection = againstAdoption(spec.adopt, { owner, uids: [uid, firstUid] }, context.requester);
+  if (objection && abandoned && !spec.adopt && call.run.session.clock.now() - (createdAt ?? Infinity) > RECOVERED_FOR) {
+    throw new Refusal(
+      `one of this name ${objection} It is over a day old, so first make sure that no other state backend has that ` +
+        "stack. --replace needs the option `deleteBeforeReplace`.",
+    );
+  }
   // Only its own create takes an abandoned object, so any `adopt` will do but one that names another.
   if (objection && (!abandoned || typeof spec.adopt === "string")) {
     // `up --replace` looks like a create.

@@ -21,6 +21,7 @@ const state = {
 export const wireCluster = z.looseObject({
   ...state,
   project_id: optionalText,
+  created_at: optionalText,
   cluster_template_id: z.string(),
   stack_id: optionalText,
   health_status: optionalText,

@@ -19,6 +19,7 @@ const lifecycle = { provisioning: condition, provisioned: condition, deleting: c
 export const wireCluster = z.looseObject({
   id: z.string(),
   name: z.string(),
+  createdAt: z.string().nullish(),
   controlPlaneKubernetesVersion: z.string(),
   controlPlaneVIP: z.string().optional(),
   etcdEncrypted: z.boolean(),
