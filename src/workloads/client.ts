@@ -9,7 +9,7 @@ import { allPages, COMPRESSED, pageRequest, pageSchema } from "../kube/pages";
 import type { Labels, Workloads } from "./model/objects";
 import { type DeprecatedApi, deprecatedApiIn } from "./model/removed-apis";
 import { NoAnswer, Patience } from "./patience";
-import { budgetSchema, namespaceSchema, nodeSchema, podSchema, volumeSchema } from "./schemas";
+import { budgetSchema, loadBalancerSchema, namespaceSchema, nodeSchema, podSchema, volumeSchema } from "./schemas";
 
 const ATTEMPTS = 3;
 /** Pods are large, and a smaller page is collected as garbage sooner. */
@@ -61,6 +61,10 @@ export class WorkloadClient {
       this.list("/api/v1", "persistentvolumes", volumeSchema),
     ]);
     return { nodes, pods, budgets, volumes, readAt: this.http.now() };
+  }
+
+  loadBalancers(): Promise<string[]> {
+    return this.list("/api/v1", "services", loadBalancerSchema);
   }
 
   async namespaceLabels(): Promise<Map<string, Labels>> {

@@ -14,6 +14,13 @@ const metadata = z.object({ name: z.string(), namespace: z.string().default(""),
 
 export const namespaceSchema = z.object({ metadata }).transform(({ metadata: { name, labels } }) => ({ name, labels }));
 
+/** As "namespace/name", or `undefined` for a Service of another type. */
+export const loadBalancerSchema: z.ZodType<string | undefined> = z
+  .object({ metadata, spec: z.object({ type: text }).prefault({}) })
+  .transform(({ metadata: { namespace, name }, spec }) =>
+    spec.type === "LoadBalancer" ? `${namespace}/${name}` : undefined,
+  );
+
 const HOST_INVENTORIES = /^(byoh|metal3|tinkerbell):/;
 
 export const nodeSchema: z.ZodType<Node> = z

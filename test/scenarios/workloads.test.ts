@@ -192,6 +192,19 @@ withWorkloads("a cluster that is replaced or deleted says what goes with it", as
   expect(texts(await stack.destroy())).toEqual(counted);
 });
 
+withWorkloads("a cluster's delete names its LoadBalancer Services, if it may list them", async ({ stack, cluster }) => {
+  const service = (name: string, type: string) => ({ metadata: { namespace: "shop", name }, spec: { type } });
+  cluster.lists.services = [service("front", "LoadBalancer"), service("db", "ClusterIP")];
+  const counted = expect.stringContaining("go with the cluster");
+  cluster.forbidden = ["services"];
+  expect(texts(await stack.preview(dev({ pools, name: "other" })))).toEqual([counted]);
+  cluster.forbidden = [];
+  expect(texts(await stack.destroy())).toEqual([
+    counted,
+    "the cloud may keep the load balancer of 1 Service: shop/front. Delete each such Service first.",
+  ]);
+});
+
 withWorkloads(
   "lists are paged, only GET is sent, and no value of an object is printed",
   async ({ stack, cluster, db }) => {

@@ -61,13 +61,20 @@ export function giveKubeconfig({ tap }: Pick<Scenario, "tap">, text: string) {
 }
 
 export async function startWorkloadApi(lists: Record<string, object[]> = {}) {
-  const api = { lists, requests: [] as string[], fault: undefined as number | "hang" | undefined };
+  const api = {
+    lists,
+    requests: [] as string[],
+    forbidden: [] as string[],
+    fault: undefined as number | "hang" | undefined,
+  };
   const server = createServer((request, response) => {
     const { pathname, searchParams } = new URL(request.url!, "http://localhost");
     api.requests.push(`${request.method} ${request.url}`);
     if (api.fault === "hang") return;
     if (api.fault) return void response.writeHead(api.fault).end('{"message":"the server\'s own words"}');
-    const all = api.lists[pathname.split("/").at(-1)!] ?? [];
+    const plural = pathname.split("/").at(-1)!;
+    if (api.forbidden.includes(plural)) return void response.writeHead(403).end("{}");
+    const all = api.lists[plural] ?? [];
     const from = Number(searchParams.get("continue"));
     const to = from + Number(searchParams.get("limit") ?? Infinity);
     response.end(

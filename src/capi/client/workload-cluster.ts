@@ -149,7 +149,11 @@ export class WorkloadCluster {
     { changes, others = [], growing = [], unplanned = [], preview }: WorkloadQuestion<CapiChange>,
     rules: FlavorRules,
   ): Promise<WorkloadFinding[]> {
-    if (changes === "removal") return deletionFindings(await this.read(preview));
+    if (changes === "removal") {
+      const workloads = await this.read(preview);
+      // A kubeconfig that may not list Services still gets the other finding.
+      return deletionFindings(workloads, await (await this.open()).loadBalancers().catch(() => []));
+    }
     if (!changes.some((line) => disturbsPods(line, live))) return [];
     const workloads = await this.read(preview);
     if (workloads.pods.length + workloads.volumes.length === 0) return [];

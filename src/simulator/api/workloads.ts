@@ -59,6 +59,7 @@ export function answerForWorkloads(request: IncomingMessage, tenants: Map<string
     "/api/v1/nodes": machines.map(nodeOf),
     "/api/v1/pods": pods,
     "/api/v1/persistentvolumes": [],
+    "/api/v1/services": [],
     "/apis/policy/v1/poddisruptionbudgets": pods.length > 0 ? [budgetFor(pods.length)] : [],
   }[path!];
   if (path === "/metrics") return { status: 200, body: "" };

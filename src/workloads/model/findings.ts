@@ -11,6 +11,7 @@ import {
   type Evictions,
   goesDown,
   heldUp,
+  leftLoadBalancers,
   lostPod,
   lostVolume,
   nowhereToGo,
@@ -118,10 +119,14 @@ export function findingsOf(
     .sort((a, b) => harmOf(a) - harmOf(b) || withTitle(a).text.localeCompare(withTitle(b).text, "en"));
 }
 
-/** What goes with a cluster that is deleted. */
-export function deletionFindings({ pods, volumes }: Workloads): WorkloadFinding[] {
+/** What goes with a cluster that is deleted, and what may stay behind. */
+export function deletionFindings({ pods, volumes }: Workloads, loadBalancers: string[]): WorkloadFinding[] {
+  const left = loadBalancers.length > 0 ? [leftLoadBalancers(loadBalancers)] : [];
   const workloads = new Set(pods.filter(({ kind }) => kind !== "Node").map(({ workload }) => workload)).size;
-  if (workloads + volumes.length === 0) return [];
+  if (workloads + volumes.length === 0) return left;
   const what = `${counted(workloads, "workload")} and ${counted(volumes.length, "volume")}`;
-  return [{ effect: "deleted", certain: true, text: `${what} go with the cluster. Move what must stay first.` }];
+  return [
+    { effect: "deleted", certain: true, text: `${what} go with the cluster. Move what must stay first.` },
+    ...left,
+  ];
 }

@@ -121,6 +121,12 @@ export function lostVolume(
   });
 }
 
+export const leftLoadBalancers = (services: string[]): WorkloadFinding => ({
+  effect: "deleted",
+  certain: false,
+  text: `the cloud may keep the load balancer of ${counted(services.length, "Service")}: ${listed(services.toSorted())}. Delete each such Service first.`,
+});
+
 export const stoppedDaemons = ([{ pod, group }]: Evictions): WorkloadFinding =>
   finding(group, pod.workload, {
     effect: "lost",
