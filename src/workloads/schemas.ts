@@ -47,6 +47,7 @@ const container = z.object({
   resources,
   restartPolicy: text,
   ports: listOf(z.object({ hostPort: z.number().optional() })),
+  volumeMounts: listOf(z.object({ name: text, readOnly: z.boolean().optional() })),
 });
 const podTerms = z
   .object({
@@ -86,6 +87,7 @@ const podSpec = z.object({
     z.object({
       name: text,
       ephemeral: z.object({}).optional(),
+      hostPath: z.object({ path: z.string(), type: text }).optional(),
       persistentVolumeClaim: z.object({ claimName: z.string() }).optional(),
     }),
   ),
@@ -102,6 +104,19 @@ function requestsOf({ containers, initContainers, resources, overhead }: z.infer
   const running = total([...sidecars, ...containers.map(({ resources }) => resources.requests)]);
   return total([{ ...largest([running, ...peaks]), ...resources.requests }, overhead, { pods: 1 }]);
 }
+
+/** What the system, the kubelet and the runtime keep on every Node, and scratch space. */
+const SYSTEM_PATH =
+  /^\/((boot|dev|etc|lib|lib64|proc|run|sys|tmp|usr|opt\/cni|var\/(log|run|tmp|lib\/(cni|containerd|docker|kubelet)))(\/|$)|$)/;
+
+const writesToNode = ({ volumes, containers }: z.infer<typeof podSpec>): boolean =>
+  volumes.some(
+    ({ name, hostPath }) =>
+      hostPath !== undefined &&
+      !/Socket|Device/.test(hostPath.type ?? "") &&
+      !SYSTEM_PATH.test(hostPath.path) &&
+      containers.some(({ volumeMounts }) => volumeMounts.some((mount) => mount.name === name && !mount.readOnly)),
+  );
 
 const podMetadata = metadata.extend({
   deletionTimestamp: text,
@@ -162,6 +177,7 @@ export const podSchema: z.ZodType<Pod | undefined> = z
         podAffinity.length + podAntiAffinity.length > 0 ||
         spec.topologySpreadConstraints.some(({ whenUnsatisfiable }) => whenUnsatisfiable === "DoNotSchedule") ||
         spec.containers.some(({ ports }) => ports.some(({ hostPort }) => hostPort)),
+      writesToNode: writesToNode(spec),
       scratchClaims: spec.volumes.flatMap((volume) => (volume.ephemeral ? `${namespace}/${name}-${volume.name}` : [])),
       claims: spec.volumes.flatMap(({ persistentVolumeClaim: claim }) =>
         claim ? `${namespace}/${claim.claimName}` : [],

@@ -163,6 +163,21 @@ describe("losses", () => {
     },
   );
 
+  test.each([
+    [{ path: "/mnt/data" }, {}, true],
+    [{ path: "/var/lib/mysql", type: "DirectoryOrCreate" }, {}, true],
+    [{ path: "/library" }, {}, true],
+    [{ path: "/mnt/data" }, { readOnly: true }, false],
+    [{ path: "/mnt/agent.sock", type: "Socket" }, {}, false],
+    [{ path: "/var/run/docker.sock" }, {}, false],
+    [{ path: "/" }, {}, false],
+  ])("the hostPath %j, mounted with %j, may hold data: %s", (hostPath, mount, holds) => {
+    const spec = { volumes: [{ name: "v", hostPath }], containers: [{ volumeMounts: [{ name: "v", ...mount }] }] };
+    expect(effects(roll, [pod("db", "a1", spec)])).toEqual([...(holds ? ["lost? db"] : []), "down db"]);
+    expect(effects(roll, [pod("agent", "a1", { ...spec, kind: "DaemonSet" })])).toEqual([]);
+    expect(effects(taint, [pod("db", "a1", spec)])).toEqual(["down db"]);
+  });
+
   test("an ephemeral volume, and one that no claim holds, is no loss", () => {
     const [scratch, free] = [
       volume("db-a1-tmp", "kubernetes.io/hostname", "a1"),

@@ -12,6 +12,7 @@ import {
   goesDown,
   heldUp,
   leftLoadBalancers,
+  lostHostData,
   lostPod,
   lostVolume,
   nowhereToGo,
@@ -114,7 +115,10 @@ export function findingsOf(
     const { group } = ours.find(losesNodes) ?? ours[0] ?? {};
     return group ? tooLittleLeft(shortage, group) : [];
   });
-  return [...worse, ...lacking, ...outages(others, pods, budgets)]
+  const writers = evictions.filter(
+    ({ pod, group }) => pod.writesToNode && !isPerNode(pod) && group.going.some(({ name }) => name === pod.node),
+  );
+  return [...worse, ...byWorkload(writers).map(lostHostData), ...lacking, ...outages(others, pods, budgets)]
     .filter(({ pool }) => asked(pool))
     .sort((a, b) => harmOf(a) - harmOf(b) || withTitle(a).text.localeCompare(withTitle(b).text, "en"));
 }

@@ -75,6 +75,8 @@ export interface Pod {
   claims: string[];
   /** Those of its ephemeral volumes, which are meant to go with it. */
   scratchClaims: string[];
+  /** It can write to a `hostPath` of its own that is not the system's. */
+  writesToNode: boolean;
 }
 
 export interface Budget {

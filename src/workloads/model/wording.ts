@@ -121,6 +121,13 @@ export function lostVolume(
   });
 }
 
+export const lostHostData = ([{ pod, group }]: Evictions): WorkloadFinding =>
+  finding(group, pod.workload, {
+    effect: "lost",
+    certain: false,
+    text: `${pod.workload} mounts a hostPath for writing, so it may lose data with its Node. Copy the data first.`,
+  });
+
 export const leftLoadBalancers = (services: string[]): WorkloadFinding => ({
   effect: "deleted",
   certain: false,
