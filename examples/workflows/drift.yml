@@ -32,10 +32,14 @@ jobs:
       - name: What has happened to the clusters outside Pulumi?
         env:
           PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
+          OS_AUTH_URL: ${{ vars.OS_AUTH_URL }}
           OS_USERNAME: ${{ secrets.OS_USERNAME }}
           OS_PASSWORD: ${{ secrets.OS_PASSWORD }}
           OS_PROJECT_NAME: ${{ vars.OS_PROJECT_NAME }}
-        run: npx --no pcdk drift --stack prod | tee -a "$GITHUB_STEP_SUMMARY"
+        run: |
+          # Without it, the password would go to whichever host the program names.
+          : "${OS_AUTH_URL:?Set this repository variable}"
+          npx --no pcdk drift --stack prod | tee -a "$GITHUB_STEP_SUMMARY"
 
       # Drift compares with state. This compares with the program, so it also finds a change that was merged and never
       # applied, or is still rolling out, and drift that a refresh has taken into state.
@@ -44,10 +48,12 @@ jobs:
         env:
           PCDK_PLAN: json
           PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
+          OS_AUTH_URL: ${{ vars.OS_AUTH_URL }}
           OS_USERNAME: ${{ secrets.OS_USERNAME }}
           OS_PASSWORD: ${{ secrets.OS_PASSWORD }}
           OS_PROJECT_NAME: ${{ vars.OS_PROJECT_NAME }}
         run: |
+          : "${OS_AUTH_URL:?Set this repository variable}"
           pulumi preview --stack prod --refresh --json --show-replacement-steps |
             npx --no pcdk review --fail-on any,warnings |
             tee -a "$GITHUB_STEP_SUMMARY"
@@ -61,4 +67,6 @@ jobs:
           OS_USERNAME: ${{ secrets.OS_USERNAME }}
           OS_PASSWORD: ${{ secrets.OS_PASSWORD }}
           OS_PROJECT_NAME: ${{ vars.OS_PROJECT_NAME }}
-        run: npx --no pcdk doctor
+        run: |
+          : "${OS_AUTH_URL:?Set this repository variable}"
+          npx --no pcdk doctor

@@ -35,10 +35,13 @@ jobs:
           PCDK_PLAN: json
           PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
           # Optional. With a login the server checks each change, and machine counts are live.
+          OS_AUTH_URL: ${{ vars.OS_AUTH_URL }}
           OS_USERNAME: ${{ secrets.OS_USERNAME }}
           OS_PASSWORD: ${{ secrets.OS_PASSWORD }}
           OS_PROJECT_NAME: ${{ vars.OS_PROJECT_NAME }}
         run: |
+          # Without it, the password would go to whichever host the program names.
+          [[ -z $OS_PASSWORD ]] || : "${OS_AUTH_URL:?Set this repository variable}"
           pulumi preview --stack prod --json --show-replacement-steps > preview.json || failed=1
           # A failed preview's errors are inside the file, and this prints them.
           npx --no pcdk review preview.json > review.md

@@ -65,7 +65,11 @@ jobs:
         env:
           PCDK_APPROVED: ${{ runner.temp }}/review/approved.json
           PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
+          OS_AUTH_URL: ${{ vars.OS_AUTH_URL }}
           OS_USERNAME: ${{ secrets.OS_USERNAME }}
           OS_PASSWORD: ${{ secrets.OS_PASSWORD }}
           OS_PROJECT_NAME: ${{ vars.OS_PROJECT_NAME }}
-        run: pulumi up --stack prod --yes
+        run: |
+          # Without it, the password would go to whichever host the program names.
+          : "${OS_AUTH_URL:?Set this repository variable}"
+          pulumi up --stack prod --yes

@@ -25,6 +25,37 @@ test.each(readdirSync(folder))("%s puts no expression into shell code", (file) =
   expect(stepsOf(file).filter(({ run }) => run?.includes("${{"))).toEqual([]);
 });
 
+/** Runs a step's script, with these programs in front of PATH. */
+function runStep({ run }: any, env: object, programs: Record<string, string>) {
+  const cwd = scratchFolder();
+  for (const [name, script] of Object.entries(programs))
+    writeFileSync(join(cwd, name), `#!/bin/sh\n${script}\n`, { mode: 0o700 });
+  const { status, stdout, stderr } = spawnSync("bash", ["--norc", "-eo", "pipefail", "-c", run], {
+    cwd,
+    env: { ...env, PATH: cwd + delimiter + process.env.PATH, GITHUB_STEP_SUMMARY: join(cwd, "summary") },
+    encoding: "utf8",
+  });
+  rmSync(cwd, { recursive: true });
+  return { status, output: stdout + stderr };
+}
+
+test.each(readdirSync(folder))("%s starts nothing with a password and no auth URL", (file) => {
+  const steps = stepsOf(file).filter(({ env }) => env?.OS_PASSWORD);
+  expect(steps.length).toBeGreaterThan(0);
+  const programs = { pulumi: "echo started >&2", npx: "cat > /dev/null; echo started >&2" };
+  for (const step of steps) {
+    expect(step.env.OS_AUTH_URL).toBe("${{ vars.OS_AUTH_URL }}");
+    const withUrl = (OS_AUTH_URL: string) => runStep(step, { OS_PASSWORD: "x", OS_AUTH_URL }, programs);
+    expect(withUrl("")).toEqual({ status: 1, output: expect.stringMatching(/^[^\n]*OS_AUTH_URL[^\n]*\n$/) });
+    expect(withUrl("https://keystone.example")).toEqual({ status: 0, output: expect.stringContaining("started") });
+  }
+});
+
+test("review.yml needs no auth URL without a login", () => {
+  const step = stepsOf("review.yml").find(({ id }) => id === "preview");
+  expect(runStep(step, { OS_PASSWORD: "", OS_AUTH_URL: "" }, { pulumi: "", npx: "" }).status).toBe(0);
+});
+
 describe.each(["apply.yml", "rollout.yml"])("%s", (file) => {
   const [REPOSITORY, HEAD, MAIN] = ["shop/infra", "a".repeat(40), "c".repeat(40)];
   const MERGED = { number: 7, merged_at: "2027-01-05T10:00:00Z", merge_commit_sha: MAIN, head: { sha: HEAD } };
