@@ -200,6 +200,18 @@ describe("a move to another class", () => {
   });
 });
 
+test.each([
+  ["1.36.0", ": replaces 2 machines"],
+  ["1.37.0", " (in 2 rolls, one for every 3 minor versions): replaces 4 machines"],
+  ["1.39.0", " (in 2 rolls, one for every 3 minor versions): replaces 4 machines"],
+  ["1.40.0", " (in 3 rolls, one for every 3 minor versions): replaces 6 machines"],
+])("a chain of upgrades to %s counts each roll of a pool", (version, outcome) => {
+  const versions = ["1.33.2", ...[34, 35, 36, 37, 38, 39, 40].map((minor) => `1.${minor}.0`)];
+  expect(forecaster({ ...classOf([]), versions }).linesOf({ pools }, { pools, version })).toContain(
+    `pool "web" version 1.33.2 -> ${version}${outcome}, 1 at a time`,
+  );
+});
+
 test("an upgrade may be taken back under Cluster API's own switch", () => {
   const annotations = { "unsafe.topology.cluster.x-k8s.io/disable-update-version-check": "" };
   const { plan } = forecaster(classOf([]));

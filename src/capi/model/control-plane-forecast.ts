@@ -1,6 +1,5 @@
 import { change, movesMachines, type Outcome, type Unchecked, uncheckedIf } from "../../core/plan/change";
-import { hasUnknown, isUnknown, same } from "../../core/values";
-import { versionParts } from "../../core/version";
+import { isUnknown, same } from "../../core/values";
 import { controlPlanePause, endsHold } from "./annotations";
 import { fromEffectiveValue } from "./class-defaults";
 import type { Cluster, Live, MachineCounts } from "./cluster";
@@ -12,6 +11,7 @@ import { blueprintOf, renderControlPlane } from "./render";
 import { hasStackedEtcd } from "./render/kubeadm";
 import { type Roll, strongestRoll } from "./rolls";
 import { between, type Count, countOf, type MachineGroup, movementsOf, outcomeOf, resizeOutcomes } from "./transition";
+import { replacedInRolls, upgradeSteps } from "./upgrade-chain";
 
 // The control plane is counted as a pool is. Its lines come marked with the roll that each causes.
 
@@ -72,13 +72,6 @@ function doubtAbout({ live, offline }: PlanFacts, released: boolean): Unchecked 
   return isCurrent && !isTopologyBehind(live.cluster) ? undefined : "underWay";
 }
 
-/** A class that lists its versions takes the control plane through each minor version on the way. */
-function upgradeSteps({ live, after }: PlanFacts, running: string): number {
-  const { version } = after.topology;
-  if (version === running || hasUnknown(version) || !blueprintOf(live, after)?.clusterClass.versions) return 1;
-  return Math.max(1, versionParts(version)[1]! - versionParts(running)[1]!);
-}
-
 function sizeAfter({ live, after }: PlanFacts, given: Count): Count {
   const [was, size] = [live.cluster, after].map(({ topology }) => topology.controlPlane?.replicas);
   if (size !== undefined) return countOf(size, "unknownInput");
@@ -96,9 +89,8 @@ function doubtsAboutRoll({ live, after }: PlanFacts, running: string): Unchecked
 
 function rollOutcome(replaces: Count, { size = replaces, roll }: MachineGroup, steps: number): Outcome {
   if (steps === 1) return { ...outcomeOf("rolls", replaces), note: roll?.note ?? NOTE };
-  const [min, max] = [replaces.min + size.min * (steps - 1), replaces.max + size.max * (steps - 1)];
   const note = `(the control plane, once for each of ${steps} minor versions)`;
-  return { ...outcomeOf("rolls", between(min, max, ...replaces.doubts, ...size.doubts)), note };
+  return { ...outcomeOf("rolls", replacedInRolls(replaces, size, steps)), note };
 }
 
 function remediation(live: Live, after: Cluster): CapiChange[] {

@@ -14,6 +14,7 @@ import { blueprintOf } from "./render";
 import { rollCausedBy } from "./rolls";
 import { between, type Count, countOf, exactValue, type MachineGroup, type Movements } from "./transition";
 import { movementsOf, outcomeOf, replacesAll, resizeOutcomes, upperBound } from "./transition";
+import { replacedInRolls, upgradeSteps, WORKER_SKEW } from "./upgrade-chain";
 import { effectiveVariables } from "./variables";
 
 /** A pool that exists before and after the edits. */
@@ -144,13 +145,17 @@ function movingLines(pool: StayingPool, plan: PlanFacts): CapiChange[] {
     group,
     changes.some((line) => line.group === "size"),
   );
-  const rolling = outcomeOf("rolls", movements.replaces);
+  const rolls = Math.ceil(upgradeSteps(plan, running) / WORKER_SKEW);
+  const rolling = outcomeOf("rolls", replacedInRolls(movements.replaces, group.size ?? given, rolls));
   if (rolling.machines && strategy)
     Object.assign(rolling.machines, paceOf(strategy, upperBound(group.size ?? given), rolling.machines.count));
+  const cause = causeOf(pool, group, plan);
+  if (rolls > 1 && rolling.machines)
+    rolling.note = `${cause.note ?? ""} (in ${rolls} rolls, one for every ${WORKER_SKEW} minor versions)`.trim();
   const defaults = poolClassOf(plan.live.class, before)?.defaults;
   const [first, ...others] = [
     ...changes.filter((line) => !line.group).map((line) => fromEffectiveValue(line, before, after, defaults)),
-    ...rollLines(causeOf(pool, group, plan), group, movements, rolling),
+    ...rollLines(cause, group, movements, rolling),
     ...sizeLines(pool, resizeOutcomes(movements)),
     ...remediation(pool),
   ];
