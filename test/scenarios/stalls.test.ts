@@ -144,6 +144,15 @@ simulated("a failed machine does not end the wait if its pool has a health check
   expect(await timeOutAt(s.stack, checked, /has failed.*Quota exceeded/)).toContain("pcdk machine replace");
 });
 
+simulated("a failed machine does not end the wait if its pool's class has a health check", async (s) => {
+  impatient(s);
+  await s.platform.stall!([{ cause: "refused" }]);
+  const poolClass = { class: "ost-md", machineHealthCheck: { nodeStartupTimeout: "48h" } };
+  const body = { metadata: { name: "class", uid: "1" }, spec: { workers: { machineDeployments: [poolClass] } } };
+  s.tap.rules.push(always(({ path }) => path.includes("/clusterclasses/"), { status: 200, body }));
+  expect(await timeOutAt(s.stack, dev({ pools }), /has failed.*Quota exceeded/)).toContain("kubectl delete machine");
+});
+
 simulated("a topology that keeps failing ends the wait, and one that recovers does not", async (s) => {
   await s.stack.up(dev({ pools }));
   await s.platform.stall!([{ cause: "topologyError", imageName: "ub24", message: "patch image failed" }]);

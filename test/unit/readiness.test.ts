@@ -9,6 +9,7 @@ import type { Goal } from "../../src/capi/model/readiness/goal";
 import { awaitedMachines, deadEnds, progressKey, wayOut } from "../../src/capi/model/readiness/stall";
 import { describeMachine, isStuck, stallCauses } from "../../src/capi/model/stalls";
 import { describeWait } from "../../src/core/wait";
+import { classOf } from "../support/class-plan";
 
 /** Desired, existing, up to date and available. */
 type Counts = [number, number, number, number];
@@ -105,6 +106,16 @@ describe("a failed machine ends a wait", () => {
   const autoscaled = (min: number) => ({ pool: { replicas: undefined, autoscale: { min, max: 9 } } });
   const topology = (more: object) => ({ status: { topologyReconciled: { ...reconciled, ...more } } });
   const ofControlPlane = { pool: "", controlPlane: true };
+  const down = liveWith(booting, { status: { controlPlaneUp: false } });
+  const worker = liveWith(booting, { pool: { class: "worker" } });
+  const healthCheck = { nodeStartupTimeout: "10m" };
+  function checkedByClass(live: Live, part: "pool" | "control plane"): Live {
+    const known = classOf([]);
+    (part === "pool" ? known.pools[0]! : known.controlPlane).defaults = { healthCheck };
+    return { ...live, class: known };
+  }
+  const checkedControlPlane = structuredClone(down);
+  checkedControlPlane.cluster.topology.controlPlane = { healthCheck };
 
   test.each<[string, boolean, Live, Partial<Machine>?, Partial<Goal>?]>([
     ["in a new pool", true, liveWith(booting)],
@@ -118,6 +129,11 @@ describe("a failed machine ends a wait", () => {
     ["unless an upgrade will replace it", false, liveWith(booting), { version: "1.32.0" }],
     ["unless the autoscaler may take it back", false, liveWith(booting, autoscaled(1))],
     ["unless a health check will replace it", false, liveWith(booting, { pool: { healthCheck: {} } })],
+    ["unless its class's health check will", false, checkedByClass(worker, "pool")],
+    ["unless the control plane's health check will", false, checkedControlPlane, ofControlPlane],
+    ["unless the control plane's class has one", false, checkedByClass(down, "control plane"), ofControlPlane],
+    ["in a pool whose class checks only the control plane", true, checkedByClass(worker, "control plane")],
+    ["in a control plane whose class checks only pools", true, checkedByClass(down, "pool"), ofControlPlane],
     ["unless the write has not reached the topology", false, liveWith(booting, topology({ observedGeneration: 1 }))],
     ["unless the topology failed", false, liveWith(booting, topology({ reason: "ReconcileFailed" }))],
     ["unless the write has not reached its pool", false, liveWith(booting, { deployment: { observed: false } })],

@@ -17,6 +17,7 @@ import {
   wayOut,
 } from "../model/readiness/stall";
 import { stallCauses } from "../model/stalls";
+import { readClass } from "./classes";
 import type { Endpoint } from "./connection";
 import { readMachines } from "./machines";
 
@@ -95,11 +96,19 @@ export class StallWatch {
 
     const counts = readiness(live, { ...goal, countsOnly: true }, true);
     const explained = { ...status, ...(counts.state === "waiting" && counts), recheckIn, causes, advice };
-    if (overdue || deadEnds(live, goal, this.machines).length === 0) return explained;
+    if (overdue || !(await this.isDeadEnd(live))) return explained;
     return {
       state: "failed",
       reason: describeFailure(describeWait(explained, ", and waiting will not help"), explained),
     };
+  }
+
+  /** The class is read only when the wait would otherwise fail. */
+  private async isDeadEnd(live: Live): Promise<boolean> {
+    const { endpoint, goal, machines } = this;
+    if (deadEnds(live, goal, machines).length === 0) return false;
+    const clusterClass = await readClass(endpoint, live.cluster.topology);
+    return deadEnds({ ...live, class: clusterClass }, goal, machines).length > 0;
   }
 
   /** Says so at once, and gives up only when something else has had time to install one. */

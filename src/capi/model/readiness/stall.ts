@@ -1,4 +1,5 @@
 import { type Cluster, type Live, poolOf } from "../cluster";
+import { poolClassOf } from "../cluster-class";
 import { deploymentsOf } from "../counts";
 import type { Machine } from "../machine";
 import type { Goal } from "./goal";
@@ -43,16 +44,24 @@ export function awaitedMachines(live: Live, goal: Goal, machines: Machine[]): Ma
   );
 }
 
+/** Whether the cluster or its class gives the machine a health check, which may replace it. */
+function hasHealthCheck({ cluster, class: known }: Live, machine: Machine): boolean {
+  if (machine.controlPlane)
+    return !!(cluster.topology.controlPlane?.healthCheck ?? known?.controlPlane.defaults.healthCheck);
+  const pool = poolOf(cluster, machine.pool);
+  return !!pool && !!(pool.healthCheck ?? poolClassOf(known, pool)?.defaults.healthCheck);
+}
+
 /** The failed machines that the goal needs, and that nothing known is going to replace. */
 export function deadEnds(live: Live, goal: Goal, machines: Machine[]): Machine[] {
   const { cluster } = live;
   if (goal.waitFor !== "workers" || !hasSeen(cluster, goal) || topologyError(cluster, goal)) return [];
   const deployments = deploymentsOf(live);
   return machines.filter((machine) => {
-    if (machine.stage !== "failed" || machine.upToDate === false) return false;
+    if (machine.stage !== "failed" || machine.upToDate === false || hasHealthCheck(live, machine)) return false;
     if (machine.controlPlane) return reportedControlPlane(cluster) !== undefined;
     const [pool, deployment] = [poolOf(cluster, machine.pool), deployments.get(machine.pool)];
-    if (!pool || !goal.pools.includes(pool.name) || pool.healthCheck || deployment?.observed === false) return false;
+    if (!pool || !goal.pools.includes(pool.name) || deployment?.observed === false) return false;
     if ((machine.version ?? cluster.topology.version) !== cluster.topology.version) return false;
     const counts = deployment?.counts ?? cluster.status.totals?.workers;
     const rolling = !counts || counts.upToDate < counts.existing;
