@@ -81,11 +81,17 @@ function spansOf(original: string, { text, origin }: Reading, form: string): Spa
   return form.length < DISTINCTIVE_LENGTH ? spans.filter((span) => isWholeWord(original, span)) : spans;
 }
 
+/** Keeps every position: the lower case of "İ" is two characters, and that of "Σ" depends on its neighbours. */
+const lowerCase = (text: string): string => text.replaceAll("İ", "i").toLowerCase().replaceAll("ς", "σ");
+
 /** All forms are sought in the text as it came, so that masking one secret cannot hide another that overlaps it. */
-export function maskForms(text: string, forms: string[]): string {
+export function maskForms(text: string, forms: string[], { ignoreCase = false } = {}): string {
   if (forms.length === 0) return text;
   const readings = [asItIs(text), ...(text.includes("\\") ? [unescaped(text)] : [])];
-  const spans = readings.flatMap((reading) => forms.flatMap((form) => spansOf(text, reading, form)));
+  const fold = ignoreCase ? lowerCase : (each: string): string => each;
+  const spans = readings
+    .map((reading) => ({ ...reading, text: fold(reading.text) }))
+    .flatMap((reading) => forms.flatMap((form) => spansOf(text, reading, fold(form))));
   if (spans.length === 0) return text;
   const masks = spansOf(text, asItIs(text), MASK);
   let masked = "";

@@ -102,11 +102,11 @@ export class Secrets implements Iterable<string> {
     return maskForms(text, [...this.known.values()].flat());
   }
 
-  /** For a server's words, as they arrive. */
+  /** For a server's words, as they arrive. A server may change a value's case, as it does a host name's. */
   maskServerText(text: string): string {
     if (text === "") return text;
     const suspects = [...this.suspected].flatMap(([value, forms]) => (this.plain.has(value) ? [] : forms));
-    return maskForms(text, [...this.known.values()].flat().concat(suspects));
+    return maskForms(text, [...this.known.values()].flat().concat(suspects), { ignoreCase: true });
   }
 
   private remember(values: Map<string, string[]>, value: string): void {

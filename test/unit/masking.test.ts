@@ -104,6 +104,22 @@ test.each([
   expect(redact(quoted, [secret])).toBe(expected);
 });
 
+test.each([
+  ["in lower case", "Prod-Token-9X", 'host "prod-token-9x" is taken', 'host "[secret]" is taken'],
+  ["in upper case", "Prod-Token-9X", "bad PROD-TOKEN-9X", "bad [secret]"],
+  ["in another case and escaped", "Éclair&Tea", String.raw`bad \u00e9clair\u0026tea`, "bad [secret]"],
+  ["in another case, as a whole word only", "AbC", "abc abcd", "[secret] abcd"],
+  ["after a letter whose lower case is longer", "Prod-Token-9X", "İİ prod-token-9x!", "İİ [secret]!"],
+])("a secret is masked where a server repeats it %s", (_how, secret, quoted, expected) => {
+  const [known, suspected] = [new Secrets(), new Secrets()];
+  known.add(secret);
+  expect(known.maskServerText(quoted)).toBe(expected);
+  // Our own words never change an input's case.
+  expect(known.mask(quoted)).toBe(quoted);
+  suspected.suspect(secret);
+  expect(suspected.maskServerText(quoted)).toBe(secret.length < 6 ? quoted : expected);
+});
+
 test("a record is one line that neither Pulumi nor a CI runner acts on, and reads back as it was", () => {
   const field = { path: ["annotations", "a"], before: "<{%reset%}> ##[error]\n\x9d\u202e", after: "x".repeat(5000) };
   const line = formatRecord({ name: "dev", changes: [recordOf(masked(field))] });
