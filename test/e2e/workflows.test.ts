@@ -98,8 +98,8 @@ describe.each(["apply.yml", "rollout.yml"])("%s", (file) => {
     ...more,
   });
 
-  /** Runs the first step for the pull request 7, and reads the file that the last step would be given. */
-  function fetchReview(runs: object[], pulls: object[] = [MERGED]) {
+  /** Runs the steps before `up` for the pull request 7, and reads the file that the last step would be given. */
+  function fetchReview(runs: object[], pulls: object[] = [MERGED], { changesLeft = true } = {}) {
     const temp = scratchFolder();
     const contexts = {
       "github.repository": REPOSITORY,
@@ -118,7 +118,16 @@ describe.each(["apply.yml", "rollout.yml"])("%s", (file) => {
       UPLOADED: upload.path,
     };
     writeFileSync(join(temp, "gh"), GH, { mode: 0o700 });
-    const { status, stdout } = spawnSync("bash", ["-eo", "pipefail", "-c", steps[0].run], { env, encoding: "utf8" });
+    writeFileSync(env.GITHUB_OUTPUT, "");
+    const fetched = spawnSync("bash", ["-eo", "pipefail", "-c", steps[0].run], { env, encoding: "utf8" });
+    const output = readFileSync(env.GITHUB_OUTPUT, "utf8");
+    if (file === "rollout.yml") expect(output).toContain(`commit=${MAIN}\n`);
+    const MISSING = /^missing=(.+)$/m.exec(output)?.[1];
+    const preview = steps.find((step) => step.if === "steps.review.outputs.missing");
+    const npx = `cat > /dev/null; [ "$*" = "--no pcdk review --fail-on any" ] && exit ${changesLeft ? 2 : 0}`;
+    const { status, output: stdout } = MISSING
+      ? runStep(preview, { MISSING, OS_AUTH_URL: "https://keystone.example" }, { pulumi: '[ "$1" = preview ]', npx })
+      : { status: fetched.status, output: fetched.stdout };
     const path = evaluate(steps.at(-1).env.PCDK_APPROVED, contexts);
     const approved = existsSync(path) ? readFileSync(path, "utf8") : undefined;
     rmSync(temp, { recursive: true });
@@ -135,6 +144,14 @@ describe.each(["apply.yml", "rollout.yml"])("%s", (file) => {
   });
 
   if (file === "rollout.yml") {
+    test.each([
+      ["its artifact has expired", [run(1, { artifacts: {} })]],
+      ["its run is gone", []],
+    ])("passes without `up` if no change is left, though %s", (_name, runs) => {
+      expect(fetchReview(runs, [MERGED], { changesLeft: false })).toEqual({ status: 0, stdout: "" });
+      expect(stepsOf(file).at(-1).if).toBe("${{ !steps.review.outputs.missing }}");
+    });
+
     test.each([
       ["it was pushed", []],
       ["its pull request is open", [{ ...MERGED, merged_at: null }]],
