@@ -21,6 +21,7 @@ const resourceSchema = z.object({
   delete: z.boolean().optional(),
   /** It was deleted for a replacement that has not been created yet. */
   pendingReplacement: z.boolean().optional(),
+  ignoreChanges: z.array(z.string()).optional(),
   initErrors: z.array(z.string()).default([]),
 });
 

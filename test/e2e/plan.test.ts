@@ -66,6 +66,29 @@ endToEnd("a refusal names ignoreChanges when that holds the input back", async (
   expect(await project.failure("preview")).toMatch(/new value of version does not count .*`ignoreChanges`/);
 });
 
+endToEnd("pcdk drift passes over the inputs that ignoreChanges names", async ({ project, declare, api }) => {
+  const ignoreChanges = ["pools.*.replicas", 'labels["example.com/team"]', "annotations"];
+  declare(`new pcd.Cluster("dev", { ...base, labels: { "example.com/team": "shop", tier: "1" },
+    pools: { a: { replicas: 0 }, b: { replicas: 0 } } }, { ignoreChanges: ${JSON.stringify(ignoreChanges)} });`);
+  await project.up();
+  const pools = "/spec/topology/workers/machineDeployments";
+  const edited = await api.patch([
+    { op: "add", path: "/metadata/labels/example.com~1team", value: "web" },
+    { op: "add", path: "/metadata/labels/tier", value: "2" },
+    { op: "add", path: "/metadata/annotations/note", value: "by hand" },
+    { op: "add", path: `${pools}/0/replicas`, value: 1 },
+    { op: "remove", path: `${pools}/1` },
+  ]);
+  expect(edited).toMatchObject({ status: 200 });
+  const { stdout } = await project.pulumi("stack", "export", "--show-secrets");
+  const driftIn = async (state: string) => JSON.parse((await project.pcdk(["drift", "--json"], state)).stdout).findings;
+  expect(await driftIn(stdout.replace('"ignoreChanges"', '"unused"'))).toHaveLength(5);
+  expect((await driftIn(stdout)).map(({ kind, text }: any) => `${kind}: ${text}`)).toEqual([
+    "deleted: is gone",
+    "edited: labels.tier 1 -> 2",
+  ]);
+});
+
 endToEnd(
   "destroy --run-program empties a stack whose cluster is gone, though the program wants its kubeconfig",
   async (run) => {

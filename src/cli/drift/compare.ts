@@ -17,6 +17,7 @@ import { describeUnknownKind, kindOf, resourceName } from "../urn";
 import { editsOfInputs } from "./deferred";
 import { editsOf } from "./edits";
 import { type Drift, type Finding, SHOW_SECRETS } from "./finding";
+import { isIgnored } from "./ignored";
 
 type Spec = Named<CommonSpec>;
 
@@ -140,7 +141,8 @@ export async function compare(resource: StackResource, run: Run): Promise<Drift[
   const findings = await findingsOf(recorded).catch((error: unknown): Finding[] => [
     { kind: "unchecked", pool: call.pool, text: messageOf(error) },
   ]);
-  return findings.map(({ pool, text, ...finding }) => ({
+  const reported = findings.filter((finding) => !isIgnored(finding, resource.ignoreChanges));
+  return reported.map(({ pool, text, ...finding }) => ({
     ...located,
     ...finding,
     pool: pool && call.safe(pool),
