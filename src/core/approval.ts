@@ -14,7 +14,7 @@ import { parseJson } from "./values";
 const SETTING = "PCDK_APPROVED";
 const HOW = "`PCDK_PLAN=json pulumi preview --json --show-replacement-steps | pcdk review --json`";
 
-const { action, pool, what, fields, effect, unchecked } = changeSchema.shape;
+const { action, pool, what, fields, effect, unchecked, declared } = changeSchema.shape;
 
 const reviewSchema = z.object({
   stack: z.object({ organization: z.string().optional(), project: z.string(), stack: z.string() }),
@@ -28,6 +28,7 @@ const reviewSchema = z.object({
           machines: z.int().min(0).optional(),
           atLeast: z.boolean().optional(),
           fields,
+          declared,
         }),
       ),
     }),
@@ -51,8 +52,8 @@ export class Approval {
   constructor({ stack, changes, kept }: Review) {
     [this.stack, this.kept] = [stack, kept];
     for (const { clusters, ...change } of changes) {
-      for (const { urn, id, machines: count, atLeast, fields } of clusters) {
-        const line = { ...change, fields, machines: { count, atLeast } };
+      for (const { urn, id, machines: count, atLeast, fields, declared } of clusters) {
+        const line = { ...change, fields, declared, machines: { count, atLeast } };
         const deletesResource = id !== undefined && change.effect === "deletes";
         if (id !== undefined) this.byId.set(id, [...this.deletionsOf(id), { ...line, urn }]);
         if (change.action === "create" && fields.some(({ path }) => path[0] === "name")) this.created.add(urn);

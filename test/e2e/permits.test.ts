@@ -145,6 +145,26 @@ endToEnd("the review of an unfinished replacement shows the delete that is still
   expect([await names(run), (await review(run, [], "--fail-on", "any")).code]).toEqual([["next"], 0]);
 });
 
+endToEnd("the review of a create binds its plain inputs, and neither secret nor unknown ones", async (run) => {
+  const { project, declare, tap } = run;
+  const program = (team: string) =>
+    declare(`
+      const annotations = { token: pulumi.secret("marker") };
+      const dev = new pcd.Cluster("dev", { ...base, labels: { team: "${team}" }, annotations });
+      new pcd.NodePool("gpu", { cluster: dev, replicas: 0, annotations: { of: dev.uid } });`);
+  program("shop");
+  const { stdout } = await review(run, ["--show-replacement-steps"], "--json");
+  expect(stdout).not.toContain("marker");
+  project.write("approved.json", stdout);
+  project.env.PCDK_APPROVED = "approved.json";
+  program("web");
+  expect(await project.failure("up", "--yes")).toContain("creates it with other inputs: labels.team.");
+  expect(tap.writes()).toEqual([]);
+  program("shop");
+  await project.pulumi("up", "--yes");
+  expect(await names(run)).toEqual(["dev"]);
+});
+
 endToEnd("an `up` that previews first writes nothing if a delete is not approved", async (run) => {
   const { project, declare, tap } = run;
   const labelled = 'new pcd.Cluster("dev", { ...base, labels: { a: "b" } });';

@@ -141,6 +141,70 @@ scenario("the review of a create allows its size, and nothing once it is done", 
   for (const program of [sized(4), sized(2, { forceDestroy: true })]) await expectRefused(s, program);
 });
 
+const large = { workerNode: { flavor: "xl" } };
+const team = (name: string) => ({ labels: { team: name } });
+const second = (more: object, options = {}): Program => ({
+  ...pools(one),
+  next: { inputs: { ...BASE, ...more }, ...options },
+});
+const withB = (more: object) => pools({ ...one, b: { replicas: 1, ...more } });
+const note = (letter: string) => ({ annotations: { note: letter.repeat(2000) } });
+const SECRET_TEAM = { secrets: [["labels", "team"]] };
+
+/** As `reviews`. Each refused program comes with the input that its error names. */
+const creates: Record<string, [reviewed: Program, refused: [Program, string][], allowed?: Program]> = {
+  cluster: [
+    second({ ...team("shop"), pools: one }),
+    [
+      [second({ ...team("shop"), pools: one, ...image("ub26") }), "workerNode.imageName"],
+      [second({ ...team("shop"), pools: { a: { autoscale: { min: 1, max: 300 } } } }), "pools.a.autoscale.max"],
+      [second({ pools: one }), "labels.team"],
+      [second({ ...team("marker"), pools: one }, SECRET_TEAM), "labels.team"],
+    ],
+  ],
+  pool: [withB({}), [[withB(large), "pools.b.workerNode.flavor"]]],
+  NodePool: [nodePool({ replicas: 1 }), [[nodePool({ replicas: 1, ...large }), "workerNode.flavor"]]],
+  "cluster with a long input": [second(note("a")), [[second(note("b")), "annotations.note"]]],
+  "cluster with an unknown input": [
+    second({ labels: UNKNOWN }),
+    [[second({ ...team("shop"), enableSSH: true }), "enableSSH"]],
+    second(team("shop")),
+  ],
+  "cluster with a secret input": [second(team("marker"), SECRET_TEAM), [], second(team("marker-2"), SECRET_TEAM)],
+};
+
+for (const [name, [reviewed, refused, allowed = reviewed]] of Object.entries(creates)) {
+  scenario(`the review of a new ${name} binds the inputs that it can show`, async (s) => {
+    await s.stack.up(pools(one));
+    expect(readFileSync(await approve(s.stack, reviewed), "utf8")).not.toContain("marker");
+    for (const [program, input] of refused) {
+      let message = "";
+      expect(await s.writesOf(async () => (message = await failure(s.stack.up(program))))).toEqual([]);
+      expect(message).toContain("the review in PCDK_APPROVED creates it with other inputs");
+      expect(message).toContain(input);
+      expect(message).not.toContain("marker");
+    }
+    await s.stack.up(allowed);
+  });
+}
+
+scenario("the review of a create holds in its rerun, and passes an input that is not known yet", async (s) => {
+  await approve(s.stack, sized(1, team("shop")));
+  await s.stack.preview(sized(1, { labels: UNKNOWN }));
+  await s.platform.holdMachines(true);
+  await timeOutAt(s.stack, sized(1, team("shop")), /is not ready/);
+  await s.platform.holdMachines(false);
+  expect(await failure(s.stack.up(sized(1, team("web"))))).toContain("with other inputs: labels.team");
+  await s.stack.up(sized(1, team("shop")));
+});
+
+scenario("a new NodePool follows a cluster that the review only may replace", async (s) => {
+  await s.stack.up(pools(one));
+  await approve(s.stack, { ...nodePool({ replicas: 1 }), ...pools(one, { name: UNKNOWN }) });
+  await s.stack.up({ ...nodePool({ replicas: 1 }), ...pools(one, { name: "next" }) });
+  expect(await s.platform.machines("next")).toHaveLength(2);
+});
+
 scenario("a new image may reach a pool that the autoscaler has grown from 0", async (s) => {
   const program = (more = {}) => pools({ a: { autoscale: { min: 0, max: 3 } } }, more);
   await s.stack.up(program());

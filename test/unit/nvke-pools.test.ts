@@ -1,6 +1,7 @@
 import { onNvke } from "../nvke/case";
 import { condition } from "../nvke/plane";
 import { BASE, dev, eventually, pool, uuid } from "../nvke/scenario";
+import { approve } from "../support/approval";
 import { failure, Stack } from "../support/stack";
 import { timeOutAt } from "../support/time-out";
 import { always, first, isWrite } from "../support/wiretap";
@@ -275,4 +276,12 @@ onNvke("a refresh that cannot read the pools keeps them in state", async ({ tap 
   expect((await stack.refresh()).warnings).toEqual([expect.stringMatching(/not refreshed.*500/)]);
   expect(stack.state).toEqual(before);
   expect((await stack.preview(pools({}))).lines).toEqual([expect.stringMatching(/may delete 1 machine \(not checked/)]);
+});
+
+onNvke("the review of a new pool binds its instance type", async (_nvke, stack) => {
+  await stack.up(dev());
+  await approve(stack, pools({ a: pool(1) }));
+  const other = pools({ a: pool(1, { nico: { instanceTypeID: uuid(9) } }) });
+  expect(await failure(stack.up(other))).toContain("with other inputs: nodePools.a.nico.instanceTypeID");
+  await stack.up(pools({ a: pool(1) }));
 });

@@ -35,7 +35,7 @@ export interface Group extends Tally {
   /** In the order of their waves. */
   clusters: (Located &
     Omit<Machines, "count"> &
-    Pick<Finding, "id" | "fields" | "poolSize" | "poolSizeFrom" | "labels" | "newLabels"> & {
+    Pick<Finding, "id" | "fields" | "declared" | "poolSize" | "poolSizeFrom" | "labels" | "newLabels"> & {
       machines?: number;
       wave?: string;
     })[];
@@ -121,13 +121,14 @@ function rank({ effect, action, pool }: Group): number {
 function groupOf(findings: [Finding, ...Finding[]]): Group {
   const [{ action, effect, uncertain, unchecked, pool, what }] = findings;
   const clusters = findings.map((finding) => {
-    const { cluster, urn, id, fields, wave, poolSize, poolSizeFrom, labels, newLabels } = finding;
+    const { cluster, urn, id, fields, declared, wave, poolSize, poolSizeFrom, labels, newLabels } = finding;
     const { count: machines, ...bounds } = finding.machines ?? {};
     return {
       cluster,
       urn,
       id,
       fields,
+      declared,
       machines,
       ...bounds,
       wave: wave?.name,

@@ -2,6 +2,7 @@ import type { Backend, Context, Operation, Owner, Remote } from "../backend";
 import type { CommonSpec, Named } from "../common";
 import { messageOf } from "../errors";
 import { type Change, RefusedChanges, worstFirst } from "../plan/change";
+import { declaredBy } from "../plan/declared";
 import { hiddenPaths } from "../plan/live-values";
 import { maskChange } from "../plan/mask";
 import { formatRecord, type PlanRecord, RECORD_HEADING, recordOf, type WarningKind, waveSchema } from "../plan/record";
@@ -143,7 +144,7 @@ export class ProviderCall<Spec extends Named<CommonSpec>, Live> {
     const lines = masked.map((change) => inert(planLine(this.name.replace(/\s/g, "_"), change)));
     const level = changes.some(({ effect }) => effect === "replaces") ? "warning" : "info";
     await this.run.log(level, this.urn, lines.join("\n"), planHeading(masked));
-    await this.record({ changes: masked.map(recordOf) });
+    await this.record({ changes: masked.map((line) => ({ ...recordOf(line), declared: declaredBy(this, line) })) });
     for (const warning of new Set(masked.flatMap(({ warnings = [] }) => warnings))) await this.warn(warning);
   }
 

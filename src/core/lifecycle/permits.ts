@@ -8,6 +8,7 @@ import { permitOrThrow } from "../safety/authorize";
 import type { Permit } from "../safety/permit";
 import { shrinking } from "../safety/rules";
 import { own, same, sum, valueAt } from "../values";
+import { alteredInputs } from "./altered-inputs";
 import type { ProviderCall } from "./call";
 import { approvedLines, droppedGrowth, lineOf, ofResource, ownLines } from "./compared";
 import { awaitSuccessors, grownBy } from "./growth";
@@ -91,6 +92,7 @@ export class Permits<Spec extends Named<CommonSpec>, Live> {
     const evidence: Evidence = {
       announced: allowed(ofResource(call, call.run.announcements.get(call.urn)?.lines ?? [])),
       approved: approved && allowed(approved),
+      altered: approved && alteredInputs(call, approved, { exists: !!state }),
       dropped: approved && call.pool === undefined ? droppedGrowth(approved, this.sizes) : [],
       autoscaled: autoscaledIn(state ? call.backend.sizes(state.spec, live) : {}, this.pools),
       drift,

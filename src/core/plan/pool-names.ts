@@ -14,6 +14,10 @@ export const isMachinePool = (pool: string): boolean => pool.startsWith(`${MACHI
 export const poolPath = (pool: string): [map: string, key: string] =>
   isMachinePool(pool) ? [MACHINE_POOLS, pool.slice(MACHINE_POOLS.length + 1)] : ["pools", pool];
 
+/** The places where a cluster's inputs may declare the pool, in any backend. */
+export const possiblePoolPaths = (pool: string): Path[] =>
+  isMachinePool(pool) ? [poolPath(pool)] : POOL_MAPS.map((map) => [map, pool]);
+
 /** Whether the path leads to a cluster's declaration of that pool, into it, or to the map that holds it. */
 export function leadsToPool([map, key]: Path, pool: string | undefined): boolean {
   if (pool === undefined || !(isMachinePool(pool) ? [MACHINE_POOLS] : POOL_MAPS).includes(String(map))) return false;

@@ -31,6 +31,8 @@ export const changeSchema = z.object({
   unchecked: z.array(z.enum(UNCHECKED)),
   /** The Pulumi id of the old resource that an unfinished replacement has yet to delete. */
   id: z.string().optional(),
+  /** For a create: the inputs of the new cluster or pool, and where the resource has them. */
+  declared: z.object({ path, inputs: z.unknown() }).optional(),
 });
 
 export const waveSchema = z.object({
@@ -101,7 +103,7 @@ export function machinesIn(status: unknown): number | undefined {
 }
 
 /** A long value is cut to a digest, which an approval can still compare. */
-function bounded(value: unknown): unknown {
+export function bounded(value: unknown): unknown {
   const text = JSON.stringify(value) ?? "";
   if (text.length <= LONGEST_VALUE) return value;
   return hasUnknown(value)

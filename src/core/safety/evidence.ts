@@ -60,6 +60,8 @@ export interface Evidence {
   announced: Line[] | "by Pulumi";
   /** What the review in PCDK_APPROVED lists for this resource, if that is set. */
   approved?: Line[];
+  /** The inputs that differ from those with which that review creates the resource, or one of its pools. */
+  altered?: string[];
   /** What that review adds, and the program no longer does. Half of a swap is more harmful than all of it. */
   dropped?: string[];
   /** The bounds of the autoscaled pools. */

@@ -46,7 +46,7 @@ const speaksOf = (earlier: Line, line: Line): boolean =>
 const isHidden = (value: unknown): boolean => isUnknown(value) || (typeof value === "string" && value.includes(MASK));
 
 /** Equal wherever the earlier value shows. */
-function agree(earlier: unknown, now: unknown): boolean {
+export function agree(earlier: unknown, now: unknown): boolean {
   if (isHidden(earlier)) return true;
   if (Array.isArray(earlier) && Array.isArray(now))
     return earlier.length === now.length && earlier.every((item, index) => agree(item, now[index]));

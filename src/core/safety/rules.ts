@@ -37,7 +37,7 @@ function kept({ action, lines }: Step): string {
   return `${names(pools)} ${pools.length > 1 ? "keep their" : "keeps its"} machines`;
 }
 
-const wasAnnounced: Rule = ({ action, lines }, { announced, approved, dropped = [], autoscaled }) => {
+const wasAnnounced: Rule = ({ action, lines }, { announced, approved, altered = [], dropped = [], autoscaled }) => {
   const outcome = action === "delete" ? "not deleted" : "stopped";
   const unapproved = approved ? beyond(lines, approved, autoscaled) : [];
   if (unapproved.length > 0) {
@@ -47,6 +47,9 @@ const wasAnnounced: Rule = ({ action, lines }, { announced, approved, dropped = 
       listing("Now", unapproved),
       `Run \`pulumi refresh\`, ${REVIEW_AGAIN}`,
     ].join("\n");
+  }
+  if (altered.length > 0) {
+    return `${outcome}: the review in PCDK_APPROVED creates it with other inputs: ${names(altered)}. Put those back, or ${REVIEW_AGAIN}`;
   }
   if (dropped.length > 0 && (action === "delete" || shrinking(lines).length > 0)) {
     return `${outcome}: the review in PCDK_APPROVED deletes machines only with those of ${names(dropped)}, which the program no longer adds. Put that back, or ${REVIEW_AGAIN}`;
