@@ -1,4 +1,4 @@
-import type { PlanContext, Observation, Outputs } from "../../core/backend";
+import type { Observation, ObserveOptions, Outputs, PlanContext } from "../../core/backend";
 import { copy, type Fields, isUnknown, mapValues, own } from "../../core/values";
 import { describeWait } from "../../core/wait";
 import type { ClusterSpec, NodeCounts, Pool } from "../spec";
@@ -53,9 +53,7 @@ export function endpointOf(live: Live): string {
 export function observeCluster(
   live: Live,
   declared: ClusterSpec,
-  _adopting?: boolean,
-  _halfWritten?: boolean,
-  recorded = declared,
+  { beforeFailure: recorded = declared }: ObserveOptions<ClusterSpec> = {},
 ): Observation<ClusterSpec> {
   const pools = observePools(live, declared.nodePools, recorded.nodePools);
   const names = Object.keys(pools);

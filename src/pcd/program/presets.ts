@@ -1,12 +1,12 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { WithAddons } from "../../capi/program/addons";
 import { type ComponentOptions, forClusters, SIZES, withFinalOptions } from "../../capi/program/components";
-import type { PoolOptions, PoolSize } from "../../capi/spec";
+import type { OptionalSize, PoolOptions, PoolSize } from "../../capi/spec";
 import type { NotBoth, Refused } from "../../core/common";
 import type { Args, PoolMap } from "../../core/program/args";
 import { mergeInputs, withInputs } from "../../core/program/input";
 import { entriesOf, type Fields, isFields } from "../../core/values";
-import type { ClusterMachines, ClusterOf, ClusterOptions, Network, OptionalSize, Pool, PoolMachines } from "../spec";
+import type { ClusterMachines, ClusterOf, ClusterOptions, Network, Pool, PoolMachines } from "../spec";
 import { Cluster, type ClusterArgs, PARENT_TYPES } from "./cluster";
 
 type NotInByoh<T> = { [Key in keyof T]?: Refused<"does not apply to BYOH"> };
