@@ -1,5 +1,4 @@
 import type { Backend } from "./core/backend";
-import type { CommonSpec, Named } from "./core/common";
 import { type Provider, providerFor } from "./core/lifecycle/provider";
 import type { Run } from "./core/lifecycle/run";
 import { own } from "./core/values";
@@ -20,7 +19,7 @@ const MODULES = {
 
 export type Kind = keyof typeof MODULES;
 
-type Module = { backend: Backend<Named<CommonSpec>, unknown> } | { provider: (run: Run) => Provider };
+type Module = { backend: Backend } | { provider: (run: Run) => Provider };
 
 export function loadKind(kind: string): Module {
   const path = own(MODULES, kind);

@@ -12,6 +12,12 @@ import type { Settings } from "./settings";
 import type { Fields, Path } from "./values";
 import type { ReadinessCheck } from "./wait";
 
+/** Any backend's inputs, as `core` sees them. A pool's `cluster` is that cluster's id, or in HyperShift its name. */
+export type AnySpec = Named<CommonSpec> & { cluster?: string };
+
+/** What a backend has read from its server. `core` only hands it back. */
+export type AnyLive = object;
+
 /** The Pulumi resource that is asking. */
 export interface Requester {
   /** Absent in what the first release wrote, which matches any organization. */
@@ -70,7 +76,7 @@ export interface ObserveOptions<Spec> {
   beforeFailure?: Spec;
 }
 
-export interface Observation<Spec> {
+export interface Observation<Spec = AnySpec> {
   /** `declared`, with the live value of everything that is ours. */
   spec: Spec;
   outputs: Outputs;
@@ -92,7 +98,7 @@ export interface Context {
   hints: Hints;
 }
 
-export interface PlanContext<Live> extends Context {
+export interface PlanContext<Live = AnyLive> extends Context {
   /** An earlier operation may have left machines on their way. */
   unfinished?: boolean;
   /** From `live` if there is one, else from state. */
@@ -103,7 +109,7 @@ export interface PlanContext<Live> extends Context {
   clusterChanges?: Change[];
 }
 
-export interface Operation<Spec, Live> extends Context {
+export interface Operation<Spec = AnySpec, Live = AnyLive> extends Context {
   action: "create" | "update" | "delete";
   spec: Spec;
   owner: Owner;
@@ -127,7 +133,7 @@ export interface PoolState extends Pick<PoolStatus, "desired"> {
 }
 
 /** A create or an update. */
-export interface Reconciliation<Spec, Live> extends Operation<Spec, Live> {
+export interface Reconciliation<Spec = AnySpec, Live = AnyLive> extends Operation<Spec, Live> {
   /** The wait ends when the cluster's API answers, since its add-ons come before its workers. */
   apiOnly?: boolean;
   /**
@@ -173,7 +179,7 @@ export interface WorkloadAnswer {
 export type Freshness = "fresh" | "shared" | "listed";
 
 /** The I/O half of a backend: one connection's view of one kind of object. */
-export interface Remote<Spec, Live, C extends Change = Change> {
+export interface Remote<Spec = AnySpec, Live = AnyLive, C extends Change = Change> {
   /** The endpoint and scope. "Not found" means gone only from the place that state recorded. */
   place: string;
   /** Stands for the server's CA, if the settings name one. Two servers may be behind one address. */
@@ -217,7 +223,7 @@ export interface Remote<Spec, Live, C extends Change = Change> {
 }
 
 /** One kind of resource. Everything but `connect` is pure. */
-export interface Backend<Spec extends Named<CommonSpec>, Live, C extends Change = Change> {
+export interface Backend<Spec extends Named<CommonSpec> = AnySpec, Live = AnyLive, C extends Change = Change> {
   noun: "cluster" | "pool";
   schema: z.ZodType;
   /** Problems that span properties. A value that the schema refused arrives as unknown. */

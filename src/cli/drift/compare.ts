@@ -1,6 +1,5 @@
 import { loadKind } from "../../backends";
 import type { Backend, Identity, Outputs, Remote } from "../../core/backend";
-import type { CommonSpec, Named } from "../../core/common";
 import { messageOf } from "../../core/errors";
 import { ProviderCall } from "../../core/lifecycle/call";
 import { assertSameServer, isSameObject } from "../../core/lifecycle/ownership";
@@ -19,26 +18,24 @@ import { editsOf } from "./edits";
 import { type Drift, type Finding, SHOW_SECRETS } from "./finding";
 import { isIgnored } from "./ignored";
 
-type Spec = Named<CommonSpec>;
-
 /** One resource of a stack, as far as its export shows it. */
 interface Recorded {
   kind: ManagedKind;
   resource: StackResource;
-  call: ProviderCall<Spec, unknown>;
+  call: ProviderCall;
   outputs: Outputs;
   /** It is always secret, so an export without --show-secrets has only the inputs to go by. */
-  state?: State<Spec>;
+  state?: State;
 }
 
 function open(resource: StackResource, run: Run): Recorded {
   const kind = kindOf(resource.urn);
   if (!kind) throw new Error(describeUnknownKind(resource.urn));
-  const { backend } = loadKind(kind) as { backend: Backend<Spec, unknown> };
+  const { backend } = loadKind(kind) as { backend: Backend };
   const stored = revealed(resource.outputs) as Fields;
-  const { outputs, ...opened } = openState<Spec>(isUnknown(stored.__state) ? { ...stored, __state: {} } : stored);
+  const { outputs, ...opened } = openState(isUnknown(stored.__state) ? { ...stored, __state: {} } : stored);
   const state = isUnknown(stored.__state) ? undefined : opened;
-  const inputs = openInputs<Spec>(revealed(resource.inputs) as Fields);
+  const inputs = openInputs(revealed(resource.inputs) as Fields);
   // A step without a change renews the inputs alone, so they may have newer hints and more secrets.
   const secrets = [...inputsOf(resource).paths.secrets, ...(state?.caller.secrets ?? [])];
   const caller = { ...(state?.caller ?? inputs.caller), hints: inputs.caller.hints, secrets };
@@ -62,7 +59,7 @@ function isRecorded({ state, outputs, resource }: Recorded, identity: Identity):
   );
 }
 
-function absence({ call, state }: Recorded, remote: Remote<Spec, unknown>, namesake: Identity | undefined): Finding {
+function absence({ call, state }: Recorded, remote: Remote, namesake: Identity | undefined): Finding {
   const { place } = remote;
   const gone = (text: string): Finding => ({ kind: "deleted", pool: call.pool, text });
   const subject = call.pool === undefined ? "the cluster " : "";
@@ -93,8 +90,8 @@ async function findingsOf(recorded: Recorded): Promise<Finding[]> {
 
   const remote = await call.connect();
   const live = await remote.get(resource.id, "shared");
-  const identity = live === undefined ? undefined : backend.identify(live, context);
-  if (!identity || !isRecorded(recorded, identity)) return [absence(recorded, remote, identity)];
+  const identity = live && backend.identify(live, context);
+  if (!live || !identity || !isRecorded(recorded, identity)) return [absence(recorded, remote, identity)];
   if (identity.deleting) return [about("deleted", "is being deleted")];
   // Where a claim cannot be rewritten, the uid is all the proof there is.
   const lost = remote.setOwner && ownership(recorded, identity);

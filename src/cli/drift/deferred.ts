@@ -1,5 +1,4 @@
-import type { Outputs } from "../../core/backend";
-import type { CommonSpec, Named } from "../../core/common";
+import type { AnySpec, Outputs } from "../../core/backend";
 import type { Wave } from "../../core/hints";
 import type { ProviderCall } from "../../core/lifecycle/call";
 import { passingPart } from "../../core/lifecycle/held-changes";
@@ -9,14 +8,12 @@ import { type Finding, SHOW_SECRETS } from "./finding";
 
 // Pulumi saves the new inputs of a change that a fleet defers. Only the secret state says which inputs were applied.
 
-type Spec = Named<CommonSpec>;
-
 const canHold = ({ index, window, freezes }: Wave): boolean => index > 0 || !!window || !!freezes;
 
 /** Where the server differs from the inputs of a resource whose state is encrypted. `recorded` are its last outputs. */
 export function editsOfInputs(
-  call: ProviderCall<Spec, unknown>,
-  observed: { spec: Spec; outputs: Outputs },
+  call: ProviderCall,
+  observed: { spec: AnySpec; outputs: Outputs },
   recorded: Outputs,
 ): Finding[] {
   const { backend, spec } = call;

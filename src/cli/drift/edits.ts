@@ -1,5 +1,4 @@
-import type { Outputs } from "../../core/backend";
-import type { CommonSpec, Named } from "../../core/common";
+import type { AnySpec, Outputs } from "../../core/backend";
 import type { ProviderCall } from "../../core/lifecycle/call";
 import { change, type Change, type FieldChange, fieldChanges, isKnown } from "../../core/plan/change";
 import { recordOf } from "../../core/plan/record";
@@ -8,10 +7,8 @@ import type { Finding } from "./finding";
 
 // The plan that leads from the server back to state knows which differences matter. Read backwards, it is what happened.
 
-type Spec = Named<CommonSpec>;
-
 /** One change for each field, and for each pool that came or went. */
-function stepsBack(call: ProviderCall<Spec, unknown>, observed: Spec, recorded: Spec, outputs: Outputs): Change[] {
+function stepsBack(call: ProviderCall, observed: AnySpec, recorded: AnySpec, outputs: Outputs): Change[] {
   const plan = call.backend.plan(observed, recorded, { ...call.context, outputs });
   const isWholePool = ({ action, pool }: Change): boolean =>
     pool !== undefined && ["create", "delete"].includes(action);
@@ -47,12 +44,7 @@ function findingOf(masked: Change): Finding {
 }
 
 /** Where the server differs from every one of `recorded`: what state has, and what a failed operation was asked for. */
-export function editsOf(
-  call: ProviderCall<Spec, unknown>,
-  observed: Spec,
-  recorded: Spec[],
-  outputs: Outputs,
-): Finding[] {
+export function editsOf(call: ProviderCall, observed: AnySpec, recorded: AnySpec[], outputs: Outputs): Finding[] {
   if (recorded.some((spec) => same(spec, observed))) return [];
   const [steps = [], ...others] = recorded.map((spec) => stepsBack(call, observed, spec, outputs));
   const findings = [...new Map(steps.map((step) => [keyOf(step), step]))]

@@ -1,6 +1,5 @@
 import { loadKind } from "../../backends";
-import type { Backend, Outputs } from "../../core/backend";
-import type { CommonSpec, Named } from "../../core/common";
+import type { AnySpec, Backend, Outputs } from "../../core/backend";
 import { holdOf, soaking, type Standing } from "../../core/fleet/hold";
 import { nextOpening } from "../../core/fleet/schedule";
 import { isSameWave, type Wave } from "../../core/hints";
@@ -15,8 +14,6 @@ import { isWait, kindOf } from "../urn";
 import type { ClusterReading, Rollout } from "./report";
 
 // A wave is no diff, so nothing writes it to the server. Only the stack's state knows it.
-
-type Spec = Named<CommonSpec>;
 
 /** A cluster of a fleet, with its `NodePool`s. */
 interface Member {
@@ -41,16 +38,16 @@ const waveOf = (holder: unknown, ...path: string[]): Wave | undefined =>
   waveSchema.safeParse(valueAt(revealed(holder), path)).data;
 
 /** A step without a change renews the inputs alone. */
-function isDeferred(resource: StackResource, { spec, caller }: State<Spec>): boolean {
-  const { backend } = loadKind(kindOf(resource.urn)!) as { backend: Backend<Spec, unknown> };
+function isDeferred(resource: StackResource, { spec, caller }: State): boolean {
+  const { backend } = loadKind(kindOf(resource.urn)!) as { backend: Backend };
   const context = { requester: caller, hints: caller.hints, outputs: revealed(resource.outputs) as Outputs };
-  return backend.plan(spec, inputsOf(resource).inputs as unknown as Spec, context).some(touchesMachines);
+  return backend.plan(spec, inputsOf(resource).inputs as unknown as AnySpec, context).some(touchesMachines);
 }
 
 function progressOf(parts: StackResource[], waits: StackResource[], wave: Wave): Member["progress"] {
   const states = parts.map(({ outputs }) => revealed(outputs.__state));
   if (!states.every(isFields)) return undefined;
-  const known = states as unknown as State<Spec>[];
+  const known = states as unknown as State[];
   const workers = waits.find(({ inputs }) => inputs.cluster === parts[0]!.id)?.outputs.revision as number | undefined;
   const times = [...known.map(({ readyAt }) => readyAt), workers].flatMap((time) => time || []);
   const soak = waits.find(({ inputs }) => inputs.for === "soak" && isSameWave(waveOf(inputs.wave), wave));

@@ -1,4 +1,4 @@
-import type { SoakRecord } from "../backend";
+import type { AnySpec, SoakRecord } from "../backend";
 import type { Declared } from "../declarations";
 import { messageOf } from "../errors";
 import type { Wave } from "../hints";
@@ -47,7 +47,7 @@ export interface Deferral {
   hold: Hold;
   cluster: string;
   /** The inputs that pass the hold. */
-  part: unknown;
+  part: AnySpec;
 }
 
 /** How long the server may be unreachable during a hold, in polls. */

@@ -1,4 +1,4 @@
-import type { CommonSpec, Named } from "../common";
+import type { AnyLive } from "../backend";
 import type { ProviderCall } from "./call";
 import { readyTime } from "./fleet";
 import { locateOurs } from "./ownership";
@@ -8,21 +8,14 @@ import type { State } from "./state";
 // A cluster whose workers are awaited after its add-ons.
 
 /** Whether the add-ons may be what its workers lack, so that to wait for them first would be a deadlock. */
-export function addonsComeFirst<Spec extends Named<CommonSpec>, Live>(
-  { backend, spec, context, noun }: ProviderCall<Spec, Live>,
-  live: Live,
-): boolean {
+export function addonsComeFirst({ backend, spec, context, noun }: ProviderCall, live: AnyLive): boolean {
   if (!context.hints.addons || noun !== "cluster") return false;
   const { notReady, outputs } = backend.observe(live, spec);
   return notReady !== undefined && Object.values(outputs.poolStatus).every(({ ready }) => !ready);
 }
 
 /** Lets the resource that follows the add-ons wait for this cluster. */
-export function offerWorkers<Spec extends Named<CommonSpec>, Live>(
-  cluster: ProviderCall<Spec, Live>,
-  id: string,
-  state: State<Spec>,
-): void {
+export function offerWorkers(cluster: ProviderCall, id: string, state: State): void {
   const { addons, wave } = cluster.context.hints;
   if (!addons || cluster.noun !== "cluster") return;
   async function awaitWorkers(urn: string): Promise<number> {

@@ -1,5 +1,4 @@
 import { approvalOf } from "../approval";
-import type { CommonSpec, Named } from "../common";
 import { showPath } from "../inputs";
 import { change, fieldChanges, isKnown } from "../plan/change";
 import { digested } from "../plan/declared";
@@ -8,11 +7,7 @@ import { same, valueAt } from "../values";
 import type { ProviderCall } from "./call";
 
 /** The inputs that differ from those with which the review creates the resource, or one of its pools. */
-export function alteredInputs<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  approved: Line[],
-  { exists }: { exists: boolean },
-): string[] {
+export function alteredInputs(call: ProviderCall, approved: Line[], { exists }: { exists: boolean }): string[] {
   // The create of a replacement is not about the object that it replaces.
   const isReplaced = exists && approved.some(({ effect }) => effect === "replaces");
   const creates = approved

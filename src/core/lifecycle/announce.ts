@@ -1,4 +1,4 @@
-import type { CommonSpec, Named } from "../common";
+import type { AnyLive } from "../backend";
 import type { Hints } from "../hints";
 import type { Change } from "../plan/change";
 import { counted } from "../plan/render";
@@ -24,11 +24,7 @@ export function laterPools(olds: Hints, news: Hints): LaterPool[] {
 }
 
 /** An autoscaled pool starts at its minimum, however many machines the one before it had. */
-function capacityWarnings<Spec extends Named<CommonSpec>, Live>(
-  { backend, spec }: ProviderCall<Spec, Live>,
-  changes: Change[],
-  live: Live | undefined,
-): string[] {
+function capacityWarnings({ backend, spec }: ProviderCall, changes: Change[], live: AnyLive | undefined): string[] {
   const machines = (...effects: Change["effect"][]): number =>
     sum(
       changes.map(
@@ -46,11 +42,8 @@ function capacityWarnings<Spec extends Named<CommonSpec>, Live>(
 }
 
 /** In a preview, a `NodePool` that grows has seen its cluster's plan, which is carried out before its own. */
-function refuseAfterShrink<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  changes: Change[],
-): void {
-  const ofCluster = call.run.planOf((call.spec as { cluster?: unknown }).cluster) ?? [];
+function refuseAfterShrink(call: ProviderCall, changes: Change[]): void {
+  const ofCluster = call.run.planOf(call.spec.cluster) ?? [];
   const growth = changes.find(
     ({ action, effect, unchecked }) => action !== "resume" && effect === "scales" && !unchecked.length,
   );
@@ -72,19 +65,16 @@ function refuseAfterShrink<Spec extends Named<CommonSpec>, Live>(
   );
 }
 
-export interface Plan<Spec, Live> {
+export interface Plan {
   changes: Change[];
-  state?: StoredState<Spec>;
-  live?: Live;
+  state?: StoredState;
+  live?: AnyLive;
   laterPools?: LaterPool[];
   preview: boolean;
 }
 
 /** Says what a resource will do, unless no permit would be given for it. Its operation then does no more than this. */
-export async function announce<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  { changes, state, live, laterPools, preview }: Plan<Spec, Live>,
-): Promise<void> {
+export async function announce(call: ProviderCall, { changes, state, live, laterPools, preview }: Plan): Promise<void> {
   const { run, urn } = call;
   run.announcements.set(urn, { lines: changes.map((change) => lineOf(call, change)), laterPools });
   notePoolPlan(call, changes);

@@ -1,5 +1,4 @@
-import type { Backend, Context, Operation, Owner, Remote } from "../backend";
-import type { CommonSpec, Named } from "../common";
+import type { AnySpec, Backend, Context, Operation, Owner, Remote } from "../backend";
 import { messageOf } from "../errors";
 import { type Change, RefusedChanges, worstFirst } from "../plan/change";
 import { declaredBy } from "../plan/declared";
@@ -24,7 +23,7 @@ const inert = (text: string): string =>
   withoutRunnerCommands(text.replace(/[^\P{Cc}\n]|[\u2028\u2029]/gu, " ").replaceAll("<{%", "<{ %"));
 
 /** One call from the engine, about one resource. All its output passes through here, where secrets are masked. */
-export class ProviderCall<Spec extends Named<CommonSpec>, Live> {
+export class ProviderCall {
   readonly context: Context;
   readonly secretPaths: Path[];
   /** This resource's secrets, with the keys and the small numbers that are not masked in the whole run. */
@@ -32,11 +31,11 @@ export class ProviderCall<Spec extends Named<CommonSpec>, Live> {
 
   constructor(
     readonly kind: string,
-    readonly backend: Backend<Spec, Live>,
+    readonly backend: Backend,
     readonly run: Run,
     readonly caller: Caller,
-    public spec: Spec,
-    state?: State<Spec> & { outputs?: unknown },
+    public spec: AnySpec,
+    state?: State & { outputs?: unknown },
   ) {
     const { organization, project, stack, name, hints } = caller;
     this.context = { requester: { ...(organization && { organization }), project, stack, name }, hints };
@@ -50,13 +49,13 @@ export class ProviderCall<Spec extends Named<CommonSpec>, Live> {
   }
 
   /** Tells the run which of these values are secret, and which are plain. */
-  addInputs(inputs: Spec | undefined, paths: Pick<Caller, "secrets" | "observed">): void {
+  addInputs(inputs: AnySpec | undefined, paths: Pick<Caller, "secrets" | "observed">): void {
     this.run.session.secrets.addInputs(inputs, paths);
     this.ownSecrets.push(...secretValues(inputs, paths.secrets), ...secretKeys(inputs, paths.secrets));
   }
 
   /** What state must record beside inputs that may have come from the server. */
-  callerOf(observed: Spec): Caller {
+  callerOf(observed: AnySpec): Caller {
     const hidden = hiddenPaths(observed, this.run.session.secrets, this.secretPaths);
     return { ...this.caller, secrets: this.secretPaths, observed: hidden.length > 0 ? hidden : undefined };
   }
@@ -80,7 +79,7 @@ export class ProviderCall<Spec extends Named<CommonSpec>, Live> {
   }
 
   /** The same call, about other inputs. */
-  about(spec: Spec, caller = this.caller): ProviderCall<Spec, Live> {
+  about(spec: AnySpec, caller = this.caller): ProviderCall {
     // The run has met these inputs, with the paths that are secret in them. With ours it would take some for plain.
     const call = new ProviderCall(this.kind, this.backend, this.run, caller, this.spec);
     call.spec = spec;
@@ -92,7 +91,7 @@ export class ProviderCall<Spec extends Named<CommonSpec>, Live> {
     return { ...this.context.requester, claim };
   }
 
-  async connect(): Promise<Remote<Spec, Live>> {
+  async connect(): Promise<Remote> {
     return this.backend.connect(this.spec, this.run.session, this.context);
   }
 
@@ -148,7 +147,7 @@ export class ProviderCall<Spec extends Named<CommonSpec>, Live> {
     for (const warning of new Set(masked.flatMap(({ warnings = [] }) => warnings))) await this.warn(warning);
   }
 
-  operation(given: Pick<Operation<Spec, Live>, "action" | "owner" | "resuming" | "onObserved">): Operation<Spec, Live> {
+  operation(given: Pick<Operation, "action" | "owner" | "resuming" | "onObserved">): Operation {
     const { clock, timing } = this.run.session;
     const allowed = this.spec.timeouts?.[given.action] ?? DEFAULT_TIMEOUTS[given.action];
     const deadline = clock.now() + parseDuration(allowed)!;

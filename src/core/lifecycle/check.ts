@@ -1,11 +1,10 @@
 import type { dynamic } from "@pulumi/pulumi";
 import { approvalOf } from "../approval";
-import type { Backend } from "../backend";
-import type { CommonSpec, Named } from "../common";
+import type { AnySpec, Backend } from "../backend";
 import { parseInputs, type Problem, showPath } from "../inputs";
 import { refuseImpossible } from "../plan/change";
 import { loweredSafeguards } from "../plan/safeguards";
-import { copy, type Fields, overlay, own } from "../values";
+import { copy, overlay, valueAt } from "../values";
 import { announce, laterPools } from "./announce";
 import type { ProviderCall } from "./call";
 import { planCreate } from "./create-plan";
@@ -14,20 +13,20 @@ import type { Checked } from "./run";
 import type { Caller } from "./state";
 
 /** The inputs as the backend wants them, and all that is wrong with them. */
-export function validate<Spec extends Named<CommonSpec>>(
-  backend: Pick<Backend<Spec, unknown>, "schema" | "rules">,
+export function validate(
+  backend: Pick<Backend, "schema" | "rules">,
   inputs: unknown,
-): { spec: Spec; problems: Problem[]; warnings: Problem[] } {
-  const parsed = parseInputs<Spec>(backend.schema, inputs);
+): { spec: AnySpec; problems: Problem[]; warnings: Problem[] } {
+  const parsed = parseInputs<AnySpec>(backend.schema, inputs);
   return { ...parsed, problems: [...parsed.problems, ...backend.rules(parsed.spec)] };
 }
 
 /** The inputs with the defaults that only `check` can give. As with Pulumi's own names, a default name never changes. */
-function withDefaults<Spec extends Named<CommonSpec>>(
-  { spec, caller }: Pick<ProviderCall<Spec, unknown>, "spec" | "caller">,
+function withDefaults(
+  { spec, caller }: Pick<ProviderCall, "spec" | "caller">,
   { defaultName, customTimeouts }: Checked,
   oldName: string | undefined,
-): Spec {
+): AnySpec {
   const name = defaultName && spec.name === caller.name ? (oldName ?? spec.name) : spec.name;
   return { ...spec, name, timeouts: overlay(customTimeouts, spec.timeouts ?? undefined) };
 }
@@ -37,10 +36,10 @@ const EMPTY_OUTPUT =
   ". Its output has no value. If that is of a resource which --target leaves out, run without --target.";
 
 /** `previous` is absent for a create, and for the new half of a replacement. */
-export async function check<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
+export async function check(
+  call: ProviderCall,
   options: Checked,
-  previous: { spec: Spec; caller: Caller } | undefined,
+  previous: { spec: AnySpec; caller: Caller } | undefined,
 ): Promise<dynamic.CheckResult> {
   const { backend, run, caller, urn } = call;
   run.noteProgram(options);
@@ -51,7 +50,7 @@ export async function check<Spec extends Named<CommonSpec>, Live>(
   const { spec, problems, warnings } = validate(backend, inputs);
   call.addInputs(spec, caller);
   const isEmptyOutput = ([key]: Problem["path"]): boolean =>
-    !!options.fromOutputs?.some((each) => each === key && own(inputs as Fields, each) == null);
+    !!options.fromOutputs?.some((each) => each === key && valueAt(inputs, [each]) == null);
   const worded = ({ path, message }: Problem): string =>
     `${showPath(path)} ${message}${isEmptyOutput(path) ? EMPTY_OUTPUT : ""}`;
   // With `property` set, the engine would print that whole input in clear.

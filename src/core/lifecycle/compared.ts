@@ -1,6 +1,5 @@
 import { approvalOf } from "../approval";
 import type { PoolState } from "../backend";
-import type { CommonSpec, Named } from "../common";
 import { type Change, isOurDoing, isUncertain, obtainsObject } from "../plan/change";
 import { recordOf } from "../plan/record";
 import { MASK } from "../redact";
@@ -11,27 +10,19 @@ import type { State } from "./state";
 
 // A resource's changes, and those of an approved review, as lines that can be compared.
 
-type Call<Spec extends Named<CommonSpec>, Live> = ProviderCall<Spec, Live>;
-
 /** The line of a create or an adoption does not have the name, which decides what object it is about. */
-export function lineOf<Spec extends Named<CommonSpec>, Live>(call: Call<Spec, Live>, change: Change): Line {
+export function lineOf(call: ProviderCall, change: Change): Line {
   const line = recordOf(call.mask(change));
   const isNamed = obtainsObject(line, call.pool !== undefined);
   return isNamed ? { ...line, fields: [...line.fields, { path: ["name"], after: call.spec.name }] } : line;
 }
 
 /** Every line of a pool's resource is about that pool, even if its name was not known at the time. */
-export const ofResource = <Spec extends Named<CommonSpec>, Live>(
-  { pool, name }: Call<Spec, Live>,
-  lines: Line[],
-): Line[] => (pool === undefined ? lines : lines.map((line) => ({ ...line, pool: name })));
+export const ofResource = ({ pool, name }: ProviderCall, lines: Line[]): Line[] =>
+  pool === undefined ? lines : lines.map((line) => ({ ...line, pool: name }));
 
 /** What we do. Machines that move whatever we write are left out, and so is finding our own object again. */
-export function ownLines<Spec extends Named<CommonSpec>, Live>(
-  call: Call<Spec, Live>,
-  changes: Change[],
-  pools: PoolState[],
-): Line[] {
+export function ownLines(call: ProviderCall, changes: Change[], pools: PoolState[]): Line[] {
   const ours = changes.filter((change) => isOurDoing(change) && !change.recovers);
   const lines = ours.map((change): Line => {
     const { pool, action, effect, edit, machines } = change;
@@ -54,10 +45,7 @@ export function ownLines<Spec extends Named<CommonSpec>, Live>(
 }
 
 /** `undefined` without an approval. */
-export function approvedLines<Spec extends Named<CommonSpec>, Live>(
-  call: Call<Spec, Live>,
-  state: State<Spec> | undefined,
-): Line[] | undefined {
+export function approvedLines(call: ProviderCall, state: State | undefined): Line[] | undefined {
   const lines = approvalOf(call.run.session)?.changesOf(call.urn);
   if (!lines) return undefined;
   const existing = state && call.backend.sizes(state.spec);

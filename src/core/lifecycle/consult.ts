@@ -1,5 +1,4 @@
-import type { Remote } from "../backend";
-import type { CommonSpec, Named } from "../common";
+import type { AnyLive, Remote } from "../backend";
 import { messageOf, Refusal } from "../errors";
 import type { Change } from "../plan/change";
 import { type Fields, hasUnknown } from "../values";
@@ -11,10 +10,7 @@ import { checkWorkloads } from "./workloads";
 const UNKNOWN_INPUTS = "some inputs are not known yet";
 
 /** Only a refusal stops a preview. Without an answer it goes on, and shows the plan from state. */
-export async function consult<Spec extends Named<CommonSpec>, Live, T>(
-  call: ProviderCall<Spec, Live>,
-  ask: (remote: Remote<Spec, Live>) => Promise<T>,
-): Promise<T | undefined> {
+export async function consult<T>(call: ProviderCall, ask: (remote: Remote) => Promise<T>): Promise<T | undefined> {
   if (hasUnknown([call.spec.connection, ...call.backend.address(call.spec)])) {
     await call.warn(UNKNOWN_INPUTS, "unchecked");
     return undefined;
@@ -28,10 +24,10 @@ export async function consult<Spec extends Named<CommonSpec>, Live, T>(
   }
 }
 
-export async function dryRun<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  remote: Remote<Spec, Live>,
-  live: Live | undefined,
+export async function dryRun(
+  call: ProviderCall,
+  remote: Remote,
+  live: AnyLive | undefined,
   changes: Change[],
   claim = "preview",
 ): Promise<void> {
@@ -40,17 +36,17 @@ export async function dryRun<Spec extends Named<CommonSpec>, Live>(
   for (const warning of await remote.dryRun(live, changes, call.spec, call.ownerWith(claim))) await call.warn(warning);
 }
 
-interface PreflightOptions<Live> {
+interface PreflightOptions {
   preview: boolean;
-  replacing?: Live;
+  replacing?: AnyLive;
 }
 
-async function askCloud<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  remote: Remote<Spec, Live>,
-  live: Live | undefined,
+async function askCloud(
+  call: ProviderCall,
+  remote: Remote,
+  live: AnyLive | undefined,
   changes: Change[],
-  options: PreflightOptions<Live>,
+  options: PreflightOptions,
 ): Promise<void> {
   if (!remote.preflight) return;
   const { context, spec, urn, run } = call;
@@ -72,12 +68,12 @@ async function askCloud<Spec extends Named<CommonSpec>, Live>(
 }
 
 /** Asks the cloud and the workload cluster at once. Both have their say, even if one of them stops the change. */
-export async function preflight<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  remote: Remote<Spec, Live>,
-  live: Live | undefined,
+export async function preflight(
+  call: ProviderCall,
+  remote: Remote,
+  live: AnyLive | undefined,
   changes: Change[],
-  options: PreflightOptions<Live>,
+  options: PreflightOptions,
 ): Promise<void> {
   if (live && changes.length === 0) return;
   const answers = await Promise.allSettled([

@@ -1,6 +1,5 @@
 import { approvalOf } from "../approval";
-import type { Remote } from "../backend";
-import type { CommonSpec, Named } from "../common";
+import type { AnyLive, Remote } from "../backend";
 import { messageOf, Refusal } from "../errors";
 import { hasStatus } from "../http/error";
 import { isRequester, isSameStack } from "../owner";
@@ -22,12 +21,7 @@ const FORCED = "exists, and this stack owns it. `--replace` deletes it and creat
 const WITH_CLUSTER = "goes with its cluster, and is created again";
 
 /** The plan of a create whose name is free, or becomes free when `replacing` is deleted. */
-async function planNew<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  remote: Remote<Spec, Live>,
-  preview: boolean,
-  replacing?: Live,
-): Promise<Change[]> {
+async function planNew(call: ProviderCall, remote: Remote, preview: boolean, replacing?: AnyLive): Promise<Change[]> {
   const changes = refuseImpossible(call.backend.creation(call.spec));
   // Any other create of an `up` is asked about just before its write.
   if (preview || replacing) await preflight(call, remote, undefined, changes, { preview, replacing });
@@ -40,11 +34,7 @@ async function planNew<Spec extends Named<CommonSpec>, Live>(
  * The line of a replacement that the engine makes without `diff`, which shows only in the object being ours already:
  * under `--replace`, `replaceWith` or `replacementTrigger`, or with the cluster in `deletedWith`.
  */
-function replacementWithoutDiff<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  remote: Remote<Spec, Live>,
-  live: Live,
-): Change | undefined {
+function replacementWithoutDiff(call: ProviderCall, remote: Remote, live: AnyLive): Change | undefined {
   const { backend, spec, caller, context, pool, run, urn } = call;
   const { id, uid, firstUid = uid, owner } = backend.identify(live, context);
   const observed = backend.observe(live, spec);
@@ -67,11 +57,7 @@ function replacementWithoutDiff<Spec extends Named<CommonSpec>, Live>(
   return change({ effect: "replaces", pool, note: FORCED, unchecked: ["unpublished"] });
 }
 
-async function planOnline<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  remote: Remote<Spec, Live>,
-  preview: boolean,
-): Promise<Change[]> {
+async function planOnline(call: ProviderCall, remote: Remote, preview: boolean): Promise<Change[]> {
   const { backend, spec, caller, context, pool, run } = call;
   const replacement = run.replacements.of(call.urn);
   const first = replacement?.deletesFirst || (pool && run.replacements.deletingFirst(undefined, clusterKey(call)));
@@ -85,11 +71,11 @@ async function planOnline<Spec extends Named<CommonSpec>, Live>(
         if (!live) throw error;
       });
     }
-    if (!live) return planNew(call, remote, preview, replaced?.live as Live | undefined);
+    if (!live) return planNew(call, remote, preview, replaced?.live);
   }
   const { uid, firstUid = uid, owner } = backend.identify(live, context);
   const forced = replacement ? undefined : replacementWithoutDiff(call, remote, live);
-  const takeOver = async (found: Live): Promise<Change[]> => {
+  const takeOver = async (found: AnyLive): Promise<Change[]> => {
     const { changes, ...terms } = await takeover(call, remote, found);
     if (preview) await preflight(call, remote, terms.live, changes, { preview });
     const lines = [adoption(call, terms), ...changes];
@@ -126,10 +112,7 @@ export const adoption = (
     warnings,
   });
 
-function planOffline<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  handedOver: boolean,
-): Change[] {
+function planOffline(call: ProviderCall, handedOver: boolean): Change[] {
   const { backend, spec, pool } = call;
   const unsure = change({ action: "adopt", effect: "in place", pool, unchecked: ["offline"] });
   // How the pool differs from its new declaration is applied, and only the server knows that.
@@ -140,12 +123,9 @@ function planOffline<Spec extends Named<CommonSpec>, Live>(
 }
 
 /** What a create will do. Where it may follow a delete, all that can refuse it is asked now, also in `up`. */
-export async function planCreate<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  preview: boolean,
-): Promise<Change[]> {
+export async function planCreate(call: ProviderCall, preview: boolean): Promise<Change[]> {
   const { spec, caller, pool, run } = call;
-  const fate = pool && run.fateOfPool(String((spec as { cluster?: unknown }).cluster), pool);
+  const fate = pool && run.fateOfPool(String(spec.cluster), pool);
   // In `up` the machines are gone by now, and the pool had better come back.
   if (fate === "deleted" && preview) {
     throw new Refusal(
@@ -154,7 +134,7 @@ export async function planCreate<Spec extends Named<CommonSpec>, Live>(
         "two steps: deploy the NodePool with `adopt: true`, then remove the entry from `pools`.",
     );
   }
-  const ask = (remote: Remote<Spec, Live>): Promise<Change[]> => planOnline(call, remote, preview);
+  const ask = (remote: Remote): Promise<Change[]> => planOnline(call, remote, preview);
   if (preview) {
     const changes = await consult(call, ask);
     if (changes) await foreseeTurnToCreate(call);

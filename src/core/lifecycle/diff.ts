@@ -1,6 +1,5 @@
 import type { dynamic } from "@pulumi/pulumi";
-import type { Remote } from "../backend";
-import type { CommonSpec, Named } from "../common";
+import type { AnyLive, AnySpec, Remote } from "../backend";
 import { Refusal } from "../errors";
 import { change, type Change, type FieldChange, fieldChanges, isReplacement, refuseImpossible } from "../plan/change";
 import { offerWorkers } from "./addons";
@@ -23,11 +22,7 @@ import { aboutPart } from "./update";
 import { checkWorkloads, notePoolPlan } from "./workloads";
 
 /** Advice to change an input is no help while `ignoreChanges` undoes the change. */
-function refuseNamingIgnored<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  changes: Change[],
-  ignored: string[],
-): void {
+function refuseNamingIgnored(call: ProviderCall, changes: Change[], ignored: string[]): void {
   try {
     refuseImpossible(changes);
   } catch (error) {
@@ -40,34 +35,28 @@ function refuseNamingIgnored<Spec extends Named<CommonSpec>, Live>(
 }
 
 /** `delete` sees only old outputs, so a new setting must count as a change to get there. */
-function settingChanges<Spec extends Named<CommonSpec>, Live>(
-  { spec, caller }: ProviderCall<Spec, Live>,
-  state: StoredState<Spec>,
-): FieldChange[] {
+function settingChanges({ spec, caller }: ProviderCall, state: StoredState): FieldChange[] {
   const olds = { ...settingsOf(state.spec), ...scheduleOf(state.caller.hints) };
   return fieldChanges(olds, { ...settingsOf(spec), ...scheduleOf(caller.hints) }, []);
 }
 
-const hasChanged = <Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  state: StoredState<Spec>,
-  { changes }: Plan<Spec, Live>,
-): boolean => changes.length > 0 || settingChanges(call, state).length > 0 || state.unfinished === true;
+const hasChanged = (call: ProviderCall, state: StoredState, { changes }: Plan): boolean =>
+  changes.length > 0 || settingChanges(call, state).length > 0 || state.unfinished === true;
 
 /** A resource of the stack, and its plan. Without `remote` the server was not asked, or did not answer. */
-interface Planned<Spec, Live> {
+interface Planned {
   id: string;
-  state: StoredState<Spec>;
+  state: StoredState;
   checked: Checked;
   /** By the inputs alone. The server may have them already, and then only state changes. */
   changed: boolean;
-  plan: Plan<Spec, Live>;
-  remote?: Remote<Spec, Live>;
+  plan: Plan;
+  remote?: Remote;
 }
 
-async function diffReplacement<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  { id, state, checked, plan, remote }: Planned<Spec, Live>,
+async function diffReplacement(
+  call: ProviderCall,
+  { id, state, checked, plan, remote }: Planned,
 ): Promise<dynamic.DiffResult> {
   const { backend, run, urn } = call;
   const [there, causes, { live }] = [call.about(state.spec), plan.changes.filter(isReplacement), plan.context];
@@ -92,10 +81,10 @@ async function diffReplacement<Spec extends Named<CommonSpec>, Live>(
 }
 
 /** `part` are the inputs that are applied in an earlier run than the others. */
-async function diffInPlace<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  { id, state, checked, changed, plan }: Planned<Spec, Live>,
-  part?: Spec,
+async function diffInPlace(
+  call: ProviderCall,
+  { id, state, checked, changed, plan }: Planned,
+  part?: AnySpec,
 ): Promise<dynamic.DiffResult> {
   const { backend, run, urn, spec, pool } = call;
   const [{ changes }, { live }, { preview, laterPools }] = [plan, plan.context, checked];
@@ -134,10 +123,10 @@ async function diffInPlace<Spec extends Named<CommonSpec>, Live>(
 }
 
 /** The inputs that this run goes on with, if it leaves the others for a later one. */
-async function deferredTo<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  { id, state, checked: { preview }, plan, remote }: Planned<Spec, Live>,
-): Promise<Spec | undefined> {
+async function deferredTo(
+  call: ProviderCall,
+  { id, state, checked: { preview }, plan, remote }: Planned,
+): Promise<AnySpec | undefined> {
   const held = heldChanges(call, state, plan);
   const replaces = held.some(isReplacement);
   // An update looks again, and a pool goes wherever its cluster does.
@@ -156,11 +145,7 @@ async function deferredTo<Spec extends Named<CommonSpec>, Live>(
   return part;
 }
 
-export async function diff<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  id: string,
-  state: StoredState<Spec>,
-): Promise<dynamic.DiffResult> {
+export async function diff(call: ProviderCall, id: string, state: StoredState): Promise<dynamic.DiffResult> {
   const { run, urn, spec } = call;
   const checked = run.takeChecked(urn);
   let plan = planFrom(call, state);
@@ -179,13 +164,13 @@ export async function diff<Spec extends Named<CommonSpec>, Live>(
 
   // What is being replaced is where state left it, which need not be where the new inputs lead, and may be gone.
   const [there, find] = plan.changes.some(isReplacement) ? [call.about(state.spec), locate] : [call, locateOurs];
-  const ask = async (remote: Remote<Spec, Live>): Promise<{ remote: Remote<Spec, Live>; live?: Live }> => {
+  const ask = async (remote: Remote): Promise<{ remote: Remote; live?: AnyLive }> => {
     const live = await find(there, remote, id, state, "shared");
     return { remote, live: live && (await prepared(call, remote, state, live)) };
   };
   const { remote, live } = (changed ? await consult(there, ask) : undefined) ?? {};
   // In `up` the cluster's changes have been made by now, and `live` shows them.
-  const clusterChanges = preview ? run.planOf((spec as { cluster?: unknown }).cluster) : undefined;
+  const clusterChanges = preview ? run.planOf(spec.cluster) : undefined;
   if (live) plan = planFrom(call, state, live, clusterChanges);
   if (live) await recordPoolSizes(there, plan.changes, live, plan.context.outputs);
 

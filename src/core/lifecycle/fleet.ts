@@ -1,5 +1,4 @@
-import type { Remote } from "../backend";
-import type { CommonSpec, Named } from "../common";
+import type { AnyLive, AnySpec, Remote } from "../backend";
 import type { Declared } from "../declarations";
 import type { Health, Member } from "../fleet/waves";
 import { parseInputs, showPath } from "../inputs";
@@ -12,22 +11,13 @@ import type { State } from "./state";
 
 // What a resource tells the later waves of its fleet.
 
-type Call<Spec extends Named<CommonSpec>, Live> = ProviderCall<Spec, Live>;
-
-export const serverTime = <Spec extends Named<CommonSpec>, Live>(
-  { run }: Call<Spec, Live>,
-  remote: Remote<Spec, Live>,
-): number => remote.now?.() ?? run.session.clock.now();
+export const serverTime = ({ run }: ProviderCall, remote: Remote): number => remote.now?.() ?? run.session.clock.now();
 
 /** Rounded up, so that no soak comes out short. */
-export const readyTime = <Spec extends Named<CommonSpec>, Live>(
-  call: Call<Spec, Live>,
-  remote: Remote<Spec, Live>,
-): number => serverTime(call, remote) + DATE_RESOLUTION;
+export const readyTime = (call: ProviderCall, remote: Remote): number => serverTime(call, remote) + DATE_RESOLUTION;
 
 /** The id of the cluster that a resource is, or is a pool of. */
-export const clusterIdOf = <Spec extends Named<CommonSpec>, Live>({ spec }: Call<Spec, Live>, id: string): string =>
-  (spec as { cluster?: string }).cluster ?? id;
+export const clusterIdOf = ({ spec }: ProviderCall, id: string): string => spec.cluster ?? id;
 
 /** Another size is no other change, unless no machine is left. */
 const isLost = (change: Change): boolean =>
@@ -38,11 +28,7 @@ function describeLoss(changes: Change[]): string | undefined {
   return inputs.size > 0 ? `no longer has its change: ${[...inputs].join(", ")} changed outside Pulumi` : undefined;
 }
 
-function healthOf<Spec extends Named<CommonSpec>, Live>(
-  call: Call<Spec, Live>,
-  state: State<Spec>,
-  live: Live | undefined,
-): Omit<Health, "now"> {
+function healthOf(call: ProviderCall, state: State, live: AnyLive | undefined): Omit<Health, "now"> {
   const { backend, context } = call;
   const identity = live && backend.identify(live, context);
   if (!identity || !isSameObject(identity, state) || identity.deleting)
@@ -61,13 +47,13 @@ function healthOf<Spec extends Named<CommonSpec>, Live>(
 }
 
 /** Without that cluster's state, its secrets, or a word of any failure: its own `diff` is what counts. */
-async function changesOf<Spec extends Named<CommonSpec>, Live>(
-  { backend, run, context: { requester } }: Call<Spec, Live>,
+async function changesOf(
+  { backend, run, context: { requester } }: ProviderCall,
   { member }: Declared,
   nodePools: Declared[],
 ): Promise<Change[]> {
   const { inputs, secrets, hints } = member!;
-  const { spec } = parseInputs<Spec>(backend.schema, inputs);
+  const { spec } = parseInputs<AnySpec>(backend.schema, inputs);
   const context = { requester, hints };
   const remote = await backend.connect(spec, run.session, context);
   const found = await remote.find(spec, "listed");
@@ -76,7 +62,7 @@ async function changesOf<Spec extends Named<CommonSpec>, Live>(
   // A list is one value.
   const paths = secrets.map((path) => path.slice(0, [...path, 0].findIndex(Number.isInteger)));
   const news = paths.reduce((all, path) => withValue(all, path, valueAt(olds, path)), spec);
-  const plan = (live: Live): Change[] => backend.plan(olds, news, { ...context, outputs, live }).filter(isOurDoing);
+  const plan = (live: AnyLive): Change[] => backend.plan(olds, news, { ...context, outputs, live }).filter(isOurDoing);
   const changes = plan(found);
   const pools = backend.pools?.(found) ?? [];
   const grown = nodePools
@@ -93,10 +79,10 @@ async function changesOf<Spec extends Named<CommonSpec>, Live>(
 }
 
 /** Lets later waves check this resource. Nothing is sent until one of them has a change that needs it. */
-export function joinWave<Spec extends Named<CommonSpec>, Live>(
-  call: Call<Spec, Live>,
+export function joinWave(
+  call: ProviderCall,
   id: string,
-  state: State<Spec>,
+  state: State,
   { preview, ...facts }: Pick<Member, "changed" | "gainsGate"> & { preview: boolean },
 ): void {
   const { wave } = call.context.hints;
@@ -135,6 +121,6 @@ export function joinWave<Spec extends Named<CommonSpec>, Live>(
 }
 
 /** In the preview of a create, which has no id yet. */
-export function joinWaveLater<Spec extends Named<CommonSpec>, Live>(call: Call<Spec, Live>): void {
-  joinWave(call, call.urn, { spec: call.spec } as State<Spec>, { changed: true, preview: true });
+export function joinWaveLater(call: ProviderCall): void {
+  joinWave(call, call.urn, { spec: call.spec } as State, { changed: true, preview: true });
 }

@@ -1,5 +1,4 @@
-import type { Operation } from "../backend";
-import type { CommonSpec, Named } from "../common";
+import type { AnyLive, Operation } from "../backend";
 import type { Change } from "../plan/change";
 import { counted } from "../plan/render";
 import type { Successor } from "../safety/evidence";
@@ -20,9 +19,9 @@ export const grownBy = (changes: Change[]): string[] =>
   );
 
 /** What earlier runs may have left unproved. A killed one recorded nothing, and its write no longer reads as growth. */
-export function earlierGrowth<Spec extends Named<CommonSpec>, Live>(
-  { backend, spec }: ProviderCall<Spec, Live>,
-  { unproved, unfinished, spec: olds }: State<Spec>,
+export function earlierGrowth(
+  { backend, spec }: ProviderCall,
+  { unproved, unfinished, spec: olds }: State,
 ): Growth | undefined {
   const [before, sizes] = [backend.sizes(olds), backend.sizes(spec)];
   const [wasAutoscaled, isAutoscaled] = [before, sizes].map((all) => autoscaledIn(all));
@@ -35,8 +34,8 @@ export function earlierGrowth<Spec extends Named<CommonSpec>, Live>(
 }
 
 /** What the changes add, with what an earlier operation left unproved. */
-export function growthOf<Spec extends Named<CommonSpec>, Live>(
-  { backend, spec }: ProviderCall<Spec, Live>,
+export function growthOf(
+  { backend, spec }: ProviderCall,
   changes: Change[],
   earlier: Partial<Growth> | undefined,
 ): Growth | undefined {
@@ -48,11 +47,7 @@ export function growthOf<Spec extends Named<CommonSpec>, Live>(
   return earlier?.created || pools.length > 0 ? { created: earlier?.created, pools } : undefined;
 }
 
-function proofIn<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  growth: Growth,
-  live: Live,
-): Proof {
+function proofIn(call: ProviderCall, growth: Growth, live: AnyLive): Proof {
   const { backend, spec, name, noun } = call;
   const { settled, notReady, outputs } = backend.observe(live, spec);
   const [sizes, pools] = [backend.sizes(spec, live), poolsOf(call, live)];
@@ -78,20 +73,16 @@ const isProved = (successor: Proof["successors"][number]): boolean =>
   !isShort(successor) && (successor.ready !== undefined || successor.written === 0);
 
 /** What state must remember. Where the server never counts machines, there is nothing to wait for in a later run. */
-export function stillUnproved<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  growth: Growth | undefined,
-  live: Live,
-): Growth | undefined {
+export function stillUnproved(call: ProviderCall, growth: Growth | undefined, live: AnyLive): Growth | undefined {
   const proof = growth && proofIn(call, growth, live);
   return proof?.successors.some((each) => isShort(each) || (!proof.settled && !isProved(each))) ? growth : undefined;
 }
 
 /** Tells the run what this resource adds. `done` is its state, once it has no operation left. */
-export function noteGrowth<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
+export function noteGrowth(
+  call: ProviderCall,
   growth: Growth | undefined,
-  done?: { id: string; state: State<Spec>; inThisRun: boolean },
+  done?: { id: string; state: State; inThisRun: boolean },
 ): void {
   const { urn, noun, name, run } = call;
   if (!growth) return run.successors.note(urn);
@@ -130,9 +121,9 @@ const describe = ({ subject, trouble, ready = 0, written }: Successor): Readines
  * Waits, whatever `waitFor` says, until the chosen resources are ready or will not be, and returns what they show then.
  * The engine starts none after a failure, or while its slots are full, so that is waited for only briefly.
  */
-export async function awaitSuccessors<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  operation: Pick<Operation<Spec, Live>, "until">,
+export async function awaitSuccessors(
+  call: ProviderCall,
+  operation: Pick<Operation, "until">,
   isChosen: (growing: Growing) => boolean,
   /** Whether a resource that may grow has yet to be planned. It is asked at every look. */
   awaitsPlans: () => boolean = () => false,

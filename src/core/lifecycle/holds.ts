@@ -1,5 +1,4 @@
-import type { Remote } from "../backend";
-import type { CommonSpec, Named } from "../common";
+import type { AnySpec, Remote } from "../backend";
 import { describeSchedule, type Hold, holdOf, isWaitedOut } from "../fleet/hold";
 import { mustGiveWay } from "../fleet/later";
 import { nextOpening } from "../fleet/schedule";
@@ -12,20 +11,18 @@ import { clusterIdOf, serverTime } from "./fleet";
 
 // What the earlier waves, the window and the freezes mean for one resource.
 
-type Call<Spec extends Named<CommonSpec>, Live> = ProviderCall<Spec, Live>;
-
 export const scheduleOf = ({ wave }: Hints): Schedule => ({ window: wave?.window, freezes: wave?.freezes });
 
 /** A resource's held changes, of which it has at least one. */
-export interface Turn<Spec, Live> {
+export interface Turn {
   id: string;
-  remote: Remote<Spec, Live>;
+  remote: Remote;
   held: Change[];
 }
 
-export async function holdOn<Spec extends Named<CommonSpec>, Live>(
-  call: Call<Spec, Live>,
-  { id, remote, held }: Turn<Spec, Live>,
+export async function holdOn(
+  call: ProviderCall,
+  { id, remote, held }: Turn,
   { preview }: { preview: boolean },
 ): Promise<Hold | undefined> {
   const [{ waves }, wave, cluster] = [call.run, call.context.hints.wave!, clusterIdOf(call, id)];
@@ -46,8 +43,8 @@ export async function holdOn<Spec extends Named<CommonSpec>, Live>(
 }
 
 /** Whether this run leaves the change for a later one, and neither waits nor fails for it. */
-export async function defers<Spec extends Named<CommonSpec>, Live>(
-  { run, urn, context }: Call<Spec, Live>,
+export async function defers(
+  { run, urn, context }: ProviderCall,
   hold: Hold,
   { preview }: { preview: boolean },
 ): Promise<boolean> {
@@ -56,27 +53,17 @@ export async function defers<Spec extends Named<CommonSpec>, Live>(
 }
 
 /** Returns the hold that this run does not outlast, if any. */
-export async function awaitTurn<Spec extends Named<CommonSpec>, Live>(
-  call: Call<Spec, Live>,
-  turn: Turn<Spec, Live>,
-): Promise<Hold | undefined> {
+export async function awaitTurn(call: ProviderCall, turn: Turn): Promise<Hold | undefined> {
   const look = (): Promise<Hold | undefined> => holdOn(call, turn, { preview: false });
   return sitOut(look, call.context.hints.wave!, call.run.session, (status) => call.report(status));
 }
 
 /** From now on the cluster and its pools pass every hold, and so does the delete of what they replace. */
-export function begin<Spec extends Named<CommonSpec>, Live>(
-  call: Call<Spec, Live>,
-  { id, held }: Turn<Spec, Live>,
-): void {
+export function begin(call: ProviderCall, { id, held }: Turn): void {
   if (held.some(disrupts)) call.run.waves.begun.add(clusterIdOf(call, id)).add(id);
 }
 
-export async function announceHold<Spec extends Named<CommonSpec>, Live>(
-  call: Call<Spec, Live>,
-  hold: Hold,
-  { deferred }: { deferred: boolean },
-): Promise<void> {
+export async function announceHold(call: ProviderCall, hold: Hold, { deferred }: { deferred: boolean }): Promise<void> {
   const { reason, trouble } = hold;
   if (trouble && !deferred) return call.warn(`\`up\` would stop before this ${call.noun}: ${reason}`);
   if (hold.expected && !deferred) return;
@@ -90,17 +77,12 @@ export async function announceHold<Spec extends Named<CommonSpec>, Live>(
   await call.record({ hold: { reason: call.safe(reason), until, deferred } });
 }
 
-export async function defer<Spec extends Named<CommonSpec>, Live>(
-  call: Call<Spec, Live>,
-  id: string,
-  hold: Hold,
-  part: Spec,
-): Promise<void> {
+export async function defer(call: ProviderCall, id: string, hold: Hold, part: AnySpec): Promise<void> {
   call.run.waves.deferrals.set(call.urn, { hold, cluster: clusterIdOf(call, id), part });
   await announceHold(call, hold, { deferred: true });
 }
 
-export async function warnOfSkippedWaves<Spec extends Named<CommonSpec>, Live>(call: Call<Spec, Live>): Promise<void> {
+export async function warnOfSkippedWaves(call: ProviderCall): Promise<void> {
   const { wave } = call.context.hints;
   if (!wave || !call.run.waves.missesEarlier(wave)) return;
   await call.warn(
@@ -109,18 +91,15 @@ export async function warnOfSkippedWaves<Spec extends Named<CommonSpec>, Live>(c
   );
 }
 
-async function holdOnCreate<Spec extends Named<CommonSpec>, Live>(
-  { run, context }: Call<Spec, Live>,
-  preview: boolean,
-): Promise<Hold | undefined> {
+async function holdOnCreate({ run, context }: ProviderCall, preview: boolean): Promise<Hold | undefined> {
   const standings = await run.waves.standings(context.hints.wave!, "earlier", { preview });
   return holdOf({ standings, now: run.session.clock.now() });
 }
 
-const createsInWave = <Spec extends Named<CommonSpec>, Live>({ noun, context }: Call<Spec, Live>): boolean =>
+const createsInWave = ({ noun, context }: ProviderCall): boolean =>
   noun === "cluster" && context.hints.wave !== undefined;
 
-export async function foreseeTurnToCreate<Spec extends Named<CommonSpec>, Live>(call: Call<Spec, Live>): Promise<void> {
+export async function foreseeTurnToCreate(call: ProviderCall): Promise<void> {
   if (!createsInWave(call) || call.run.replacements.of(call.urn)) return;
   await warnOfSkippedWaves(call);
   const hold = await holdOnCreate(call, true);
@@ -128,7 +107,7 @@ export async function foreseeTurnToCreate<Spec extends Named<CommonSpec>, Live>(
 }
 
 /** Pulumi cannot defer a create. A new cluster has no workloads to lose, so it passes a hold that is too long to wait for. */
-export async function awaitTurnToCreate<Spec extends Named<CommonSpec>, Live>(call: Call<Spec, Live>): Promise<void> {
+export async function awaitTurnToCreate(call: ProviderCall): Promise<void> {
   const { run, urn, context } = call;
   // A replacement has had its turn in `diff`.
   if (!createsInWave(call) || run.replacements.of(urn)?.line) return;
@@ -139,17 +118,14 @@ export async function awaitTurnToCreate<Spec extends Named<CommonSpec>, Live>(ca
 }
 
 /** The program may have changed the wave in the same commit. `undefined` if the delete is part of what has begun. */
-function waveOfDelete<Spec extends Named<CommonSpec>, Live>(call: Call<Spec, Live>, id: string): Wave | undefined {
+function waveOfDelete(call: ProviderCall, id: string): Wave | undefined {
   const [{ waves }, { wave }] = [call.run, call.context.hints];
   if (!wave || waves.begun.has(id) || waves.begun.has(clusterIdOf(call, id))) return undefined;
   return waves.current(wave) ?? wave;
 }
 
 /** `undefined` if no earlier wave bears on it, as in `destroy`. Otherwise a wait, which gives the hold that outlasts it. */
-export function earlierWavesOfDelete<Spec extends Named<CommonSpec>, Live>(
-  call: Call<Spec, Live>,
-  id: string,
-): (() => Promise<Hold | undefined>) | undefined {
+export function earlierWavesOfDelete(call: ProviderCall, id: string): (() => Promise<Hold | undefined>) | undefined {
   const [{ waves, session }, wave] = [call.run, waveOfDelete(call, id)];
   if (!wave || waves.before(wave).length === 0) return undefined;
   const look = async (): Promise<Hold | undefined> => {
@@ -160,9 +136,9 @@ export function earlierWavesOfDelete<Spec extends Named<CommonSpec>, Live>(
 }
 
 /** Why the resource may not be deleted now, and the way forward. */
-export function holdOnDelete<Spec extends Named<CommonSpec>, Live>(
-  call: Call<Spec, Live>,
-  remote: Remote<Spec, Live>,
+export function holdOnDelete(
+  call: ProviderCall,
+  remote: Remote,
   id: string,
   earlier: Hold | undefined,
 ): string | undefined {

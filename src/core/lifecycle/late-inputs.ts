@@ -12,7 +12,7 @@ export interface LateInputs {
 
 /** The inputs that reach `check` with another value than the resource's constructor saw. */
 export function lateInputs(olds: Fields, news: Fields): LateInputs {
-  const { spec, caller, options } = openInputs<Fields>(news);
+  const { spec, caller, options } = openInputs(news);
   const { declared } = options;
   if (!declared) return { secrets: [], ignored: [] };
   const { secrets = [], observed = [] } = olds.__pcdk ? openInputs(olds).caller : {};

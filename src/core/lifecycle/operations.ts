@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { dynamic } from "@pulumi/pulumi";
-import type { Operation, Owner, Remote } from "../backend";
-import type { CommonSpec, Named } from "../common";
+import type { AnyLive, AnySpec, Operation, Owner, Remote } from "../backend";
 import { Refusal } from "../errors";
 import { hasStatus, isAmbiguous } from "../http/error";
 import { isRequester } from "../owner";
@@ -34,27 +33,24 @@ export class Unfinished extends Error {
   }
 }
 
-interface Work<Spec extends Named<CommonSpec>, Live> extends Pick<
-  Operation<Spec, Live>,
-  "action" | "owner" | "resuming"
-> {
+interface Work extends Pick<Operation, "action" | "owner" | "resuming"> {
   id: string;
-  live: Live;
-  olds: Spec;
+  live: AnyLive;
+  olds: AnySpec;
   /** What the new state has, whether or not the operation succeeds. Without `readyAt`, a soak starts at its end. */
-  kept: Omit<State<Spec>, "spec" | "claim" | "caller">;
+  kept: Omit<State, "spec" | "claim" | "caller">;
   /** What was unproved before, or that the resource is new. */
   earlier: Partial<Growth> | undefined;
   /** Called inside the protected part: once the object is ours, no error may lose it. */
-  plan(): { changes: Change[]; permits: Permits<Spec, Live> };
+  plan(): { changes: Change[]; permits: Permits };
 }
 
 /** The stack or the resource may have been renamed, and an older release did not record the uid in the id. */
-function renewOwner<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  remote: Remote<Spec, Live>,
-  live: Live,
-  { owner, kept: { uid } }: Pick<Work<Spec, Live>, "owner" | "kept">,
+function renewOwner(
+  call: ProviderCall,
+  remote: Remote,
+  live: AnyLive,
+  { owner, kept: { uid } }: Pick<Work, "owner" | "kept">,
   growth: Growth | undefined,
 ): void {
   const { owner: recorded, firstUid = uid } = call.backend.identify(live, call.context);
@@ -65,11 +61,7 @@ function renewOwner<Spec extends Named<CommonSpec>, Live>(
   call.run.slots.defer(() => remote.setOwner?.(live, { ...owner, uid, unproved }));
 }
 
-export async function reconcile<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  remote: Remote<Spec, Live>,
-  work: Work<Spec, Live>,
-): Promise<{ id: string; outs: Fields }> {
+export async function reconcile(call: ProviderCall, remote: Remote, work: Work): Promise<{ id: string; outs: Fields }> {
   const { backend, spec, caller, context } = call;
   const { id, action, owner, resuming } = work;
   let { live } = work;
@@ -117,10 +109,7 @@ export async function reconcile<Spec extends Named<CommonSpec>, Live>(
 }
 
 /** If the cloud has no room, that may be because a killed run has created the object. Then it is returned. */
-async function preflightCreate<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  remote: Remote<Spec, Live>,
-): Promise<Live | undefined> {
+async function preflightCreate(call: ProviderCall, remote: Remote): Promise<AnyLive | undefined> {
   // A delete-first replacement was asked about before the delete. To stop now would leave nothing.
   if (call.run.replacements.wasPreflighted(call.urn)) return undefined;
   try {
@@ -134,11 +123,7 @@ async function preflightCreate<Spec extends Named<CommonSpec>, Live>(
 }
 
 /** In an `up`, `check` asks the server only if it must. So a create may be the first to see that its object exists. */
-async function announceTakeover<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  changes: Change[],
-  live: Live,
-): Promise<void> {
+async function announceTakeover(call: ProviderCall, changes: Change[], live: AnyLive): Promise<void> {
   const said = call.run.announcements.get(call.urn)?.lines ?? [];
   const isSaid = said.some(({ action, unchecked }) => action === "adopt" && unchecked.length === 0);
   if (isSaid) new Permits(call, { changes, live }).forecast();
@@ -146,11 +131,11 @@ async function announceTakeover<Spec extends Named<CommonSpec>, Live>(
 }
 
 /** Creates the object, or returns the one that has its name: someone else's, or ours from a lost answer. */
-async function createOrFind<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  remote: Remote<Spec, Live>,
+async function createOrFind(
+  call: ProviderCall,
+  remote: Remote,
   owner: Owner,
-): Promise<{ live: Live; created: boolean }> {
+): Promise<{ live: AnyLive; created: boolean }> {
   const { backend, spec, context } = call;
   const { clock, timing } = call.run.session;
   const said = call.run.announcements.get(call.urn)?.lines ?? [];
@@ -180,9 +165,7 @@ async function createOrFind<Spec extends Named<CommonSpec>, Live>(
   );
 }
 
-export async function create<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-): Promise<dynamic.CreateResult> {
+export async function create(call: ProviderCall): Promise<dynamic.CreateResult> {
   const { backend, spec, run, caller, context } = call;
   run.successors.start(call.urn);
   // With `deleteBeforeReplace`, `check` did this before anything was deleted.
@@ -205,7 +188,7 @@ export async function create<Spec extends Named<CommonSpec>, Live>(
     const olds = backend.observe(live, spec);
     return refuseImpossible(backend.plan(olds.spec, spec, { ...context, outputs: olds.outputs, live }));
   };
-  const plan = (): ReturnType<Work<Spec, Live>["plan"]> => {
+  const plan = (): ReturnType<Work["plan"]> => {
     const changes = terms?.changes ?? remaining();
     return { changes, permits: new Permits(call, { changes, live }) };
   };

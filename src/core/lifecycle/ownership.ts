@@ -1,5 +1,5 @@
-import type { Freshness, Identity, Owner, Remote } from "../backend";
-import type { CommonSpec, Named } from "../common";
+import type { AnyLive, Freshness, Identity, Owner, Remote } from "../backend";
+import type { CommonSpec } from "../common";
 import { Refusal } from "../errors";
 import { adoptionWarnings, againstAdoption, isRequester, lostOwnership } from "../owner";
 import { type Change, isKnown, refuseImpossible } from "../plan/change";
@@ -13,13 +13,13 @@ export const MAY_HAVE_MOVED =
 /** A restore or a move keeps the claim and changes the uid. An adoption does the opposite. */
 export const isSameObject = (
   { uid, firstUid, owner }: Identity,
-  state: Pick<Whereabouts<unknown>, "uid" | "liveUid" | "claim">,
+  state: Pick<Whereabouts, "uid" | "liveUid" | "claim">,
 ): boolean => owner?.claim === state.claim || uid === (state.liveUid ?? state.uid) || firstUid === state.uid;
 
 /** Throws unless this is the server that state recorded, since only that one can say that an object is gone. */
 export function assertSameServer(
   { place, authority }: Pick<Remote<never, unknown>, "place" | "authority">,
-  state: Pick<Whereabouts<unknown>, "place" | "authority">,
+  state: Pick<Whereabouts, "place" | "authority">,
 ): void {
   const advice = "It stays in the stack. Correct the connection settings, or if it is gone, run `pulumi state delete`.";
   if (place !== state.place) {
@@ -35,13 +35,13 @@ export function assertSameServer(
 }
 
 /** The object that state speaks of, or `undefined` if it is surely gone. "inspected" reads by `Remote.inspect`. */
-export async function locate<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  remote: Remote<Spec, Live>,
+export async function locate(
+  call: ProviderCall,
+  remote: Remote,
   id: string,
-  state: Whereabouts<Spec>,
+  state: Whereabouts,
   freshness: Freshness | "inspected",
-): Promise<Live | undefined> {
+): Promise<AnyLive | undefined> {
   const live = await (freshness === "inspected"
     ? (remote.inspect?.(id) ?? remote.get(id, "fresh"))
     : remote.get(id, freshness));
@@ -53,12 +53,12 @@ export async function locate<Spec extends Named<CommonSpec>, Live>(
 }
 
 /** Where the object was just seen, for state. It says so if the object has been restored since state last saw it. */
-export async function whereSeen<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  { place, authority }: Remote<Spec, Live>,
-  live: Live,
-  state: Pick<Whereabouts<Spec>, "uid" | "liveUid">,
-): Promise<Pick<Whereabouts<Spec>, "liveUid" | "place" | "authority">> {
+export async function whereSeen(
+  call: ProviderCall,
+  { place, authority }: Remote,
+  live: AnyLive,
+  state: Pick<Whereabouts, "uid" | "liveUid">,
+): Promise<Pick<Whereabouts, "liveUid" | "place" | "authority">> {
   const { uid } = call.backend.identify(live, call.context);
   if (uid !== (state.liveUid ?? state.uid)) {
     await call.warn(`it was restored or moved, and has a new uid. It is the same ${call.noun}, and keeps its id.`);
@@ -67,10 +67,10 @@ export async function whereSeen<Spec extends Named<CommonSpec>, Live>(
 }
 
 /** Who owns the object instead of us: another resource, "nobody", or `undefined` while it is ours. */
-export function otherOwner<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  remote: Remote<Spec, Live>,
-  live: Live,
+export function otherOwner(
+  call: ProviderCall,
+  remote: Remote,
+  live: AnyLive,
   claim: string,
 ): Owner | "nobody" | undefined {
   // Where a claim cannot be rewritten, the uid in state is all the proof there is.
@@ -80,13 +80,13 @@ export function otherOwner<Spec extends Named<CommonSpec>, Live>(
 }
 
 /** The live object, which must exist and be ours, for a change to it. */
-export async function locateOurs<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  remote: Remote<Spec, Live>,
+export async function locateOurs(
+  call: ProviderCall,
+  remote: Remote,
   id: string,
-  state: State<Spec>,
+  state: State,
   freshness: Freshness,
-): Promise<Live> {
+): Promise<AnyLive> {
   const live = await locate(call, remote, id, state, freshness);
   if (!live) {
     const advice = "Run `pulumi refresh`; the next `pulumi up` then creates it anew.";
@@ -121,7 +121,7 @@ interface Terms {
   warnings: string[];
 }
 
-function termsFor<Spec extends Named<CommonSpec>, Live>(call: ProviderCall<Spec, Live>, live: Live): Terms {
+function termsFor(call: ProviderCall, live: AnyLive): Terms {
   const { backend, spec, context } = call;
   const { uid, firstUid = uid, owner, deleting, createdAt, otherManagers = [] } = backend.identify(live, context);
   if (deleting) throw new Refusal("one of this name is still being deleted. Run `pulumi up` again when it is gone.");
@@ -164,11 +164,7 @@ function termsFor<Spec extends Named<CommonSpec>, Live>(call: ProviderCall<Spec,
 }
 
 /** A create has met an existing object. Says on what terms it may have it, or refuses. */
-export async function takeover<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  remote: Remote<Spec, Live>,
-  found: Live,
-): Promise<Terms & { live: Live }> {
+export async function takeover(call: ProviderCall, remote: Remote, found: AnyLive): Promise<Terms & { live: AnyLive }> {
   const live = (await remote.prepare?.(found, termsFor(call, found).changes)) ?? found;
   return { ...termsFor(call, live), live };
 }

@@ -1,5 +1,4 @@
-import type { Operation, PoolState, Reconciliation } from "../backend";
-import type { CommonSpec, Named } from "../common";
+import type { AnyLive, Operation, PoolState, Reconciliation } from "../backend";
 import type { Declared } from "../declarations";
 import { afterScaleUps, change, type Change, fieldChanges } from "../plan/change";
 import type { Drift, Evidence, Program, Successor } from "../safety/evidence";
@@ -18,14 +17,14 @@ import { programBeside, unplannedSuccessors } from "./program";
 import type { StoredState } from "./state";
 
 /** What a plan was made from. A create has no state, and an offline plan no live object. */
-interface Basis<Spec, Live> {
+interface Basis {
   changes: Change[];
-  state?: StoredState<Spec>;
-  live?: Live;
+  state?: StoredState;
+  live?: AnyLive;
 }
 
 /** Gathers the evidence for the writes of one create or update. */
-export class Permits<Spec extends Named<CommonSpec>, Live> {
+export class Permits {
   private readonly pools: PoolState[];
   private readonly sizes: Record<string, Size>;
   private siblings: { successors: Successor[]; program: Program; pools: PoolState[] } = {
@@ -35,8 +34,8 @@ export class Permits<Spec extends Named<CommonSpec>, Live> {
   };
 
   constructor(
-    private readonly call: ProviderCall<Spec, Live>,
-    private readonly basis: Basis<Spec, Live>,
+    private readonly call: ProviderCall,
+    private readonly basis: Basis,
   ) {
     this.pools = (basis.live && poolsOf(call, basis.live)) ?? [];
     this.sizes = call.backend.sizes(call.spec, basis.live);
@@ -51,10 +50,7 @@ export class Permits<Spec extends Named<CommonSpec>, Live> {
   }
 
   /** Pools that are resources of their own run side by side, so one that shrinks waits for those that grow. */
-  async awaitSiblings(
-    operation: Pick<Operation<Spec, Live>, "until">,
-    inspect: () => Promise<Live | undefined>,
-  ): Promise<void> {
+  async awaitSiblings(operation: Pick<Operation, "until">, inspect: () => Promise<AnyLive | undefined>): Promise<void> {
     const { call } = this;
     if (call.noun !== "pool" || shrinking(this.linesOf(this.basis.changes)).length === 0) return;
     let unplanned: Declared[] = [];
@@ -70,7 +66,7 @@ export class Permits<Spec extends Named<CommonSpec>, Live> {
     this.siblings = { successors, pools, program: programBeside(call).program };
   }
 
-  readonly authorize: Reconciliation<Spec, Live>["authorize"] = (changes, pools, more = []) => {
+  readonly authorize: Reconciliation["authorize"] = (changes, pools, more = []) => {
     const going = shrinking(this.linesOf(this.basis.changes)).map(({ pool }) => pool);
     // A pool that may be empty, and that this plan does not add, was not meant to take another's place.
     const awaited = more.filter((pool) => own(this.sizes, pool)?.min !== 0);

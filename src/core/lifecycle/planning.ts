@@ -1,37 +1,28 @@
-import type { Observation, PlanContext, Remote } from "../backend";
-import type { CommonSpec, Named } from "../common";
+import type { AnyLive, AnySpec, Observation, PlanContext, Remote } from "../backend";
 import { type Change, isReplacement, movesMachines } from "../plan/change";
 import { overlay } from "../values";
 import type { ProviderCall } from "./call";
 import { settingsOf, type State, type StoredState } from "./state";
 
 /** Everything that state says we may have written. */
-export const everDeclared = <Spec extends Named<CommonSpec>>({
-  spec,
-  attempted,
-}: Pick<State<Spec>, "spec" | "attempted">): Spec =>
+export const everDeclared = ({ spec, attempted }: Pick<State, "spec" | "attempted">): AnySpec =>
   attempted ? { ...overlay(spec, attempted), ...settingsOf(spec) } : spec;
 
 /** The live value of all that. */
-export const observeOurs = <Spec extends Named<CommonSpec>, Live>(
-  { backend }: ProviderCall<Spec, Live>,
-  live: Live,
-  state: Pick<State<Spec>, "spec" | "attempted">,
-): Observation<Spec> => backend.observe(live, everDeclared(state), { beforeFailure: state.attempted && state.spec });
+export const observeOurs = (
+  { backend }: ProviderCall,
+  live: AnyLive,
+  state: Pick<State, "spec" | "attempted">,
+): Observation => backend.observe(live, everDeclared(state), { beforeFailure: state.attempted && state.spec });
 
-export interface Plan<Spec, Live> {
-  olds: Spec;
-  context: PlanContext<Live>;
+export interface Plan {
+  olds: AnySpec;
+  context: PlanContext;
   changes: Change[];
 }
 
 /** The one plan behind the diff, the preview's lines and the update. */
-export function planFrom<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  state: StoredState<Spec>,
-  live?: Live,
-  clusterChanges?: Change[],
-): Plan<Spec, Live> {
+export function planFrom(call: ProviderCall, state: StoredState, live?: AnyLive, clusterChanges?: Change[]): Plan {
   const observed = live && observeOurs(call, live, state);
   // After a failure only the server knows which writes arrived. Otherwise drift waits for a refresh.
   const olds = observed && state.attempted ? observed.spec : state.spec;
@@ -46,12 +37,12 @@ export function planFrom<Spec extends Named<CommonSpec>, Live>(
 }
 
 /** `live`, with all that the plan needs from the server. */
-export const prepared = async <Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  remote: Remote<Spec, Live>,
-  state: StoredState<Spec>,
-  live: Live,
-): Promise<Live> => (remote.prepare ? remote.prepare(live, planFrom(call, state, live).changes) : live);
+export const prepared = async (
+  call: ProviderCall,
+  remote: Remote,
+  state: StoredState,
+  live: AnyLive,
+): Promise<AnyLive> => (remote.prepare ? remote.prepare(live, planFrom(call, state, live).changes) : live);
 
 /** State may be out of date, so what a change does to machines is not certain without the server. */
 export function offline(change: Change): Change {
@@ -61,11 +52,7 @@ export function offline(change: Change): Change {
 }
 
 /** What `plan` may come to without the server. The writes of a failed operation may have arrived, or not. */
-export function offlineChanges<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  { attempted }: State<Spec>,
-  { changes, context }: Plan<Spec, Live>,
-): Change[] {
+export function offlineChanges(call: ProviderCall, { attempted }: State, { changes, context }: Plan): Change[] {
   const keyOf = ({ pool, effect }: Change): string => `${effect} ${pool}`;
   const planned = new Map(changes.map((change) => [keyOf(change), change.machines?.count ?? 0]));
   const undoing = (attempted ? call.backend.plan(attempted, call.spec, context) : []).filter(

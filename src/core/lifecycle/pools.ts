@@ -1,5 +1,4 @@
-import type { PoolState } from "../backend";
-import type { CommonSpec, Named } from "../common";
+import type { AnyLive, PoolState } from "../backend";
 import type { Size } from "../safety/lines";
 import { entriesOf } from "../values";
 import type { ProviderCall } from "./call";
@@ -7,17 +6,11 @@ import type { ProviderCall } from "./call";
 // A backend's pools and sizes, as the lifecycle needs them.
 
 /** The same for a cluster and its pools. Namesakes in two regions share it, which only makes a check stricter. */
-export function clusterKey<Spec extends Named<CommonSpec>, Live>(
-  { kind, backend, spec: given }: ProviderCall<Spec, Live>,
-  spec = given,
-): string {
+export function clusterKey({ kind, backend, spec: given }: ProviderCall, spec = given): string {
   return `${kind.split(":")[0]} ${backend.clusterOf ? backend.clusterOf(spec) : spec.name}`;
 }
 
-export function poolsOf<Spec extends Named<CommonSpec>, Live>(
-  { backend, spec }: ProviderCall<Spec, Live>,
-  live: Live,
-): PoolState[] | undefined {
+export function poolsOf({ backend, spec }: ProviderCall, live: AnyLive): PoolState[] | undefined {
   if (backend.pools) return backend.pools(live);
   const { poolStatus } = backend.observe(live, spec).outputs;
   return entriesOf(poolStatus).map(([pool, { desired, ready }]) => ({ pool, desired, ready }));

@@ -1,5 +1,4 @@
 import type { PoolState } from "../backend";
-import type { CommonSpec, Named } from "../common";
 import type { Declared } from "../declarations";
 import type { Program, Successor } from "../safety/evidence";
 import type { ProviderCall } from "./call";
@@ -15,11 +14,7 @@ const programOf = (missing: Declared[]): Program =>
   missing.length > 0 ? { state: "incomplete", missing: missing.map(describeDeclared) } : { state: "carried out" };
 
 /** For a pool that shrinks: the other pools of its cluster, which the engine may not have reached yet. */
-export function programBeside<Spec extends Named<CommonSpec>, Live>({
-  run,
-  urn,
-  kind,
-}: ProviderCall<Spec, Live>): {
+export function programBeside({ run, urn, kind }: ProviderCall): {
   program: Program;
   unplanned: Declared[];
 } {
@@ -38,14 +33,14 @@ export function programBeside<Spec extends Named<CommonSpec>, Live>({
 const NOT_PLANNED = "Pulumi has not reached it (make this one `dependsOn` it, or grow it in an earlier `pulumi up`)";
 
 /** Of the siblings that the engine has not planned, those that may grow. To wait is no way: they may depend on this pool. */
-export function unplannedSuccessors<Spec extends Named<CommonSpec>, Live>(
-  { run, urn, spec }: ProviderCall<Spec, Live>,
+export function unplannedSuccessors(
+  { run, urn, spec }: ProviderCall,
   unplanned: Declared[],
   pools: PoolState[],
 ): Successor[] {
   const { cluster } = run.declarations()?.find((each) => each.urn === urn) ?? {};
   const isBeside = (each: Declared): boolean =>
-    cluster && each.cluster ? each.cluster === cluster : each.clusterInput === (spec as { cluster?: unknown }).cluster;
+    cluster && each.cluster ? each.cluster === cluster : each.clusterInput === spec.cluster;
   return unplanned.filter(isBeside).flatMap((each): Successor[] => {
     const { name, replicas, autoscale } = each.size ?? {};
     const [written, found] = [autoscale?.min ?? replicas, pools.find(({ pool }) => pool === name)];
@@ -66,11 +61,7 @@ export interface BeforeDelete {
   unseen?: Successor[];
 }
 
-export function programBeforeDelete<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  id: string,
-  { uid, claim, caller }: State<Spec>,
-): BeforeDelete {
+export function programBeforeDelete(call: ProviderCall, id: string, { uid, claim, caller }: State): BeforeDelete {
   const { run, kind, noun } = call;
   const declared = run.declarations();
   const declares = (urn: string): boolean => !!declared?.some((each) => each.urn === urn);

@@ -1,6 +1,5 @@
 import type { dynamic } from "@pulumi/pulumi";
 import type { Backend } from "../backend";
-import type { CommonSpec, Named } from "../common";
 import type { Fields, Path } from "../values";
 import { check } from "./check";
 import { diff } from "./diff";
@@ -16,19 +15,14 @@ import { ProviderCall } from "./call";
 export type Provider = Required<Omit<dynamic.ResourceProvider<Fields, Fields>, "configure">>;
 
 /** Pulumi's six calls over one backend. */
-export function providerFor<Spec extends Named<CommonSpec>, Live>(
-  kind: string,
-  backend: Backend<Spec, Live>,
-  run: Run,
-): Provider {
-  const callFrom = (inputs: Fields, state?: State<Spec>, secrets: Path[] = []): ProviderCall<Spec, Live> => {
-    const { caller, spec } = openInputs<Spec>(inputs);
+export function providerFor(kind: string, backend: Backend, run: Run): Provider {
+  const callFrom = (inputs: Fields, state?: State, secrets: Path[] = []): ProviderCall => {
+    const { caller, spec } = openInputs(inputs);
     return new ProviderCall(kind, backend, run, { ...caller, secrets: [...caller.secrets, ...secrets] }, spec, state);
   };
-  const callOf = (state: State<Spec>): ProviderCall<Spec, Live> =>
-    new ProviderCall(kind, backend, run, state.caller, state.spec, state);
+  const callOf = (state: State): ProviderCall => new ProviderCall(kind, backend, run, state.caller, state.spec, state);
 
-  async function explained<T>(call: ProviderCall<Spec, Live>, work: () => Promise<T>, inputs?: Fields): Promise<T> {
+  async function explained<T>(call: ProviderCall, work: () => Promise<T>, inputs?: Fields): Promise<T> {
     try {
       return await work();
     } catch (error) {
@@ -44,18 +38,18 @@ export function providerFor<Spec extends Named<CommonSpec>, Live>(
       if (inputs) run.slots.finish(call.urn);
     }
   }
-  const operate = <T>(call: ProviderCall<Spec, Live>, work: () => Promise<T>, inputs?: Fields): Promise<T> =>
+  const operate = <T>(call: ProviderCall, work: () => Promise<T>, inputs?: Fields): Promise<T> =>
     run.slots.hold(call.urn, () => explained(call, work, inputs));
 
   return {
     async check(olds, news) {
       const { secrets, ignored } = lateInputs(olds, news);
       const call = callFrom(news, undefined, secrets);
-      const previous = olds.__pcdk ? openInputs<Spec>(olds) : undefined;
+      const previous = olds.__pcdk ? openInputs(olds) : undefined;
       return explained(call, () => check(call, { ...openInputs(news).options, ignored }, previous));
     },
     async diff(id, olds, news) {
-      const state = openState<Spec>(olds);
+      const state = openState(olds);
       const call = callFrom(news, state);
       return explained(call, () => diff(call, id, state));
     },
@@ -64,17 +58,17 @@ export function providerFor<Spec extends Named<CommonSpec>, Live>(
       return operate(call, () => create(call), inputs);
     },
     async update(id, olds, news) {
-      const state = openState<Spec>(olds);
+      const state = openState(olds);
       const call = callFrom(news, state);
       return operate(call, () => update(call, id, state), news);
     },
     async read(id, stored = {}) {
-      const state = openState<Spec>(stored);
+      const state = openState(stored);
       const call = callOf(state);
       return explained(call, () => read(call, id, state));
     },
     async delete(id, stored) {
-      const state = openState<Spec>(stored);
+      const state = openState(stored);
       const call = callOf(state);
       return operate(call, () => remove(call, id, state));
     },

@@ -1,5 +1,4 @@
-import type { Outputs } from "../backend";
-import type { CommonSpec, Named } from "../common";
+import type { AnyLive, Outputs } from "../backend";
 import type { Change } from "../plan/change";
 import { type ShownLabels, shownLabels } from "../plan/labels";
 import { machinesIn } from "../plan/record";
@@ -9,27 +8,24 @@ import { poolsOf } from "./pools";
 
 // What a review needs beside the plan, and Pulumi's own JSON does not show.
 
-function labelsOf<Spec extends Named<CommonSpec>, Live>(call: ProviderCall<Spec, Live>): ShownLabels | undefined {
+function labelsOf(call: ProviderCall): ShownLabels | undefined {
   const { labelsAt } = call.backend;
   const labels = labelsAt && shownLabels(copy(call.spec), labelsAt, call.secretPaths);
   return labels && mapValues(labels, (value) => (value !== null && call.safe(value) === value ? value : null));
 }
 
 /** Pulumi prints no step for a resource that does not change. */
-export function recordResource<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  id: string,
-): Promise<void> {
+export function recordResource(call: ProviderCall, id: string): Promise<void> {
   const { caller, spec } = call;
   const connection = spec.connection && call.safe(spec.connection);
   return call.record({ resource: { id, organization: caller.organization, connection, labels: labelsOf(call) } });
 }
 
 /** The sizes of the pools that change. `outputs` are those of `live`. */
-export async function recordPoolSizes<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
+export async function recordPoolSizes(
+  call: ProviderCall,
   changes: Change[],
-  live: Live,
+  live: AnyLive,
   outputs: Outputs,
 ): Promise<void> {
   const changing = changes.flatMap(({ pool }) => pool ?? []);

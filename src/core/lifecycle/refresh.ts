@@ -1,5 +1,4 @@
 import type { dynamic } from "@pulumi/pulumi";
-import type { CommonSpec, Named } from "../common";
 import { lostOwnership } from "../owner";
 import type { ProviderCall } from "./call";
 import { readyTime } from "./fleet";
@@ -9,10 +8,10 @@ import { refreshed } from "./refreshed";
 import { stillThere } from "./replacement";
 import { sealState, type StoredState } from "./state";
 
-export async function read<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
+export async function read(
+  call: ProviderCall,
   id: string,
-  { outputs, ...state }: StoredState<Spec>,
+  { outputs, ...state }: StoredState,
 ): Promise<dynamic.ReadResult> {
   const { backend, context } = call;
   const remote = await call.connect();

@@ -1,5 +1,5 @@
 import type { dynamic } from "@pulumi/pulumi";
-import type { CommonSpec, Named } from "../common";
+import type { AnyLive } from "../backend";
 import { touchesMachines } from "../plan/change";
 import { withSecrets } from "../secret-signature";
 import { copy, type Fields, same } from "../values";
@@ -8,10 +8,10 @@ import { observeOurs } from "./planning";
 import { lastFinished, sealState, type State } from "./state";
 
 /** The outputs and inputs that a refresh saves. With `disowned`, the object is another owner's and brings no drift. */
-export async function refreshed<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  { attempted, ...state }: State<Spec>,
-  live: Live,
+export async function refreshed(
+  call: ProviderCall,
+  { attempted, ...state }: State,
+  live: AnyLive,
   { disowned, readyAt: now }: { disowned: boolean; readyAt?: number },
 ): Promise<Omit<dynamic.ReadResult, "id">> {
   const { backend, context } = call;

@@ -1,6 +1,5 @@
 import { approvalOf } from "../approval";
-import type { PoolState, Remote } from "../backend";
-import type { CommonSpec, Named } from "../common";
+import type { AnyLive, PoolState, Remote } from "../backend";
 import type { Hold } from "../fleet/hold";
 import { isSameStack } from "../owner";
 import type { Evidence } from "../safety/evidence";
@@ -17,12 +16,12 @@ import { settingsOf, type State, type Whereabouts } from "./state";
 import { checkWorkloads } from "./workloads";
 
 /** An object that is about to be deleted. `call` is about its own inputs. */
-export interface Doomed<Spec extends Named<CommonSpec>, Live> {
-  call: ProviderCall<Spec, Live>;
-  remote: Remote<Spec, Live>;
+export interface Doomed {
+  call: ProviderCall;
+  remote: Remote;
   id: string;
-  state: Whereabouts<Spec>;
-  live: Live;
+  state: Whereabouts;
+  live: AnyLive;
 }
 
 /** A cluster is deleted whole, so no count of its machines is compared. */
@@ -38,8 +37,8 @@ type Circumstances = Pick<Evidence, "program" | "successors" | "hold"> & {
   declares: (urn: string) => boolean;
 };
 
-function decide<Spec extends Named<CommonSpec>, Live>(
-  { call, remote, id, state, live }: Doomed<Spec, Live>,
+function decide(
+  { call, remote, id, state, live }: Doomed,
   { program, successors, hold, sharedWith, declares }: Circumstances,
 ): Permit | Denial {
   const { backend, run, context } = call;
@@ -80,17 +79,13 @@ function decide<Spec extends Named<CommonSpec>, Live>(
 }
 
 /** Refuses now the delete of a replacement that would be refused later. Returns whether the object will be deleted. */
-export function forecastDelete<Spec extends Named<CommonSpec>, Live>(doomed: Doomed<Spec, Live>): boolean {
+export function forecastDelete(doomed: Doomed): boolean {
   const answer = decide(doomed, { program: { state: "carried out" }, successors: [], declares: () => true });
   if (answer instanceof Denial && !answer.leavesStack) throw answer;
   return !(answer instanceof Denial);
 }
 
-export async function remove<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  id: string,
-  state: State<Spec>,
-): Promise<void> {
+export async function remove(call: ProviderCall, id: string, state: State): Promise<void> {
   // A file that cannot be read is an error even if the object is gone.
   approvalOf(call.run.session);
   const remote = await call.connect();
@@ -99,7 +94,7 @@ export async function remove<Spec extends Named<CommonSpec>, Live>(
   const { unseen, ...circumstances } = programBeforeDelete(call, id, state);
 
   let earlier: Hold | undefined;
-  async function ask(successors: Evidence["successors"]): Promise<{ live: Live; permit: Permit } | undefined> {
+  async function ask(successors: Evidence["successors"]): Promise<{ live: AnyLive; permit: Permit } | undefined> {
     let live = await locate(call, remote, id, state, "fresh");
     const needsPools = call.noun === "cluster" ? live && !poolsOf(call, live) : successors.length > 0;
     if (needsPools) live = await locate(call, remote, id, state, "inspected");

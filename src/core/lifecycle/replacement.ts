@@ -1,5 +1,4 @@
-import type { Remote } from "../backend";
-import type { CommonSpec, Named } from "../common";
+import type { AnyLive, Remote } from "../backend";
 import { Refusal } from "../errors";
 import { change, type Change, type FieldChange } from "../plan/change";
 import { sum } from "../values";
@@ -12,12 +11,9 @@ import { settingsOf, type State, type Whereabouts } from "./state";
 
 // The old half of a replacement.
 
-type Old<Spec> = Whereabouts<Spec> & { id: string };
+type Old = Whereabouts & { id: string };
 
-export function assertReplaceable<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  causes: Change[],
-): void {
+export function assertReplaceable(call: ProviderCall, causes: Change[]): void {
   const named = causes.map((cause) => call.subjectOf(cause)).join(", ");
   if (!causes.some(({ alongside }) => alongside) && !call.caller.deleteBeforeReplace) {
     throw new Refusal(
@@ -42,11 +38,7 @@ export const merged = (causes: Change[]): Change => ({
 });
 
 /** What makes a replacement more harmful than its own line says, so that a review has that too. */
-export function termsOf<Spec extends Named<CommonSpec>, Live>(
-  { caller, noun }: ProviderCall<Spec, Live>,
-  causes: Change[],
-  settings: FieldChange[],
-): Change[] {
+export function termsOf({ caller, noun }: ProviderCall, causes: Change[], settings: FieldChange[]): Change[] {
   const fields = settings.filter(({ path, after }) => path[0] === "forceDestroy" && after === true);
   const first = { path: ["deleteBeforeReplace"], before: undefined, after: true };
   const note = `(the old ${noun} goes before the new one is created)`;
@@ -58,17 +50,14 @@ export function termsOf<Spec extends Named<CommonSpec>, Live>(
 }
 
 /** Pulumi gives `delete` the old inputs alone, so the run remembers that the new ones have `forceDestroy`. */
-export function passOnForce<Spec extends Named<CommonSpec>, Live>(call: ProviderCall<Spec, Live>, id: string): void {
+export function passOnForce(call: ProviderCall, id: string): void {
   if (settingsOf(call.spec).forceDestroy === true) call.run.replacements.forced.add(id);
 }
 
 /** What a new object's state must remember of those that Pulumi deletes after it. */
-export function replacedBy<Spec extends Named<CommonSpec>, Live>({
-  run,
-  urn,
-}: ProviderCall<Spec, Live>): Old<Spec>[] | undefined {
+export function replacedBy({ run, urn }: ProviderCall): Old[] | undefined {
   const { old, deletesFirst } = run.replacements.of(urn) ?? {};
-  const state = old?.state as State<Spec> | undefined;
+  const state = old?.state as State | undefined;
   if (!state) return undefined;
   const { spec, uid, liveUid, claim, place, authority, earlierStacks, replaced = [] } = state;
   const last =
@@ -76,21 +65,14 @@ export function replacedBy<Spec extends Named<CommonSpec>, Live>({
   return replaced.length + last.length > 0 ? [...replaced, ...last] : undefined;
 }
 
-async function find<Spec extends Named<CommonSpec>, Live>(
-  there: ProviderCall<Spec, Live>,
-  remote: Remote<Spec, Live>,
-  old: Old<Spec>,
-): Promise<Live | undefined> {
+async function find(there: ProviderCall, remote: Remote, old: Old): Promise<AnyLive | undefined> {
   const live = await remote.get(old.id, "shared");
   return live && isSameObject(there.backend.identify(live, there.context), old) ? live : undefined;
 }
 
 /** Those of the replaced objects that are not known to be gone. */
-export async function stillThere<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  { replaced = [] }: State<Spec>,
-): Promise<Old<Spec>[] | undefined> {
-  const isThere = async (old: Old<Spec>): Promise<boolean> => {
+export async function stillThere(call: ProviderCall, { replaced = [] }: State): Promise<Old[] | undefined> {
+  const isThere = async (old: Old): Promise<boolean> => {
     const there = call.about(old.spec);
     return (await find(there, await there.connect(), old)) !== undefined;
   };
@@ -99,10 +81,7 @@ export async function stillThere<Spec extends Named<CommonSpec>, Live>(
 }
 
 /** A line for each delete that an earlier replacement has left to this run. */
-export async function owedDeletes<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  { replaced = [], unfinished }: State<Spec>,
-): Promise<Change[]> {
+export async function owedDeletes(call: ProviderCall, { replaced = [], unfinished }: State): Promise<Change[]> {
   const lines = replaced.map(async (old): Promise<Change[]> => {
     const [there, { id }] = [call.about(old.spec), old];
     const note = `(the old ${call.noun} "${there.name}", which this one replaces, with its workloads)`;

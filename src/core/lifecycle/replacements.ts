@@ -1,3 +1,4 @@
+import type { AnyLive } from "../backend";
 import type { Change } from "../plan/change";
 import type { State } from "./state";
 
@@ -9,7 +10,7 @@ export interface Replacement {
   cluster: string;
   deletesFirst: boolean;
   /** The old object. `up --replace` skips `diff`, so only some of this may be known. */
-  old: { id: string; uid: string; name: string; live?: unknown; state?: State<unknown>; retained?: boolean };
+  old: { id: string; uid: string; name: string; live?: AnyLive; state?: State; retained?: boolean };
   /** The line that `diff` announced. */
   line?: Change;
 }

@@ -114,12 +114,12 @@ export class Run {
     this.plans.set(clusterId, changes);
   }
 
-  planOf(clusterId: unknown): Change[] | undefined {
+  planOf(clusterId: string | undefined): Change[] | undefined {
     return this.plans.get(String(clusterId));
   }
 
   /** By name: the plans of the cluster's `NodePool`s that have been made so far. Each pool adds its own. */
-  poolPlansOf(clusterId: unknown): Map<string, Change[]> {
+  poolPlansOf(clusterId: string | undefined): Map<string, Change[]> {
     if (!this.poolPlans.has(String(clusterId))) this.poolPlans.set(String(clusterId), new Map());
     return this.poolPlans.get(String(clusterId))!;
   }

@@ -1,5 +1,5 @@
-import type { Outputs, Requester } from "../backend";
-import type { CommonSpec, ForceDestroy, Named } from "../common";
+import type { AnySpec, Outputs, Requester } from "../backend";
+import type { CommonSpec, ForceDestroy } from "../common";
 import type { Hints } from "../hints";
 import { copy, type Fields, type Path } from "../values";
 
@@ -38,9 +38,9 @@ export interface RunOptions extends Pick<FinalOptions, "customTimeouts"> {
 }
 
 /** What finds an object on its server, and proves it ours. */
-export interface Whereabouts<Spec> {
+export interface Whereabouts {
   /** The declared inputs, as last written or refreshed. */
-  spec: Spec;
+  spec: AnySpec;
   /** The one in the Pulumi id. */
   uid: string;
   /** The one that the object was last seen with, if it was restored or moved. */
@@ -60,14 +60,14 @@ export interface Growth {
 }
 
 /** What we keep between runs, as the always-secret output `__state`. It holds no logic and no credential. */
-export interface State<Spec> extends Whereabouts<Spec> {
+export interface State extends Whereabouts {
   caller: Caller;
   /** The next `up` must resume. */
   unfinished?: boolean;
   /** What a failed operation was asked for. Any part of it may have reached the server. */
-  attempted?: Spec;
+  attempted?: AnySpec;
   /** For an unfinished update in a fleet: the inputs before it. No hold keeps a program from going back to them. */
-  revertsTo?: Spec;
+  revertsTo?: AnySpec;
   /** For an unfinished update in a fleet: what its rerun has once let go first. */
   gaveWayTo?: string;
   /** When the last change to its machines was complete, by the server's clock. A soak counts from then. */
@@ -77,37 +77,37 @@ export interface State<Spec> extends Whereabouts<Spec> {
   /** What was never seen ready, as with `waitFor: "none"`. No resource is deleted until it is. */
   unproved?: Growth;
   /** The objects that this one replaces. Pulumi deletes them last, and its JSON does not show that it still has to. */
-  replaced?: (Whereabouts<Spec> & { id: string })[];
+  replaced?: (Whereabouts & { id: string })[];
 }
 
-export type StoredState<Spec> = State<Spec> & { outputs: Outputs };
+export type StoredState = State & { outputs: Outputs };
 
-export const lastFinished = <Spec>({ unfinished, revertsTo, spec }: State<Spec>): Spec | undefined =>
+export const lastFinished = ({ unfinished, revertsTo, spec }: State): AnySpec | undefined =>
   unfinished ? revertsTo : spec;
 
-export function sealState<Spec>(state: State<Spec>, outputs: Outputs): Fields {
+export function sealState(state: State, outputs: Outputs): Fields {
   return copy({ ...outputs, __format: STATE_FORMAT, __state: state });
 }
 
-export function openState<Spec>(stored: Fields): StoredState<Spec> {
+export function openState(stored: Fields): StoredState {
   const { __format, __state, __provider, ...outputs } = stored;
   if (__format !== STATE_FORMAT) {
     throw new Error(`its state has format ${String(__format)}, which this release cannot read. Upgrade pulumi-pcdk.`);
   }
-  return { ...(__state as State<Spec>), outputs: outputs as Outputs };
+  return { ...(__state as State), outputs: outputs as Outputs };
 }
 
-export function openInputs<Spec>(inputs: Fields): { spec: Spec; caller: Caller; options: RunOptions } {
+export function openInputs(inputs: Fields): { spec: AnySpec; caller: Caller; options: RunOptions } {
   const { __pcdk, __provider, __options, ...spec } = inputs;
   const { customTimeouts, ...flags } = (__options ?? {}) as FinalOptions;
   // The program sends JSON, and `check` returns the object, which is what state has.
   const sent = (typeof __pcdk === "string" ? JSON.parse(__pcdk) : __pcdk) as Caller & { options?: RunOptions };
   const { options = { preview: false }, ...caller } = sent;
-  return { spec: spec as Spec, caller: { ...caller, ...flags }, options: { ...options, customTimeouts } };
+  return { spec: spec as unknown as AnySpec, caller: { ...caller, ...flags }, options: { ...options, customTimeouts } };
 }
 
 /** The inputs that steer us and are never written to the server. */
-export function settingsOf(spec: Named<CommonSpec>): CommonSpec & ForceDestroy {
+export function settingsOf(spec: AnySpec): CommonSpec & ForceDestroy {
   const { adopt, connection, waitFor, timeouts, forceDestroy } = spec as CommonSpec & ForceDestroy;
   return { adopt, connection, waitFor, timeouts, forceDestroy };
 }

@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
 import type { dynamic } from "@pulumi/pulumi";
-import type { Remote } from "../backend";
-import type { CommonSpec, Named } from "../common";
+import type { AnySpec, Remote } from "../backend";
 import { passingBehind } from "../fleet/later";
 import { isSameStack } from "../owner";
 import { isOurDoing, refuseImpossible } from "../plan/change";
@@ -18,9 +17,7 @@ import { type Plan, planFrom, prepared } from "./planning";
 import { stillThere } from "./replacement";
 import { type Caller, lastFinished, openState, sealState, type State, type StoredState } from "./state";
 
-type Call<Spec extends Named<CommonSpec>, Live> = ProviderCall<Spec, Live>;
-
-function earlierStacks({ caller }: { caller: Caller }, state: State<unknown>): State<unknown>["earlierStacks"] {
+function earlierStacks({ caller }: { caller: Caller }, state: State): State["earlierStacks"] {
   const { organization, project, stack } = state.caller;
   const all = [...(state.earlierStacks ?? []), { organization, project, stack }].filter(
     (each) => !isSameStack(each, caller),
@@ -28,19 +25,12 @@ function earlierStacks({ caller }: { caller: Caller }, state: State<unknown>): S
   return all.length > 0 ? all : undefined;
 }
 
-const unchanged = <Spec>({ outputs, ...state }: StoredState<Spec>): Fields => sealState(state, outputs);
+const unchanged = ({ outputs, ...state }: StoredState): Fields => sealState(state, outputs);
 
 /** The part keeps some old inputs, which stay secret if they were. */
-export const aboutPart = <Spec extends Named<CommonSpec>, Live>(call: Call<Spec, Live>, part: Spec): Call<Spec, Live> =>
-  call.about(part, call.callerOf(part));
+export const aboutPart = (call: ProviderCall, part: AnySpec): ProviderCall => call.about(part, call.callerOf(part));
 
-async function write<Spec extends Named<CommonSpec>, Live>(
-  call: Call<Spec, Live>,
-  remote: Remote<Spec, Live>,
-  id: string,
-  state: StoredState<Spec>,
-  plan: Plan<Spec, Live>,
-): Promise<Fields> {
+async function write(call: ProviderCall, remote: Remote, id: string, state: StoredState, plan: Plan): Promise<Fields> {
   const [{ olds, changes }, live] = [plan, plan.context.live!];
   const [owner, resuming] = [call.ownerWith(state.claim), state.unfinished === true];
   const permits = new Permits(call, { changes, state, live });
@@ -72,12 +62,7 @@ async function write<Spec extends Named<CommonSpec>, Live>(
 }
 
 /** Makes the changes that pass the hold, then waits for it, and makes the others if it ends. */
-async function updateInTwoParts<Spec extends Named<CommonSpec>, Live>(
-  call: Call<Spec, Live>,
-  turn: Turn<Spec, Live>,
-  state: StoredState<Spec>,
-  part: Spec,
-): Promise<Fields> {
+async function updateInTwoParts(call: ProviderCall, turn: Turn, state: StoredState, part: AnySpec): Promise<Fields> {
   const { id } = turn;
   const first = same(part, state.spec) ? undefined : await updateInTurn(aboutPart(call, part), id, state);
   try {
@@ -97,10 +82,10 @@ async function updateInTwoParts<Spec extends Named<CommonSpec>, Live>(
  * A rerun that has only to wait for stuck machines would fail, and keep another cluster's scale-up from starting. Returns a
  * digest of what it gives way to. It does so once, since that may be drift, which no run undoes.
  */
-async function givesWayTo<Spec extends Named<CommonSpec>, Live>(
-  call: Call<Spec, Live>,
-  state: StoredState<Spec>,
-  { changes, context: { live } }: Plan<Spec, Live>,
+async function givesWayTo(
+  call: ProviderCall,
+  state: StoredState,
+  { changes, context: { live } }: Plan,
 ): Promise<string | undefined> {
   const { backend, run, urn, context } = call;
   const { wave } = context.hints;
@@ -114,11 +99,7 @@ async function givesWayTo<Spec extends Named<CommonSpec>, Live>(
   return behind.length > 0 && digest !== state.gaveWayTo ? digest : undefined;
 }
 
-async function updateInTurn<Spec extends Named<CommonSpec>, Live>(
-  call: Call<Spec, Live>,
-  id: string,
-  state: StoredState<Spec>,
-): Promise<Fields> {
+async function updateInTurn(call: ProviderCall, id: string, state: StoredState): Promise<Fields> {
   const remote = await call.connect();
   const live = await prepared(call, remote, state, await locateOurs(call, remote, id, state, "fresh"));
   const plan = planFrom(call, state, live);
@@ -143,13 +124,9 @@ async function updateInTurn<Spec extends Named<CommonSpec>, Live>(
   return updateInTurn(aboutPart(call, part), id, state);
 }
 
-export async function update<Spec extends Named<CommonSpec>, Live>(
-  call: Call<Spec, Live>,
-  id: string,
-  state: StoredState<Spec>,
-): Promise<dynamic.UpdateResult> {
+export async function update(call: ProviderCall, id: string, state: StoredState): Promise<dynamic.UpdateResult> {
   const { successors, waves } = call.run;
   successors.start(call.urn);
-  const part = waves.deferrals.get(call.urn)?.part as Spec | undefined;
+  const part = waves.deferrals.get(call.urn)?.part;
   return { outs: await updateInTurn(part ? aboutPart(call, part) : call, id, state) };
 }

@@ -1,5 +1,4 @@
-import type { Remote, WorkloadQuestion } from "../backend";
-import type { CommonSpec, Named } from "../common";
+import type { AnyLive, Remote, WorkloadQuestion } from "../backend";
 import type { Change } from "../plan/change";
 import { counted } from "../plan/render";
 import { hangsForEver, withTitle, type WorkloadFinding } from "../plan/workloads";
@@ -10,24 +9,19 @@ import type { ProviderCall } from "./call";
 /** Of each effect. Most clusters have many workloads with one replica, which go down in every roll. */
 const shownOf = ({ effect }: WorkloadFinding): number => (effect === "down" ? 3 : 20);
 
-const clusterIdIn = (spec: object): string | undefined => (spec as { cluster?: string }).cluster;
-
-export function notePoolPlan<Spec extends Named<CommonSpec>, Live>(
-  { run, spec, pool }: ProviderCall<Spec, Live>,
-  changes: Change[],
-): void {
-  if (pool) run.poolPlansOf(clusterIdIn(spec)).set(pool, changes);
+export function notePoolPlan({ run, spec, pool }: ProviderCall, changes: Change[]): void {
+  if (pool) run.poolPlansOf(spec.cluster).set(pool, changes);
 }
 
 /** What the run does to the resource's cluster beside the resource's own changes. */
-function companyOf<Spec extends Named<CommonSpec>, Live>(
-  { run, backend, context, spec, pool }: ProviderCall<Spec, Live>,
-  live: Live,
+function companyOf(
+  { run, backend, context, spec, pool }: ProviderCall,
+  live: AnyLive,
   { preview, deletes }: { preview: boolean; deletes: boolean },
 ): Pick<WorkloadQuestion<Change>, "others" | "growing" | "unplanned"> {
   // Pulumi deletes last, so the server shows all the rest.
   if (deletes && !preview) return {};
-  const cluster = pool ? clusterIdIn(spec) : backend.identify(live, context).id;
+  const cluster = pool ? spec.cluster : backend.identify(live, context).id;
   // In `up` any part of a plan may be done by now.
   const plans = new Map([...run.poolPlansOf(cluster)].filter(([, changes]) => preview || changes.length === 0));
   const open = (run.laterPools.get(cluster ?? "") ?? []).filter(
@@ -45,10 +39,10 @@ function companyOf<Spec extends Named<CommonSpec>, Live>(
  * Says what the changes do to the workloads. An owner may move a pod by hand, so only `strict` stops a change for it.
  * `successor` is the create of the pool that takes this one's place.
  */
-export async function checkWorkloads<Spec extends Named<CommonSpec>, Live>(
-  call: ProviderCall<Spec, Live>,
-  remote: Remote<Spec, Live>,
-  live: Live,
+export async function checkWorkloads(
+  call: ProviderCall,
+  remote: Remote,
+  live: AnyLive,
   changes: Change[] | "removal",
   { preview, successor = [] }: { preview: boolean; successor?: Change[] },
 ): Promise<void> {

@@ -65,7 +65,7 @@ export class Report {
       this.present.add(id?.value);
       if (!this.file) return;
       const succeeded = await knownValue(output("__succeeded"));
-      const state = (await knownValue(output<State<unknown> | undefined>("__state")))?.value;
+      const state = (await knownValue(output<State | undefined>("__state")))?.value;
       const exists = !!(id && succeeded && state && !state.unfinished);
       write({ exists, uid: state?.uid, claim: state?.claim, unproved: exists && state?.unproved?.created });
     };
