@@ -69,7 +69,7 @@ function remoteAt<Spec extends Named<CommonSpec>, E extends Endpoint>(
     authority: authorityOf(connection.http),
     find: async (spec, freshness) => identified(await readLive(connection, spec.name, freshness)),
     get: async (id, freshness) => identified(await readLive(connection, nameIn(id), freshness)),
-    inspect: async (id) => identified(await readLive(connection, nameIn(id), "fresh", true)),
+    inspect: async (id) => identified(await readLive(connection, nameIn(id), "fresh", { all: true })),
     follow: async (id, onChange) => identified(await followLive(connection, nameIn(id), onChange)),
     now: () => connection.http.now(),
     prepare: (live, changes) => prepare(connection, live, changes),
@@ -129,7 +129,7 @@ function remoteAt<Spec extends Named<CommonSpec>, E extends Endpoint>(
     async preflight(live, changes, { spec, replacing, ...context }) {
       const topology = flavor.cluster.toTopology(spec);
       const { name, version, variables, fixedVariables } = topology;
-      const plan = live ? stages(changes, live.cluster, poolsIn(spec), false) : [{ changes }];
+      const plan = live ? stages(changes, live.cluster, poolsIn(spec)) : [{ changes }];
       const all = { ...fixedVariables, ...variables };
       const demands = [...(replacing ? [teardown(replacing)] : []), ...demandsOf(plan, all)];
       const request = { ...context, connection, name, version, variables: all, stages: demands };

@@ -76,9 +76,9 @@ function remoteAt<Spec extends NodePoolSpec, E extends Endpoint>(
     return poolIn(live, spec.cluster, spec.name) ?? (live && freshness === "shared" ? find(spec, "fresh") : undefined);
   }
   /** In whichever cluster has the name now. The pool's own claim says whether it is the same. */
-  async function get(id: string, freshness: Freshness, all = false): Promise<LiveNodePool | undefined> {
+  async function get(id: string, freshness: Freshness, { all = false } = {}): Promise<LiveNodePool | undefined> {
     const [clusterId, name] = partsOf(id);
-    const live = await readLive(connection, flavor.parseId(clusterId)!.name, freshness, all);
+    const live = await readLive(connection, flavor.parseId(clusterId)!.name, freshness, { all });
     return poolIn(live, clusterId, name) ?? (live && freshness !== "fresh" ? get(id, "fresh") : undefined);
   }
   function addition(cluster: Cluster, spec: Spec): CapiChange[] {
@@ -96,7 +96,7 @@ function remoteAt<Spec extends NodePoolSpec, E extends Endpoint>(
     authority: authorityOf(connection.http),
     find,
     get,
-    inspect: (id) => get(id, "fresh", true),
+    inspect: (id) => get(id, "fresh", { all: true }),
     async follow(id, onChange) {
       const [clusterId, name] = partsOf(id);
       return poolIn(await followLive(connection, flavor.parseId(clusterId)!.name, onChange), clusterId, name);

@@ -50,7 +50,8 @@ export class Approval {
   private readonly byId = new Map<string, Deletion[]>();
 
   constructor({ stack, changes, kept }: Review) {
-    [this.stack, this.kept] = [stack, kept];
+    this.stack = stack;
+    this.kept = kept;
     for (const { clusters, ...change } of changes) {
       for (const { urn, id, machines: count, atLeast, fields, declared } of clusters) {
         const line = { ...change, fields, declared, machines: { count, atLeast } };

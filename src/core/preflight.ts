@@ -20,7 +20,7 @@ export function preflightMode(settings: Settings): PreflightMode {
 }
 
 /** For a problem that no owner can work around. A preview only warns, since its `up` may create what is missing. */
-export const stopsChange = (mode: PreflightMode, preview: boolean): boolean =>
+export const stopsChange = (mode: PreflightMode, { preview }: { preview: boolean }): boolean =>
   mode === "strict" || (mode === "on" && !preview);
 
 export function cannotFinish(reasons: string[], settings: Settings): Refusal {

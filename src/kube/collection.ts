@@ -168,7 +168,7 @@ export class Collection<T extends KubeObject> {
     });
     const written = this.parser.keep(parseReply(kind.schema, reply.json), reply.json, kind);
     warnings.set(written, warningsIn(reply.headers.warning));
-    if (!request.query?.dryRun) this.remember(written, false);
+    if (!request.query?.dryRun) this.remember(written);
     return written;
   }
 
@@ -182,7 +182,7 @@ export class Collection<T extends KubeObject> {
     await this.inServedVersion(send).catch((error: unknown) => {
       if (!isNotFound(error, name)) throw error;
     });
-    this.remember(object, true);
+    this.remember(object, { deleted: true });
   }
 
   /**
@@ -231,7 +231,7 @@ export class Collection<T extends KubeObject> {
     }
   }
 
-  private remember(object: T, deleted: boolean): void {
+  private remember(object: T, { deleted = false } = {}): void {
     if (!deleted) this.currentInformer?.expect(object.metadata.resourceVersion);
     this.shared?.store.then((store) => store?.put(object, deleted)).catch(() => undefined);
   }

@@ -168,7 +168,9 @@ export class Informer<T extends KubeObject> {
       // A stuck cache goes on sending its last bookmark, so only a newer version may put off the next list.
       if (!(item || version) || !store.apply(version, item, type === "DELETED")) continue;
       times.advanced = times.heard;
-      [outcome.useful, this.missed, source.streams.prompt] = [true, false, true];
+      outcome.useful = true;
+      this.missed = false;
+      source.streams.prompt = true;
       const stillAwaited = this.awaited && isOlder(store.position, this.awaited.version);
       this.awaited = stillAwaited ? { ...this.awaited, since: times.advanced } : undefined;
     }

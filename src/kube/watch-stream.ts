@@ -30,7 +30,8 @@ export async function* watchEvents(
     for (let end; (end = chunk.indexOf(NEWLINE, start)) >= 0; start = end + 1) {
       keep(chunk.subarray(start, end));
       const line = Buffer.concat(parts).toString();
-      [parts, size] = [[], 0];
+      parts = [];
+      size = 0;
       if (line.trim()) yield parseReply(eventSchema, parseJson(line));
     }
     keep(chunk.subarray(start));

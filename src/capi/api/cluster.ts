@@ -64,7 +64,8 @@ const readVariables = (list: WireVariables = []): Fields =>
 function writeVariables(list: WireVariables = [], before: Fields = {}, after: Fields = {}): WireVariables {
   const kept = list.flatMap((variable) => {
     const value = own(after, variable.name);
-    return same(own(before, variable.name), value) ? [variable] : value === undefined ? [] : [{ ...variable, value }];
+    if (same(own(before, variable.name), value)) return [variable];
+    return value === undefined ? [] : [{ ...variable, value }];
   });
   const added = Object.entries(after).filter(
     ([name, value]) => value !== undefined && !list.some((old) => old.name === name),

@@ -17,7 +17,7 @@ const WRITES_POOL = ["add pool", "set pool", "set control plane"];
 
 export async function dryRunCreate(connection: Connection, cluster: Cluster, rules: FlavorRules): Promise<string[]> {
   if (!(await connection.clusters.dryRunArrives())) return [NO_DRY_RUN];
-  const stored = await postCluster(connection, cluster, rules, true);
+  const stored = await postCluster(connection, cluster, rules, { dryRun: true });
   assertNothingDropped(cluster, stored);
   // A platform that chooses the class also answers for its patches.
   const failure = cluster.topology.class && (await patchFailureIn(connection, stored));
@@ -33,7 +33,9 @@ export async function dryRunEdits(writer: Writer, cluster: Cluster, changes: Cap
   const missing = isRebase(cluster, after) && (await missingClass(writer.connection, after.topology));
   if (missing) return [`not checked against the server: ${missing}`];
   if (!(await writer.connection.clusters.dryRunArrives())) return [NO_DRY_RUN];
-  const stored = await patchCluster(writer, cluster, (draft) => applyEdits(draft, edits, writer.editor), true);
+  const stored = await patchCluster(writer, cluster, (draft) => applyEdits(draft, edits, writer.editor), {
+    dryRun: true,
+  });
   // A NodePool's create has no forecast. Its cluster's update in the same run may still supply what a patch lacks.
   if (writer.editor.by === "node pool" && edits.some(({ op }) => op === "add pool")) {
     const failure = await patchFailureIn(writer.connection, stored);

@@ -28,7 +28,7 @@ export async function followLive(
   // A proxy may filter lists, and what was last seen before an outage proves nothing.
   stops.forEach((stop) => stop());
   onChange();
-  const live = await readLive(connection, name, "fresh", true);
+  const live = await readLive(connection, name, "fresh", { all: true });
   if (live?.fault && outage) throw cause;
   return live;
 }

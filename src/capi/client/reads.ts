@@ -44,7 +44,7 @@ export async function readLive(
   connection: Connection,
   name: string,
   freshness: Freshness,
-  all = false,
+  { all = false } = {},
 ): Promise<Live | undefined> {
   const problem = connection.nameProblem?.(name);
   if (problem) throw new Error(`the cluster name ${problem}`);

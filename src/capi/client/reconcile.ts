@@ -68,7 +68,7 @@ export async function reconcile(
   const { connection, editor } = writer;
   const { action, resuming } = operation;
   const { waitFor, everyPool } = scopeOfWait(known.cluster, changes, operation);
-  const plan = stages(changes, known.cluster, ours, resuming);
+  const plan = stages(changes, known.cluster, ours, { resuming });
   const waits = plan.length > 1 || (waitFor !== "none" && (everyPool || !isQuiet(changes)));
   const pools = [...poolNames(known.cluster), ...changes.flatMap(({ pool }) => pool ?? [])];
   const informers = waits ? await openInformers(connection, pools) : undefined;

@@ -30,7 +30,7 @@ export async function listMachines(connection: Connection): Promise<Machine[]> {
 
 async function readCluster(connection: Connection, machine: Machine): Promise<Live | undefined> {
   const name = clusterNameOf(machine);
-  const live = name ? await readLive(connection, name, "fresh", true) : undefined;
+  const live = name ? await readLive(connection, name, "fresh", { all: true }) : undefined;
   if (!live || !machine.controlPlane) return live;
   return { ...live, controlPlane: await readControlPlane(connection, live.cluster) };
 }

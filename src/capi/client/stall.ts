@@ -27,7 +27,11 @@ type Waiting = Extract<Readiness, { state: "waiting" }>;
 const POLLS_AT_TIMEOUT = 10;
 
 /** An explanation is not worth a long delay, so a slow server gives `undefined`. What is hidden is said once in a run. */
-async function machinesOf(endpoint: Endpoint, live: Live, overdue: boolean): Promise<Machine[] | undefined> {
+async function machinesOf(
+  endpoint: Endpoint,
+  live: Live,
+  { overdue }: { overdue: boolean },
+): Promise<Machine[] | undefined> {
   const { session } = endpoint.http;
   const { stall, poll, request } = session.timing;
   const maxAge = Math.min(stall / 2, overdue ? POLLS_AT_TIMEOUT * poll : Infinity);
@@ -47,7 +51,7 @@ export async function causesAtTimeout(
   cluster: Cluster,
   isAwaited: (machine: Machine) => boolean = () => true,
 ): Promise<string[]> {
-  const machines = (await machinesOf(endpoint, { cluster, deployments: [] }, true)) ?? [];
+  const machines = (await machinesOf(endpoint, { cluster, deployments: [] }, { overdue: true })) ?? [];
   return stallCauses(machines.filter(isAwaited), endpoint.http.session.clock.now());
 }
 
@@ -74,7 +78,10 @@ export class StallWatch {
     const { clock, timing } = endpoint.http.session;
     const key = progressKey(live);
     if (key !== this.key) {
-      [this.key, this.movedAt, this.nextRead, this.machines] = [key, clock.now(), clock.now() + timing.stall, []];
+      this.key = key;
+      this.movedAt = clock.now();
+      this.nextRead = this.movedAt + timing.stall;
+      this.machines = [];
     }
     const error = topologyError(live.cluster, goal);
     if (error && !overdue && clock.now() - this.movedAt >= timing.topologyRetries) {
@@ -82,7 +89,7 @@ export class StallWatch {
       return { state: "failed", reason: describeFailure(summary, { advice: revertible ? REVERT : undefined }) };
     }
     if (overdue || clock.now() >= this.nextRead) {
-      const all = await machinesOf(endpoint, live, overdue);
+      const all = await machinesOf(endpoint, live, { overdue });
       this.machines = awaitedMachines(live, goal, all ?? this.machines);
       this.nextRead = clock.now() + timing.stall / 2;
       const failure = all && goal.waitFor === "workers" && (await this.checkNetworkPlugin(all, overdue));

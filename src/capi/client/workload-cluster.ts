@@ -82,7 +82,7 @@ export class WorkloadCluster {
   /** What the loss of one machine does. It never rejects. */
   async findingsWithout({ live, machine, machines }: ReplacementFacts): Promise<WorkloadFinding[]> {
     try {
-      const workloads = await this.read(false);
+      const workloads = await this.read({ preview: false });
       const plan = { after: live.cluster, changes: [], growing: [], unplanned: [], replaced: machine };
       const disruption = new Disruption({ ...plan, ...(await this.surroundings(live, machines, workloads)) });
       return findingsOf(disruption.groups(), workloads, () => true);
@@ -104,7 +104,7 @@ export class WorkloadCluster {
       }));
   }
 
-  private read(preview: boolean): Promise<Workloads> {
+  private read({ preview }: { preview: boolean }): Promise<Workloads> {
     const { http, namespace } = this.connection;
     const recent = http.session.shared(["recent workloads"], () => new Map<WorkloadCluster, Promise<Workloads>>());
     if (recent.has(this)) return recent.get(this)!;
@@ -150,12 +150,12 @@ export class WorkloadCluster {
     rules: FlavorRules,
   ): Promise<WorkloadFinding[]> {
     if (changes === "removal") {
-      const workloads = await this.read(preview);
+      const workloads = await this.read({ preview });
       // A kubeconfig that may not list Services still gets the other finding.
       return deletionFindings(workloads, await (await this.open()).loadBalancers().catch(() => []));
     }
     if (!changes.some((line) => disturbsPods(line, live))) return [];
-    const workloads = await this.read(preview);
+    const workloads = await this.read({ preview });
     if (workloads.pods.length + workloads.volumes.length === 0) return [];
 
     const { machines } = await readMachines(this.connection, live);

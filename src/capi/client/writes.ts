@@ -52,7 +52,7 @@ export async function postCluster(
   { clusters }: Connection,
   cluster: Cluster,
   rules: FlavorRules,
-  dryRun = false,
+  { dryRun = false } = {},
 ): Promise<Cluster> {
   return clusters.inServedVersion(async ({ apiVersion }) => {
     const api = adapterFor(apiVersion);
@@ -98,7 +98,7 @@ function sendPatch(
   { connection, annotation }: Writer,
   current: Cluster,
   wire: WireCluster,
-  dryRun = false,
+  { dryRun = false } = {},
 ): Promise<Cluster> {
   const body = guardedPatch(wireOf(current), wire, {
     keyedLists: KEYED_LISTS,
@@ -113,9 +113,9 @@ export const patchCluster = (
   writer: Writer,
   known: Cluster,
   edit: (draft: Cluster) => void,
-  dryRun = false,
+  { dryRun = false } = {},
 ): Promise<Cluster> =>
-  writeDraft(writer, known, edit, (current, _draft, wire) => sendPatch(writer, current, wire, dryRun));
+  writeDraft(writer, known, edit, (current, _draft, wire) => sendPatch(writer, current, wire, { dryRun }));
 
 function applyVariables(writer: Writer, known: Cluster, edits: Edit[]): Promise<Cluster> {
   const edit = (draft: Cluster): void => applyEdits(draft, edits, writer.editor);

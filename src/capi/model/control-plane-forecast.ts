@@ -30,7 +30,8 @@ const givenSize = (live: Live): number | undefined =>
 /** How many machines go with the cluster, beside its workers. */
 export function controlPlaneMachines(live: Live): number | undefined {
   const isOfMachines = hasMachines(live);
-  return isOfMachines === undefined ? undefined : isOfMachines ? countsOf(live)?.existing : 0;
+  if (isOfMachines === undefined) return undefined;
+  return isOfMachines ? countsOf(live)?.existing : 0;
 }
 
 /** The roll of a new `rolloutAfter`. KubeadmControlPlane replaces each machine that is older than that time. */

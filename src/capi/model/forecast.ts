@@ -68,7 +68,8 @@ export function forecast(planned: CapiChange[], context: ForecastContext, editor
   const lines = unlessPatchFails(changes, live, after, (known) =>
     movements(planFacts(changes, { ...context, live: known }, editor, after)),
   );
-  const [first, second] = live.class && !changes.some(isOpenLine) ? stages(lines, live.cluster, pools, unfinished) : [];
+  const [first, second] =
+    live.class && !changes.some(isOpenLine) ? stages(lines, live.cluster, pools, { resuming: unfinished }) : [];
   const refusal = second && failureBetweenStages(live, editedBy(first!.changes));
   if (refusal) return [refusal];
   return lines.map((line) => (changesKind(line, live, after, editor.rules) ? { ...line, ofMachines: true } : line));

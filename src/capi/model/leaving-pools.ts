@@ -64,7 +64,7 @@ export function rollsBeforeShrinking(
 ): CapiChange[] {
   const { live, after, editor, offline, unfinished = false } = plan;
   const { cluster } = live;
-  const isSwap = stages(lines, cluster, plan.pools, unfinished).length > 1 || lines.some(mayGrow);
+  const isSwap = stages(lines, cluster, plan.pools, { resuming: unfinished }).length > 1 || lines.some(mayGrow);
   if (!isSwap && !(offline && unfinished)) return [];
   const shrinking = lines.filter((line) => isRemoval(line) || (line.group === "size" && line.effect === "deletes"));
   return shrinking.flatMap((line): CapiChange[] => {

@@ -74,7 +74,8 @@ export function observeTopology(
     const asDeclared = [...new Set([...(Array.isArray(given) ? given : []), ...live])].filter((flag) =>
       live.includes(flag),
     );
-    return live.length === 0 && !given ? undefined : sameFlags(asDeclared, live) ? asDeclared : live;
+    if (live.length === 0 && !given) return undefined;
+    return sameFlags(asDeclared, live) ? asDeclared : live;
   };
   const variable = (name: string): [string, unknown] => {
     const value = own(topology.variables, name);

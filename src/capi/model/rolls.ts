@@ -76,7 +76,8 @@ function templatesRoll(before: Side, after: Side, live: Live, rules: FlavorRules
       inherited.filter((name) => rules.machineVariables.includes(name)),
       rules,
     );
-    return known ? { ...known, fields } : mayDiffer ? { unchecked: ["unpublished"] } : undefined;
+    if (known) return { ...known, fields };
+    return mayDiffer ? { unchecked: ["unpublished"] } : undefined;
   }
   const objectName = live.deployments.find(({ pool }) => pool === after.pool.name)?.metadata.name;
   const [from, to] = [renderPool(was, before.pool, objectName), renderPool(now, after.pool, objectName)];

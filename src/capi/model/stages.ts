@@ -24,7 +24,7 @@ function grownEarlier(cluster: Cluster, changes: CapiChange[], resuming: boolean
 }
 
 /** The order of writes: whatever grows is ready before anything shrinks or goes. `staying` are the declared pools. */
-export function stages(changes: CapiChange[], cluster: Cluster, staying: string[], resuming: boolean): Stage[] {
+export function stages(changes: CapiChange[], cluster: Cluster, staying: string[], { resuming = false } = {}): Stage[] {
   const shrinking = poolsOf(changes.filter(shrinks));
   const growing = [...new Set([...poolsOf(changes.filter(grows)), ...grownEarlier(cluster, changes, resuming)])].filter(
     (pool) => staying.includes(pool) && !shrinking.includes(pool),

@@ -80,7 +80,7 @@ async function preflight({ connection, class: named, preview, ...request }: Pref
   const mode = preflightMode(connection.settings);
   const problem = named && mode !== "off" && (await missingClass(connection, named));
   if (!problem) return;
-  if (stopsChange(mode, preview)) throw cannotFinish([problem], connection.settings);
+  if (stopsChange(mode, { preview })) throw cannotFinish([problem], connection.settings);
   return request.warn(problem, "cannotFinish");
 }
 

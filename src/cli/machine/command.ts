@@ -41,7 +41,7 @@ function timeoutOf({ values, switches }: Invocation): number {
 async function checkedWorkloads({ connection }: Found, facts: ReplacementFacts): Promise<WorkloadFinding[]> {
   const findings = await askWorkloadsOfMachine(connection, facts);
   const blocking = findings.filter(hangsForEver).map(({ text }) => text);
-  if (blocking.length > 0 && stopsChange(preflightMode(connection.settings), false))
+  if (blocking.length > 0 && stopsChange(preflightMode(connection.settings), { preview: false }))
     throw cannotFinish(blocking, connection.settings);
   return findings;
 }

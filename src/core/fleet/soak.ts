@@ -17,10 +17,10 @@ export class Soak {
   ) {}
 
   /** Whether it has anything to wait for or to record in this run. */
-  async hasWork(preview: boolean): Promise<boolean> {
+  async hasWork({ preview }: { preview: boolean }): Promise<boolean> {
     const { run, wave, stored } = this;
-    const isDue = await this.isDue(preview);
-    const hold = isDue ? await this.hold(preview) : undefined;
+    const isDue = await this.isDue({ preview });
+    const hold = isDue ? await this.hold({ preview }) : undefined;
     const givesWay = !preview && (await this.givesWay(isDue));
     const ends = isDue && (!hold || (!givesWay && isWaitedOut(hold, wave)));
     if (!wave.gate) return ends && !!hold;
@@ -30,9 +30,9 @@ export class Soak {
 
   async wait(report: (status: string) => unknown): Promise<WaitOutputs> {
     const { run, wave, stored } = this;
-    const isDue = await this.isDue(false);
+    const isDue = await this.isDue({ preview: false });
     const gateLast = await this.givesWay(isDue);
-    const look = (): Promise<Hold | undefined> => this.hold(false);
+    const look = (): Promise<Hold | undefined> => this.hold({ preview: false });
     const isHeld = isDue && !!(await (gateLast ? look() : sitOut(look, wave, run.session, report)));
     if (!wave.gate) return { revision: 0 };
     run.waves.noteGate(wave, { pending: gateLast || isHeld });
@@ -47,7 +47,7 @@ export class Soak {
   }
 
   /** Whether there is a change whose soak a gate, or a later wave, is waiting for. */
-  private async isDue(preview: boolean): Promise<boolean> {
+  private async isDue({ preview }: { preview: boolean }): Promise<boolean> {
     const { run, wave, stored } = this;
     const changed = run.waves.of(wave).some((member) => member.changed);
     if (wave.gate && run.waves.of(wave).some(({ gainsGate }) => gainsGate)) return true;
@@ -58,7 +58,7 @@ export class Soak {
     return preview ? changed : (changed || isRecent) && isAwaited(run, wave);
   }
 
-  private async hold(preview: boolean): Promise<Hold | undefined> {
+  private async hold({ preview }: { preview: boolean }): Promise<Hold | undefined> {
     const standings = await this.run.waves.standings(this.wave, "own", { preview });
     return holdOf({ standings, now: this.run.session.clock.now() });
   }

@@ -10,7 +10,7 @@ type Inputs = Awaited & { ownUrn: string };
 
 /** One thing that a `Wait` may wait for. */
 interface Waiter {
-  hasWork(preview: boolean): boolean | Promise<boolean>;
+  hasWork(run: { preview: boolean }): boolean | Promise<boolean>;
   wait(report: (status: string) => unknown): Promise<WaitOutputs>;
 }
 
@@ -18,12 +18,12 @@ function workers(run: Run, urn: string, id: string, stored: WaitOutputs | undefi
   const cluster = run.withAddons.get(id);
   const awaited = { cluster: id, leftUnreadyAt: cluster?.leftUnreadyAt };
   // A new cluster's soak starts when its workers are ready.
-  const join = (readyAt: number | undefined, changed: boolean): void =>
+  const join = (readyAt: number | undefined, { changed }: { changed: boolean }): void =>
     cluster?.wave &&
     run.waves.register(urn, { subject: "its add-ons", cluster: id, wave: cluster.wave, readyAt, changed });
   return {
     hasWork() {
-      join(stored?.revision, false);
+      join(stored?.revision, { changed: false });
       if (isUnknown(id) || stored?.awaited?.cluster !== id) return true;
       return awaited.leftUnreadyAt !== undefined && !same(awaited, stored.awaited);
     },
@@ -32,7 +32,7 @@ function workers(run: Run, urn: string, id: string, stored: WaitOutputs | undefi
       const readyAt = await cluster.awaitWorkers(urn);
       const isNew = awaited.leftUnreadyAt !== undefined;
       const revision = isNew ? readyAt : (stored?.revision ?? 0);
-      join(revision, isNew);
+      join(revision, { changed: isNew });
       return { revision, awaited };
     },
   };
@@ -69,14 +69,14 @@ export function provider(run: Run): Provider {
       const inputs = news as unknown as Inputs;
       previews.set(inputs.ownUrn, preview === true);
       // A create gets no `diff`, and the later clusters' previews need to know whether the gate runs.
-      if (preview && olds.for === undefined) await waiterOf(inputs).hasWork(true);
+      if (preview && olds.for === undefined) await waiterOf(inputs).hasWork({ preview: true });
       return { inputs: news };
     },
     async diff(_id, olds, news) {
       const inputs = news as unknown as Inputs;
       const preview = previews.get(inputs.ownUrn);
       if (!previews.delete(inputs.ownUrn)) return { changes: false };
-      return { changes: await waiterOf(inputs, olds as unknown as WaitOutputs).hasWork(preview!) };
+      return { changes: await waiterOf(inputs, olds as unknown as WaitOutputs).hasWork({ preview: preview! }) };
     },
     create: async (inputs) => ({ id: "wait", outs: await wait(inputs as unknown as Inputs) }),
     update: async (_id, olds, news) => ({

@@ -91,7 +91,10 @@ export async function warnOfSkippedWaves(call: ProviderCall): Promise<void> {
   );
 }
 
-async function holdOnCreate({ run, context }: ProviderCall, preview: boolean): Promise<Hold | undefined> {
+async function holdOnCreate(
+  { run, context }: ProviderCall,
+  { preview }: { preview: boolean },
+): Promise<Hold | undefined> {
   const standings = await run.waves.standings(context.hints.wave!, "earlier", { preview });
   return holdOf({ standings, now: run.session.clock.now() });
 }
@@ -102,7 +105,7 @@ const createsInWave = ({ noun, context }: ProviderCall): boolean =>
 export async function foreseeTurnToCreate(call: ProviderCall): Promise<void> {
   if (!createsInWave(call) || call.run.replacements.of(call.urn)) return;
   await warnOfSkippedWaves(call);
-  const hold = await holdOnCreate(call, true);
+  const hold = await holdOnCreate(call, { preview: true });
   if (hold && isWaitedOut(hold, call.context.hints.wave!)) await announceHold(call, hold, { deferred: false });
 }
 
@@ -112,7 +115,7 @@ export async function awaitTurnToCreate(call: ProviderCall): Promise<void> {
   // A replacement has had its turn in `diff`.
   if (!createsInWave(call) || run.replacements.of(urn)?.line) return;
   await warnOfSkippedWaves(call);
-  const look = (): Promise<Hold | undefined> => holdOnCreate(call, false);
+  const look = (): Promise<Hold | undefined> => holdOnCreate(call, { preview: false });
   const hold = await sitOut(look, context.hints.wave!, run.session, (status) => call.report(status));
   if (hold) await call.warn(`it is created now, since a create cannot be left for later, although ${hold.reason}.`);
 }

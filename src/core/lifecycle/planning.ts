@@ -42,7 +42,7 @@ export const prepared = async (
   remote: Remote,
   state: StoredState,
   live: AnyLive,
-): Promise<AnyLive> => (remote.prepare ? remote.prepare(live, planFrom(call, state, live).changes) : live);
+): Promise<AnyLive> => (await remote.prepare?.(live, planFrom(call, state, live).changes)) ?? live;
 
 /** State may be out of date, so what a change does to machines is not certain without the server. */
 export function offline(change: Change): Change {

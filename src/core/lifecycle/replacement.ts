@@ -57,7 +57,7 @@ export function passOnForce(call: ProviderCall, id: string): void {
 /** What a new object's state must remember of those that Pulumi deletes after it. */
 export function replacedBy({ run, urn }: ProviderCall): Old[] | undefined {
   const { old, deletesFirst } = run.replacements.of(urn) ?? {};
-  const state = old?.state as State | undefined;
+  const state = old?.state;
   if (!state) return undefined;
   const { spec, uid, liveUid, claim, place, authority, earlierStacks, replaced = [] } = state;
   const last =

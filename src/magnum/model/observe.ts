@@ -48,7 +48,7 @@ export function observeGroup(
   group: WireGroup,
   given: GroupSpec | undefined,
   live: Live,
-  unrecorded = false,
+  { unrecorded = false } = {},
 ): GroupSpec {
   const declared: GroupSpec = isFields(given) ? given : {};
   // Only an upgrade changes a group's image, and nothing can change it back.
@@ -144,7 +144,13 @@ export function observeCluster(
   const inUse = (template: string): boolean => usesTemplate(outputs, template);
   const further = groups
     .filter((group) => !group.is_default)
-    .map((group) => [group.name, observeGroup(group, own(declared.nodeGroups, group.name), live, adopting)] as const);
+    .map(
+      (group) =>
+        [
+          group.name,
+          observeGroup(group, own(declared.nodeGroups, group.name), live, { unrecorded: adopting }),
+        ] as const,
+    );
   const { clusterTemplate, masterCount, nodeGroups, labels } = declared;
   const spec: ClusterSpec = {
     ...declared,

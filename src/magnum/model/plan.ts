@@ -40,7 +40,7 @@ function existingGroups(olds: ClusterSpec, news: ClusterSpec, context: PlanConte
   const ours = new Map(ourGroups(live, olds).map((group) => [group.name, group]));
   const added = entriesOf(news.nodeGroups).flatMap(([name, declared]): [string, GroupSpec][] => {
     const group = own(recorded, name) ? undefined : ours.get(name);
-    return group ? [[name, observeGroup(group, declared, live, true)]] : [];
+    return group ? [[name, observeGroup(group, declared, live, { unrecorded: true })]] : [];
   });
   const newTemplate = !same(olds.clusterTemplate, news.clusterTemplate);
   const updated = mapValues(recorded, (spec, name) =>
@@ -106,6 +106,6 @@ export function planCluster(olds: ClusterSpec, news: ClusterSpec, context: PlanC
   const resumed = names
     .filter((pool) => oldSize(pool) && sizeInputs(news, pool) && !(live && isLost(live, pool)))
     .filter((pool) => !changes.some((other) => other.pool === pool && (other.edit || other.effect !== "in place")))
-    .flatMap((pool) => planSize(oldSize(pool)!, sizeInputs(news, pool)!, at(pool), true));
+    .flatMap((pool) => planSize(oldSize(pool)!, sizeInputs(news, pool)!, at(pool), { resuming: true }));
   return withSuccessors(olds, news, [...changes, ...resumed]);
 }

@@ -79,7 +79,8 @@ export function outcomeOf(step: Step, live: Live, moved: boolean, untilBegun: bo
   const done = step.isDone(live, moved);
   if (untilBegun && (done || (moved && step.action === "remove"))) return READY;
   const busy = isBusy(group) || (step.action === "upgrade" ? isBusy(live.cluster) : isBusyItself(live));
-  return existence(live) ?? (busy ? waiting(live) : done ? READY : undefined);
+  if (busy) return existence(live) ?? waiting(live);
+  return existence(live) ?? (done ? READY : undefined);
 }
 
 /** What one read says. Its health may date from before the last write. */

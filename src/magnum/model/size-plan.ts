@@ -61,7 +61,7 @@ function sizingAfter(olds: NodeGroup, news: NodeGroup, pool: Pool): { after: Siz
 }
 
 /** A group's size and bounds, in one line. With `resuming`, also what an earlier resize still has to do. */
-export function planSize(olds: NodeGroup, news: NodeGroup, at: Pool, resuming = false): MagnumChange[] {
+export function planSize(olds: NodeGroup, news: NodeGroup, at: Pool, { resuming = false } = {}): MagnumChange[] {
   const { pool, sizing, driver } = at;
   const fields = changedFields(olds, news, at);
   if (fields.length === 0 && !(resuming && at.unsettled)) return [];

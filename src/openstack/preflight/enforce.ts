@@ -23,7 +23,7 @@ export async function enforcePreflight(call: PreflightCall): Promise<Report | un
   const creates = pools.some(usesTemplate) || Object.keys(change.infrastructure ?? {}).length > 0;
   // A change that only deletes cannot fail, and is asked about for what it frees.
   if (mode === "off" || !(creates || pools.some(({ existing, desired }) => desired < existing))) return undefined;
-  const stops = stopsChange(mode, preview);
+  const stops = stopsChange(mode, { preview });
   const noLogin = { findings: [notChecked(EVERYTHING, "there is no OpenStack login to this project")], totals: {} };
   const report =
     (await checkChange(settings.session, call.login, { ...change, stops }, preview ? "preview" : "update")) ??

@@ -33,7 +33,8 @@ const ofFlavor =
 function volumeResources(inventory: Inventory, type?: string): Resource[] {
   const share = (volume: Volume, size: number): number | undefined => {
     const actual = volumeTypeOf(inventory, volume.type)?.name;
-    return !type || actual === type ? size : actual === undefined ? undefined : 0;
+    if (!type || actual === type) return size;
+    return actual === undefined ? undefined : 0;
   };
   const [suffix, ofType] = type ? [`_${type}`, ` of type ${quoted(type)}`] : ["", ""];
   return [

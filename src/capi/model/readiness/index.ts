@@ -74,7 +74,7 @@ export function uncheckedMachinePools(
 }
 
 /** How things stand for a reader that wrote nothing. */
-export function statusOf(live: Live, pools: string[], lenient = false): Readiness {
+export function statusOf(live: Live, pools: string[], { lenient = false } = {}): Readiness {
   const goal: Goal = { waitFor: "workers", pools, lenient, generation: live.cluster.metadata.generation };
   const found = readiness(live, goal, true);
   const status = (found.state === "ready" && uncheckedMachinePools(live, goal)) || found;
@@ -83,8 +83,9 @@ export function statusOf(live: Live, pools: string[], lenient = false): Readines
 
 /** Why the cluster or one of these pools is not usable now, if so. */
 export function troubleOf(live: Live, pools: string[]): string | undefined {
-  const status = statusOf(live, pools, true);
-  return status.state === "ready" ? undefined : status.state === "failed" ? status.reason : describeWait(status);
+  const status = statusOf(live, pools, { lenient: true });
+  if (status.state === "ready") return undefined;
+  return status.state === "failed" ? status.reason : describeWait(status);
 }
 
 export const isSettled = (live: Live, pools: string[]): boolean =>
