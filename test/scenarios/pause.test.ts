@@ -124,6 +124,19 @@ scenario("the end of a pause awaits the removal that it stopped", async (s) => {
   expect(await images(s)).toEqual(["ub22"]);
 });
 
+for (const unawaited of [{ paused: true }, { waitFor: "none" }]) {
+  scenario(`a failed swap keeps its order after an update with ${JSON.stringify(unawaited)}`, async (s) => {
+    const b = { b: { replicas: 1 } };
+    await s.stack.up(dev({ pools }));
+    await s.platform.holdMachines(true);
+    await timeOutAt(s.stack, dev({ pools: b }), /pool "b" is not ready/);
+    await s.stack.up(dev({ pools: { ...pools, ...b }, ...unawaited }));
+    await timeOutAt(s.stack, dev({ pools: b }), /pool "b" is not ready/);
+    const { machineDeployments } = (await s.api.get()).spec.topology.workers;
+    expect(machineDeployments.map(({ name }: any) => name)).toEqual(["a", "b"]);
+  });
+}
+
 scenario("a pause that someone ends is drift, and comes back after a refresh", async (s) => {
   const [{ stack }, program] = [s, dev({ pools, paused: true })];
   await stack.up(dev({ pools }));

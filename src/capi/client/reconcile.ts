@@ -70,6 +70,8 @@ export async function reconcile(
   const { waitFor, everyPool } = scopeOfWait(known.cluster, changes, operation);
   const plan = stages(changes, known.cluster, ours, { resuming });
   const waits = plan.length > 1 || (waitFor !== "none" && (everyPool || !isQuiet(changes)));
+  // An update that awaits no workers, as under a pause, proves nothing of the pools that an earlier one grew.
+  const settlesGrowth = plan.length > 1 || waitFor === "workers";
   const pools = [...poolNames(known.cluster), ...changes.flatMap(({ pool }) => pool ?? [])];
   const informers = waits ? await openInformers(connection, pools) : undefined;
   const stateOf = (cluster: Cluster): Live => (informers ? observed(informers, cluster) : { ...known, cluster });
@@ -98,7 +100,7 @@ export async function reconcile(
       (cluster) => operation.authorize(stage.changes, poolStates({ ...seen, cluster }, seen.confirmed), awaited),
       (draft) => {
         if (recordsRoll) writeAnnotation(draft, ROLL_ANNOTATION, roll);
-        if (editor.by === "cluster") writeAnnotation(draft, GROWING_ANNOTATION, stage.growing);
+        if (editor.by === "cluster" && settlesGrowth) writeAnnotation(draft, GROWING_ANNOTATION, stage.growing);
       },
     );
     await note(after);
