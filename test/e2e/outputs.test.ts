@@ -4,6 +4,9 @@ import { endToEnd } from "../support/end-to-end";
 
 /** Notes what a dependent resource would be given: each output's value, secrecy and dependencies. */
 const program = (changed: boolean) => `
+  pulumi.runtime.registerStackTransformation(({ type, props }) => {
+    if (type.endsWith("pcd:Cluster") && !props.pools) throw new Error("a transformation saw a cluster without inputs");
+  });
   const pools = (replicas) => ({ a: { replicas } });
   const clusters = {
     same: new pcd.Cluster("same", { ...base, pools: pools(1) }, { additionalSecretOutputs: ["liveVersion"] }),

@@ -13,6 +13,10 @@ export interface Registration<Options> {
 /** Returns `undefined` to leave the resource as it is. */
 export type Finish<Options> = (registration: Registration<Options>) => Registration<Options> | undefined;
 
+/** The list that the SDK is going through while it calls a transformation. */
+const pendingTransformations = (resource: pulumi.Resource): unknown[] | undefined =>
+  (resource as { __transformations?: unknown[] }).__transformations;
+
 /** Options under which `finish` follows the `transformations` of the resource, of its parents and of the stack. */
 export function afterTransformations<Options extends pulumi.ResourceOptions>(
   opts: Options,
@@ -30,11 +34,17 @@ export function afterTransformations<Options extends pulumi.ResourceOptions>(
     // Children inherit this transformation.
     if (self) return undefined;
     self = resource;
-    (resource as { __transformations?: unknown[] }).__transformations?.push(last);
+    pendingTransformations(resource)?.push(last);
     return undefined;
   };
   return { ...opts, transformations: [first, ...(opts.transformations ?? [])] };
 }
+
+/** Options under which no `transformations` of the stack see the resource. */
+export const withoutTransformations = (opts: pulumi.CustomResourceOptions): pulumi.CustomResourceOptions => ({
+  ...opts,
+  transformations: [({ resource }) => void pendingTransformations(resource)?.splice(1)],
+});
 
 interface LastTransform {
   /** By URN. */

@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { isMocked } from "./mocks";
+import { withoutTransformations } from "./options";
 
 // The SDK records four stack traces for each property of each resource, which is most of what a preview without
 // changes costs. So an output is made when the program first uses it.
@@ -24,7 +25,7 @@ export function deriveOutput<T>(
 export const asProperties = (outputs: string[]): Record<string, undefined> =>
   Object.fromEntries(outputs.map((output) => [output, undefined]));
 
-/** Reads a registered resource from the engine. It adds nothing to the stack. */
+/** Reads a registered resource from the engine. It adds nothing to the stack, and has no inputs for a transformation to see. */
 class Reference extends pulumi.CustomResource {}
 
 /** Only in a preview: in `up` the engine knows no resource whose operation failed, and asking would be an error. */
@@ -34,7 +35,9 @@ export const readsOutputsOnUse = (): boolean => pulumi.runtime.isDryRun() && !is
 export function readOnUse(resource: pulumi.Resource, type: string, name: string, outputs: string[]): void {
   let reference: pulumi.Output<Reference> | undefined;
   const read = (): pulumi.Output<Reference> =>
-    (reference ??= resource.urn.apply((urn) => new Reference(type, name, asProperties(outputs), { urn })));
+    (reference ??= resource.urn.apply(
+      (urn) => new Reference(type, name, asProperties(outputs), withoutTransformations({ urn })),
+    ));
   for (const output of outputs)
     deriveOutput(resource, output, () => read().apply((state): unknown => Reflect.get(state, output)));
 }
