@@ -62,11 +62,12 @@ export function parseJson(text: string): unknown {
 export const isEmpty = (value: unknown): boolean =>
   value == null || (typeof value === "object" && Object.values(value).every((item) => item === undefined));
 
-/** Whatever is inside an unknown is unknown. */
-export function valueAt(value: unknown, [key, ...rest]: Path): unknown {
-  if (key === undefined || isUnknown(value)) return value;
-  return valueAt(Array.isArray(value) ? value[key as number] : own(value as Fields, String(key)), rest);
-}
+export const valueAt = (value: unknown, path: Path): unknown =>
+  path.reduce((inner, key) => (Array.isArray(inner) ? inner[key as number] : own(inner as Fields, String(key))), value);
+
+/** Whether the path leads into an unknown, where `valueAt` finds nothing although there may be a value. */
+export const isInsideUnknown = (value: unknown, path: Path): boolean =>
+  path.some((_key, end) => isUnknown(valueAt(value, path.slice(0, end))));
 
 /** A copy of `holder` that has `value` at the path. */
 export function withValue<T>(holder: T, [key, ...rest]: Path, value: unknown): T {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { differences, type Fields, isUnknown, same, valueAt } from "../../core/values";
+import { differences, type Fields, isInsideUnknown, same, valueAt } from "../../core/values";
 import { OUR_DOMAIN } from "../../kube/fields";
 import type { KubeObject } from "../../kube/object";
 import { readAnnotation, writeAnnotation } from "../../kube/owner";
@@ -37,10 +37,8 @@ export const forgetAdded = (object: Annotated): void => writeAnnotation(object, 
 export function withRecorded<Spec extends Fields>(declared: Spec, object: WireObject): Spec {
   const live = liveFields(object);
   // An export without --show-secrets has a secret map as one unknown value.
-  const isKnown = (path: string[]): boolean =>
-    path.every((_key, end) => !isUnknown(valueAt(declared, path.slice(0, end))));
   return addedTo(object)
     .filter((path) => RECORDED.includes(path[0]!) && valueAt(declared, path) === undefined)
-    .filter((path) => isKnown(path) && valueAt(live, path) !== undefined)
+    .filter((path) => !isInsideUnknown(declared, path) && valueAt(live, path) !== undefined)
     .reduce((spec, path) => withEdit(spec, path, valueAt(live, path)) as Spec, declared);
 }

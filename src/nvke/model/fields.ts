@@ -1,5 +1,5 @@
 import type { FieldChange } from "../../core/plan/change";
-import { declaredPart, differences, own, same, valueAt, withValue } from "../../core/values";
+import { declaredPart, differences, isInsideUnknown, own, same, UNKNOWN, valueAt, withValue } from "../../core/values";
 import { DEFAULT_NETWORK } from "../spec";
 
 /** By dotted path: what the server uses for an unset field, and what removing the input goes back to. Any other stays. */
@@ -48,7 +48,7 @@ function stored(value: unknown): unknown {
 const equivalent = (a: unknown, b: unknown): boolean => same(stored(a), stored(b));
 
 export const valueIn = (defaults: Defaults, holder: unknown, path: string[]): unknown =>
-  stored(valueAt(holder, path)) ?? own(defaults, path.join("."));
+  isInsideUnknown(holder, path) ? UNKNOWN : (stored(valueAt(holder, path)) ?? own(defaults, path.join(".")));
 
 export const isWritten = (defaults: Defaults, live: unknown, { path, to }: Edit): boolean =>
   equivalent(valueIn(defaults, live, path), to);
