@@ -251,7 +251,7 @@ describe("its successor works", () => {
   scenario(
     "a NodePool does not shrink for a sibling that Pulumi reaches later, unless that does not grow",
     async (s) => {
-      const inTurn = (sizes: Record<string, number>): Program => {
+      const inTurn = (sizes: Record<string, number | object>): Program => {
         const { dev, a, b } = withNodePools({}, sizes);
         return {
           dev: dev!,
@@ -261,7 +261,7 @@ describe("its successor works", () => {
       };
       s.stack.environment.timing = { slotWait: 200 };
       await s.stack.up(inTurn({ a: 2, b: 1 }));
-      await s.stack.up(inTurn({ a: 1, b: 1 }));
+      await s.stack.up(inTurn({ a: 1, b: { replicas: "1" } }));
       expect(await failure(s.stack.up(inTurn({ a: 0, b: 2 })))).toMatch(
         /pool "a" keeps its machines: the pool "b" .* has not reached it/,
       );

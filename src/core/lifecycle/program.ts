@@ -31,6 +31,8 @@ export function programBeside({ run, urn, kind }: ProviderCall): {
 }
 
 const NOT_PLANNED = "Pulumi has not reached it (make this one `dependsOn` it, or grow it in an earlier `pulumi up`)";
+const NO_SIZE =
+  "Pulumi has not reached it, and its size is secret or not known yet (give it a plain one, or make this one `dependsOn` it)";
 
 /** Of the siblings that the engine has not planned, those that may grow. To wait is no way: they may depend on this pool. */
 export function unplannedSuccessors(
@@ -43,10 +45,12 @@ export function unplannedSuccessors(
     cluster && each.cluster ? each.cluster === cluster : each.clusterInput === spec.cluster;
   return unplanned.filter(isBeside).flatMap((each): Successor[] => {
     const { name, replicas, autoscale } = each.size ?? {};
-    const [written, found] = [autoscale?.min ?? replicas, pools.find(({ pool }) => pool === name)];
+    // It may be text. One that is secret or not known yet is absent.
+    const written = Number(autoscale?.min ?? replicas ?? NaN);
+    const found = pools.find(({ pool }) => pool === name);
     const successor = { subject: describeDeclared(each), sameCluster: true };
-    if (typeof written !== "number" || written > (found?.desired ?? 0))
-      return [{ ...successor, written: 0, trouble: NOT_PLANNED }];
+    if (Number.isNaN(written)) return [{ ...successor, written: 0, trouble: NO_SIZE }];
+    if (written > (found?.desired ?? 0)) return [{ ...successor, written: 0, trouble: NOT_PLANNED }];
     // An earlier run may have grown it, and failed.
     return found?.owner?.pending || found?.owner?.unproved ? [{ ...successor, written, ready: found.ready }] : [];
   });
