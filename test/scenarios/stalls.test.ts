@@ -150,7 +150,7 @@ simulated("a failed machine does not end the wait if its pool's class has a heal
   const poolClass = { class: "ost-md", machineHealthCheck: { nodeStartupTimeout: "48h" } };
   const body = { metadata: { name: "class", uid: "1" }, spec: { workers: { machineDeployments: [poolClass] } } };
   s.tap.rules.push(always(({ path }) => path.includes("/clusterclasses/"), { status: 200, body }));
-  expect(await timeOutAt(s.stack, dev({ pools }), /has failed.*Quota exceeded/)).toContain("kubectl delete machine");
+  expect(await timeOutAt(s.stack, dev({ pools }), /has failed.*Quota exceeded/)).toContain("pcdk machine replace");
 });
 
 simulated("a topology that keeps failing ends the wait, and one that recovers does not", async (s) => {

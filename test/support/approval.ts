@@ -25,7 +25,10 @@ export function reviewOf(stack: Stack, program: Program, { steps, records }: Res
           op,
           urn: urnOf(name),
           oldState: stack.state[name] && { ...blank, ...stack.state[name] },
-          newState: program[name] && { ...blank, inputs: { name, ...inputsOf(program[name]) } },
+          newState: program[name] && {
+            ...blank,
+            inputs: { name, ...inputsOf(program[name]), __pcdk: { secrets: program[name].secrets ?? [] } },
+          },
         })),
     ],
     diagnostics: records.map(({ resource, inStack, ...record }) => ({

@@ -3,7 +3,7 @@ import { askWorkloadsOfMachine } from "../../capi/client/workloads";
 import { judgeReplacement } from "../../capi/model/replacement";
 import type { Replacement, ReplacementFacts } from "../../capi/model/replacement/facts";
 import { messageOf, Refusal } from "../../core/errors";
-import { hangsForEver, type WorkloadFinding } from "../../core/plan/workloads";
+import { hangsForEver, withTitle, type WorkloadFinding } from "../../core/plan/workloads";
 import { cannotFinish, preflightMode, stopsChange } from "../../core/preflight";
 import { Denial } from "../../core/safety/authorize";
 import { authorizeMachineDelete } from "../../core/safety/machine";
@@ -40,7 +40,7 @@ function timeoutOf({ values, switches }: Invocation): number {
 /** A roll that cannot drain can be taken back, and a delete cannot. So unlike `up`, this stops by default. */
 async function checkedWorkloads({ connection }: Found, facts: ReplacementFacts): Promise<WorkloadFinding[]> {
   const findings = await askWorkloadsOfMachine(connection, facts);
-  const blocking = findings.filter(hangsForEver).map(({ text }) => text);
+  const blocking = findings.filter(hangsForEver).map((finding) => withTitle(finding).text);
   if (blocking.length > 0 && stopsChange(preflightMode(connection.settings), { preview: false }))
     throw cannotFinish(blocking, connection.settings);
   return findings;
