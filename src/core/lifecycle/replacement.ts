@@ -61,7 +61,7 @@ export function replacedBy({ run, urn }: ProviderCall): Old[] | undefined {
   if (!state) return undefined;
   const { spec, uid, liveUid, claim, place, authority, earlierStacks, replaced = [] } = state;
   const last =
-    deletesFirst || old!.retained ? [] : [{ id: old!.id, spec, uid, liveUid, claim, place, authority, earlierStacks }];
+    deletesFirst || old.retained ? [] : [{ id: old.id, spec, uid, liveUid, claim, place, authority, earlierStacks }];
   return replaced.length + last.length > 0 ? [...replaced, ...last] : undefined;
 }
 
