@@ -55,6 +55,23 @@ onMonday("without the secret state, a deferred change is not called drift", asyn
   ]);
 });
 
+onMonday("status does not call a wave done that a failure before it kept Pulumi from", async (run) => {
+  const { stack, platform, env } = run;
+  const program = (image: string) =>
+    fleetOf(
+      [
+        { name: "canary", soak: "24h", clusters: { edge: cluster(image, { timeouts: { update: "1s" } }) } },
+        { name: "rest", clusters: { shop: cluster(image) } },
+      ],
+      { maxWait },
+    );
+  await stack.up(program("old"));
+  await platform.holdMachines(true);
+  await failure(stack.up(program("new")));
+  const { stdout } = await pcdk(["status", "--state", "-"], { env, input: exportOf(stack) });
+  expect(stdout).toMatch(/^Wave "rest" .*: held: .*"edge" is not ready/m);
+});
+
 onMonday("a rollout takes several runs under one review, and status follows it", async (run) => {
   const { stack, tap, clock, env } = run;
   const gates = gatesIn(run);

@@ -74,6 +74,7 @@ export function membersIn({ resources }: Deployment): Members {
 }
 
 interface Seen extends Standing {
+  unfinished: boolean;
   awaitsGate: boolean;
   now: number;
 }
@@ -84,6 +85,7 @@ function seenIn({ name, state, soak }: ClusterReading, { wave, progress }: Requi
   return {
     ...(deferred ? { wave, remaining: 0, behind: true } : soaking(wave, readyAt, soak, soak!.now)),
     trouble: isWell ? undefined : `cluster "${name}" is not ready`,
+    unfinished,
     awaitsGate: !!wave.gate && (awaitsSoak || !!soak!.awaitsGate),
     now: soak!.now,
   };
@@ -96,8 +98,9 @@ function rolloutOf(wave: Wave, fleet: Seen[]): Rollout {
   const { now } = own[0]!;
   const opening = nextOpening(wave, now);
   const nextWindow = opening > now ? formatTime(opening) : undefined;
-  if (own.some(({ behind }) => behind)) {
-    const standings = fleet.filter((seen) => seen.wave.index < wave.index);
+  const standings = fleet.filter((seen) => seen.wave.index < wave.index);
+  // After a failure Pulumi plans no later wave, so state does not show what is left for it.
+  if (own.some(({ behind }) => behind) || standings.some(({ unfinished }) => unfinished)) {
     const gates = standings.filter(({ awaitsGate }) => awaitsGate).map((seen) => seen.wave);
     const hold = holdOf({ standings, gates, schedule: wave, now });
     return {
