@@ -24,7 +24,7 @@ export function versionWarnings(news: ClusterSpec, context: PlanContext<Live>): 
   ];
 }
 
-/** The pools whose image the upgrade moved, and the program did not. */
+/** The pools that would leave an image for one whose name does not have the version, as when an upgrade moved theirs. */
 function staleImages(olds: ClusterSpec, news: ClusterSpec, context: PlanContext<Live>): string[] {
   const { cluster } = context.live ?? {};
   const [major, minor] = versionParts(runningIn(context));
@@ -44,7 +44,7 @@ function staleImages(olds: ClusterSpec, news: ClusterSpec, context: PlanContext<
     const holder = imageIn(pool.workerNode) ? `pools.${name}` : "the cluster";
     return [
       `pool "${name}" runs ${runningIn(context)} on the image ${chosen}, and the program says ${declared}, which may be for ` +
-        `an older version. To keep what the upgrade chose, set this in ${holder}:\n  workerNode: { imageName: ${JSON.stringify(chosen)} }`,
+        `another version. To keep the present image, set this in ${holder}:\n  workerNode: { imageName: ${JSON.stringify(chosen)} }`,
     ];
   });
 }
@@ -69,12 +69,8 @@ export function withVersionRules(
   }
   const stale = `machines, but the program says version ${news.version} and the cluster runs ${running}, so the image may be stale too. ${RAISE}`;
   return changes.map((line) => {
-    const rolls = line.effect === "rolls" && line.action !== "resume" && line.fields.every(isKnown);
-    const verb = rolls
-      ? "replace"
-      : line.edit?.op === "add pool" && line.edit.to.variables?.workerNode
-        ? "create"
-        : undefined;
-    return verb ? { ...line, effect: "refused", note: `would ${verb} ${stale}` } : line;
+    const refused = (verb: string): CapiChange => ({ ...line, effect: "refused", note: `would ${verb} ${stale}` });
+    if (line.effect === "rolls" && line.action !== "resume" && line.fields.every(isKnown)) return refused("replace");
+    return line.edit?.op === "add pool" && line.edit.to.variables?.workerNode ? refused("create") : line;
   });
 }

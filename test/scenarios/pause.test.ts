@@ -82,6 +82,14 @@ onControllers("the end of a pause announces and awaits what another writer chang
   expect(await images(s)).toEqual(Array(3).fill("ub22"));
 });
 
+scenario("the end of a pause gives the pause as the reason for its doubt", async (s) => {
+  await s.stack.up(dev({ pools }));
+  await s.stack.up(dev({ pools, paused: true }));
+  expect((await s.stack.preview(dev({ pools }))).lines).toContain(
+    `dev: pool "a" resumes after the pause: may replace 1 machine, 1 at a time (the counts are from before the pause)`,
+  );
+});
+
 scenario("another writer's pause is ended only by `paused: false`", async (s) => {
   const { stack } = s;
   await stack.up(dev({ pools }));

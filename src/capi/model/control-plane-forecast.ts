@@ -1,6 +1,6 @@
 import { change, movesMachines, type Outcome, type Unchecked, uncheckedIf } from "../../core/plan/change";
 import { isUnknown, same } from "../../core/values";
-import { controlPlanePause, endsHold } from "./annotations";
+import { controlPlanePause, endsHold, pauseOf } from "./annotations";
 import { fromEffectiveValue } from "./class-defaults";
 import type { Cluster, Live, MachineCounts } from "./cluster";
 import { hasControlPlaneMachines, hasKubeadmControlPlane } from "./cluster-class";
@@ -69,6 +69,7 @@ function mayBeBehind(live: Live, released: boolean): boolean {
 
 function doubtAbout({ live, offline }: PlanFacts, released: boolean): Unchecked | undefined {
   if (offline) return undefined;
+  if (pauseOf(live.cluster)) return "paused";
   const isCurrent = live.controlPlane ? live.controlPlane.observed : !mayBeBehind(live, released);
   return isCurrent && !isTopologyBehind(live.cluster) ? undefined : "underWay";
 }

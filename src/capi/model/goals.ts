@@ -20,14 +20,16 @@ const movesMachines = (change: CapiChange): boolean =>
   change.machines?.count !== 0 &&
   !(isUncertain(change) && change.machines?.count !== undefined);
 
+/** Machines that the server hides roll all the same. Only their number is in doubt. */
+const mustBegin = ({ unchecked }: CapiChange): boolean => unchecked.every((reason) => reason === "hidden");
+
 /** The roll that these changes start, if any. */
 export function newRoll(changes: CapiChange[], before: Cluster): PendingRoll | undefined {
   // One that is due later is not waited for.
   const rolls = changes.filter(
     ({ effect, action, unchecked }) => effect === "rolls" && action !== "resume" && !unchecked.includes("scheduled"),
   );
-  const certain = rolls.some(({ unchecked }) => unchecked.every((reason) => reason === "hidden"));
-  return rolls.length > 0 ? { since: rollingSince(before), certain } : undefined;
+  return rolls.length > 0 ? { since: rollingSince(before), certain: rolls.some(mustBegin) } : undefined;
 }
 
 export function revisionsBefore(changes: CapiChange[], before: Live): Map<string, string> {

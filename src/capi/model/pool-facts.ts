@@ -72,6 +72,7 @@ export function isTopologyBehind(cluster: Cluster): boolean {
 
 /** Whether the counts that the server shows cover everything written so far. */
 export function doubtAbout({ cluster }: Live, deployment: Deployment | undefined): Unchecked | undefined {
+  if (pauseOf(cluster)) return "paused";
   if (isTopologyBehind(cluster)) return "underWay";
   if (deployment) return deployment.observed ? undefined : "underWay";
   const { desired = 0, existing = 0, upToDate = 0 } = cluster.status.totals?.workers ?? {};

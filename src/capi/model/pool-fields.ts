@@ -71,7 +71,7 @@ export const CONTROLLERS_LABEL =
 const newKeys = (before: object | undefined, after: object | undefined): string[] =>
   keysOf(after).filter((key) => !keysOf(before).includes(key));
 
-function cannotGrowFromZero(_before: Pool, { autoscale, annotations }: Pool): string[] {
+function scaleFromZeroWarnings(_before: Pool, { autoscale, annotations }: Pool): string[] {
   const known = (["cpu", "memory"] as const).every(
     (key) => autoscale?.capacity?.[key] ?? own(annotations, CAPACITY[key]),
   );
@@ -116,7 +116,7 @@ export const POOL_FIELDS = {
     schema: z.object({ min: is.count, max: is.count, capacity: capacity.optional() }),
     group: "size",
     storedIn: ["autoscale", "annotations"],
-    warnings: cannotGrowFromZero,
+    warnings: scaleFromZeroWarnings,
   },
   failureDomain: { schema: is.text, group: "machine" },
   rolloutAfter: { schema: time, group: "machine", since: "1.13" },

@@ -16,6 +16,7 @@ export const UNCHECKED = [
   "autoscaler",
   "hidden",
   "underWay",
+  "paused",
   "scheduled",
   "extension",
 ] as const;

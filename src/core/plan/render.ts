@@ -23,6 +23,7 @@ export const REASONS: Record<Unchecked, string> = {
   autoscaler: "the autoscaler decides",
   hidden: "the server hides some machines",
   underWay: "machines are changing already",
+  paused: "the counts are from before the pause",
   scheduled: "it starts at that time, and `up` does not wait",
   extension: "an extension may update them in place",
 };
@@ -83,7 +84,7 @@ function showField({ path, before, after, afterPath, label, style }: FieldChange
 }
 
 /** What differs, such as "replicas 2 -> 3". */
-export function describe({ action, pool, fields, note = "" }: Change): string {
+export function describe({ action, pool, fields, unchecked, note = "" }: Change): string {
   const differences = fields.map((field) => showField(field, pool)).join(", ");
   const values = fields.map(({ path, label, after }) => `${label ?? labelOf(path, pool)} ${showValue(after)}`.trim());
   const lead = {
@@ -92,7 +93,7 @@ export function describe({ action, pool, fields, note = "" }: Change): string {
     delete: "removed",
     adopt: pool === undefined ? "adopted" : "taken over",
     handOver: "handed over",
-    resume: "resumes an unfinished operation",
+    resume: unchecked.includes("paused") ? "resumes after the pause" : "resumes an unfinished operation",
   }[action];
   return `${lead}${/^[,;]/.test(note) ? "" : " "}${note}`.trim();
 }
