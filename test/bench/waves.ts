@@ -48,7 +48,7 @@ async function costsOf(size: number, { commands }: Pick<Arena, "commands">): Pro
   }
 }
 
-/** The section "Waves" of docs/performance.md. */
+/** How the cost of an `up` grows with a fleet. */
 export async function measureWaves(arena: Pick<Arena, "commands" | "options">): Promise<string> {
   const rounds: Costs[][] = [];
   while (rounds.length < arena.options.rounds)

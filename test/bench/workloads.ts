@@ -66,7 +66,7 @@ async function fill(client: KubeClient, nodes: string[], from: number) {
   });
 }
 
-/** The section "Workloads" of docs/performance.md. The simulator has the Machines, and the real API server the pods. */
+/** The cost of reading a large cluster. The simulator has the Machines, and the real API server the pods. */
 export async function measureWorkloads({ api, commands, options }: Bench): Promise<string> {
   const scenario = await openScenario();
   const project = await Project.open({ env: { ...scenario.env, PROBE_DIFFS: "true" } });

@@ -4,13 +4,13 @@ import { join } from "node:path";
 import { findingsOf } from "../../src/cli/review/findings";
 import { summarize } from "../../src/cli/review/summary";
 import { formatRecord, RECORD_HEADING } from "../../src/core/plan/record";
-import { mapValues } from "../../src/core/values";
+import { mapValues, UNKNOWN } from "../../src/core/values";
 import { runFolder } from "../servers/client";
 import type { Program, Resource, Result, Stack } from "./stack";
 
 /** What `pcdk review --json` makes of a preview that ran in process. Pulumi prints no step for what is unchanged. */
 export function reviewOf(stack: Stack, program: Program, { steps, records }: Result) {
-  const ids = mapValues(stack.state, ({ id }) => id);
+  const ids = mapValues({ ...stack.state, ...program }, (_resource, name) => stack.state[name]?.id ?? UNKNOWN);
   const inputsOf = ({ inputs }: Resource) => (typeof inputs === "function" ? inputs(ids, true) : inputs);
   const kindOf = (name: string) => stack.state[name]?.kind ?? program[name]!.kind ?? "pcd:Cluster";
   const prefix = `urn:pulumi:${stack.name}::infra::`;
