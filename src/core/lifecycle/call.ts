@@ -131,8 +131,12 @@ export class ProviderCall {
     await this.run.log("status", this.urn, this.safe(status).replace(/\s+/g, " ")).catch(() => undefined);
   }
 
+  get printsRecords(): boolean {
+    return this.run.session.env.PCDK_PLAN?.trim().toLowerCase() === "json";
+  }
+
   async record(parts: Omit<PlanRecord, "version" | "name" | "wave">): Promise<void> {
-    if (this.run.session.env.PCDK_PLAN?.trim().toLowerCase() !== "json") return;
+    if (!this.printsRecords) return;
     const line = formatRecord({ name: this.name, wave: waveSchema.safeParse(this.caller.hints.wave).data, ...parts });
     await this.run.log("info", this.urn, line, RECORD_HEADING);
   }

@@ -15,10 +15,11 @@ function labelsOf(call: ProviderCall): ShownLabels | undefined {
 }
 
 /** Pulumi prints no step for a resource that does not change. */
-export function recordResource(call: ProviderCall, id: string): Promise<void> {
+export async function recordResource(call: ProviderCall, id: string): Promise<void> {
+  if (!call.printsRecords) return;
   const { caller, spec } = call;
   const connection = spec.connection && call.safe(spec.connection);
-  return call.record({ resource: { id, organization: caller.organization, connection, labels: labelsOf(call) } });
+  await call.record({ resource: { id, organization: caller.organization, connection, labels: labelsOf(call) } });
 }
 
 /** The sizes of the pools that change. `outputs` are those of `live`. */
@@ -29,7 +30,7 @@ export async function recordPoolSizes(
   outputs: Outputs,
 ): Promise<void> {
   const changing = changes.flatMap(({ pool }) => pool ?? []);
-  if (changing.length === 0) return;
+  if (!call.printsRecords || changing.length === 0) return;
   const all = poolsOf(call, live);
   function sizeOf(name: string): number | undefined {
     const ours = own(outputs.poolStatus, name);
