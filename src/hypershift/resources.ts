@@ -93,7 +93,8 @@ export class NodePool extends HyperShiftResource {
         : final;
     const hints = { deletedWithCluster: cluster && true };
     const inputs = { ...args, ...(cluster && poolInputsFrom(cluster, args)) };
-    super({ kind: "hypershift:NodePool", outputs: [], hints, cluster, adjust }, name, inputs, {
+    const size = { replicas: args?.replicas, autoscale: args?.autoScaling };
+    super({ kind: "hypershift:NodePool", outputs: [], hints, cluster, size, adjust }, name, inputs, {
       deletedWith: cluster,
       ...opts,
     });

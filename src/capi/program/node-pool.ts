@@ -23,7 +23,8 @@ export abstract class NodePoolBase extends ManagedResource {
       ? { ...args, cluster: cluster.id, connection: args.connection ?? cluster.declared.connection }
       : args;
     const all = { ...inProgram?.__parts.hints, ...hints };
-    super({ kind, outputs: ["clusterName"], hints: all, cluster: inProgram }, name, inputs, opts);
+    const size = { replicas: args?.replicas, autoscale: args?.autoscale };
+    super({ kind, outputs: ["clusterName"], hints: all, cluster: inProgram, size }, name, inputs, opts);
     inProgram?.__parts.add(this);
   }
 }

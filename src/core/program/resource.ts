@@ -20,6 +20,8 @@ export interface Declaration {
   hints?: Inputs<Hints>;
   /** For a pool: its cluster, if it was given that resource. */
   cluster?: ManagedResource;
+  /** For a pool: its size, for the pools that hand over to it. */
+  size?: { replicas: unknown; autoscale: unknown };
   /** Has the last word on the options. It returns them as they are if it has nothing to change. */
   adjust?: (opts: Options) => Options;
 }
@@ -60,7 +62,7 @@ export abstract class ManagedResource extends ForwardedResource {
   readonly __registration: { opts: Options; key?: string };
 
   protected constructor(
-    { kind, outputs, hints = {}, cluster, adjust = (opts) => opts }: Declaration,
+    { kind, outputs, hints = {}, cluster, size, adjust = (opts) => opts }: Declaration,
     name: string,
     args: object,
     opts: Options = {},
@@ -107,9 +109,8 @@ export abstract class ManagedResource extends ForwardedResource {
       names.filter((output) => !Object.hasOwn(this, output)),
     );
     registration.key = report?.add(this, urn, { kind, name, cluster: cluster?.__registration.key });
-    if (kind.endsWith("NodePool")) {
-      const size = { name: inputs.name, replicas: given.replicas, autoscale: given.autoscale ?? given.autoScaling };
-      report?.addInputs(registration.key!, { size });
+    if (size) {
+      report?.addInputs(registration.key!, { size: { name: inputs.name, ...size } });
       report?.addInputs(registration.key!, { clusterInput: given.cluster });
     } else if (hints.wave) {
       report?.addInputs(registration.key!, { member: { inputs, secrets, hints: { wave: hints.wave } } });
