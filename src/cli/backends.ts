@@ -3,6 +3,7 @@ import type { Importer } from "../core/import/importer";
 import type { Path } from "../core/values";
 import type { Examine } from "./doctor/report";
 import type { Inspector } from "./drift/finding";
+import type { OpenMachines } from "./machine/open";
 import type { ClusterApiServer } from "./review/cluster-api";
 import type { OpenReader } from "./status/report";
 
@@ -46,6 +47,7 @@ interface BackendRow<Name extends BackendName> {
   doctor: Lazy<{ examine: Examine }> | null;
   /** For the review to ask what a delete does to workloads. */
   workloads: Lazy<{ server: ClusterApiServer }> | null;
+  machine: Lazy<{ open: OpenMachines }> | null;
   kinds: Record<Extract<ManagedKind, `${Name}:${string}`>, ClusterKind | PoolKind>;
 }
 
@@ -59,6 +61,7 @@ export const BACKENDS: { [Name in BackendName]: BackendRow<Name> } = {
     import: () => import("../pcd/import.js"),
     doctor: () => import("./doctor/pcd.js"),
     workloads: () => import("./review/pcd.js"),
+    machine: () => import("./machine/pcd.js"),
     kinds: {
       "pcd:Cluster": {
         noun: "cluster",
@@ -75,6 +78,7 @@ export const BACKENDS: { [Name in BackendName]: BackendRow<Name> } = {
     import: () => import("../capi/plain/import.js"),
     doctor: () => import("./doctor/capi.js"),
     workloads: () => import("./review/capi.js"),
+    machine: () => import("./machine/capi.js"),
     kinds: {
       "capi:Cluster": {
         noun: "cluster",
@@ -91,6 +95,7 @@ export const BACKENDS: { [Name in BackendName]: BackendRow<Name> } = {
     import: () => import("../magnum/import.js"),
     doctor: () => import("./doctor/magnum.js"),
     workloads: null,
+    machine: null,
     kinds: {
       "magnum:Cluster": {
         noun: "cluster",
@@ -106,6 +111,7 @@ export const BACKENDS: { [Name in BackendName]: BackendRow<Name> } = {
     import: () => import("../hypershift/import.js"),
     doctor: () => import("./doctor/hypershift.js"),
     workloads: null,
+    machine: null,
     kinds: {
       "hypershift:HostedCluster": {
         noun: "cluster",
@@ -126,6 +132,7 @@ export const BACKENDS: { [Name in BackendName]: BackendRow<Name> } = {
     import: () => import("../nvke/import.js"),
     doctor: null,
     workloads: null,
+    machine: null,
     kinds: {
       "nvke:Cluster": {
         noun: "cluster",

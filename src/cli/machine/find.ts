@@ -2,27 +2,16 @@ import type { Connection } from "../../capi/client/connection";
 import { listMachines } from "../../capi/client/replacement";
 import type { Machine } from "../../capi/model/machine";
 import { nearest } from "../../core/inputs";
-import type { Session } from "../../core/session";
+import { BACKEND_NAMES, BACKENDS } from "../backends";
 import type { Invocation } from "../command";
-import { type Target, targetOf } from "../connection";
-import { parseId } from "../../pcd/id";
+import { targetOf } from "../connection";
 import { readStack } from "../status/stack";
 
-export const SERVED = ["pcd", "capi"] as const;
+export const SERVED = BACKEND_NAMES.filter((name) => BACKENDS[name].machine);
 
 export interface Found {
   connection: Connection;
   machine: Machine;
-}
-
-async function open(session: Session, { backend, id = "", ...target }: Target & { id?: string }): Promise<Connection> {
-  if (backend === "pcd")
-    return (await import("../../pcd/reads.js")).openConnection(session, {
-      ...target,
-      deploymentUnit: parseId(id)?.unit,
-    });
-  const { openConnection } = await import("../../capi/plain/reads.js");
-  return openConnection(session, { ...target, namespace: target.namespace ?? "default" });
 }
 
 const NAMES_OFFERED = 5;
@@ -38,9 +27,13 @@ function nearNames(typed: string, machines: Machine[]): string[] {
 /** The one machine of this name, on the server that the options name or on those of their stack. */
 export async function findMachine(name: string, invocation: Invocation): Promise<Found> {
   const { servers } = await readStack(invocation, targetOf(invocation, SERVED));
-  const served = servers.filter(({ target }) => SERVED.some((backend) => backend === target.backend));
+  const served = servers.filter(({ target }) => SERVED.includes(target.backend));
   if (served.length === 0) throw new Error(`the stack has no cluster of ${SERVED.join(" or ")}.`);
-  const opened = await Promise.all(served.map(({ session, target }) => open(session, target)));
+  const opened = await Promise.all(
+    served.map(async ({ session, target: { backend, ...target } }) =>
+      (await BACKENDS[backend].machine!()).open(session, target),
+    ),
+  );
   const connections = [...new Map(opened.map((connection) => [connection.place, connection])).values()];
   const listed = await Promise.all(
     connections.map(async (connection) => (await listMachines(connection)).map((machine) => ({ connection, machine }))),

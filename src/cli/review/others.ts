@@ -1,3 +1,4 @@
+import { groupsOf } from "../../core/values";
 import { isAuxiliary, isWait, kindOf, resourceName, typeOf } from "../urn";
 import type { PreviewStep } from "./preview";
 import { deletionsIn, hasUnknownKind, PASSIVE, replacementIn } from "./steps";
@@ -36,11 +37,10 @@ function destructiveIn(urn: string, steps: PreviewStep[]): OtherChange[] {
 }
 
 export function othersIn(steps: PreviewStep[]): Others {
-  const byUrn = new Map<string, PreviewStep[]>();
-  for (const step of steps.filter(isOthers)) byUrn.set(step.urn, [...(byUrn.get(step.urn) ?? []), step]);
+  const resources = groupsOf(steps.filter(isOthers), ({ urn }) => urn);
   const keyOf = ({ effect, type, name, urn }: OtherChange): string => [effect, type, name, urn].join(" ");
-  const destructive = [...byUrn]
-    .flatMap(([urn, own]) => destructiveIn(urn, own))
+  const destructive = resources
+    .flatMap((own) => destructiveIn(own[0].urn, own))
     .sort((a, b) => keyOf(a).localeCompare(keyOf(b), "en", { numeric: true }));
-  return { count: byUrn.size, destructive };
+  return { count: resources.length, destructive };
 }
