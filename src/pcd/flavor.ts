@@ -43,6 +43,7 @@ function variableFields(name: string, before: unknown, after: unknown, pool?: Pa
 
 const rules: FlavorRules = {
   machineVariables: MACHINE_VARIABLES,
+  wholeOverrides: ["rootVolume", "network"],
   upgrades: "external",
   variablePath,
   variableFields,

@@ -247,6 +247,39 @@ scenario("a failed update to a pool's own root volume forgets no field that it i
   expect(byName((await s.pools()).a.variables.overrides).rootVolume).toEqual({ sizeGiB: 40 });
 });
 
+for (const ending of ["finishes", "is killed"]) {
+  scenario(`a shrinking pool's own root volume has no field of a new default, if the update ${ending}`, async (s) => {
+    await s.stack.up(dev({ pools: { a: one } }));
+    const next = dev({
+      rootVolume: { sizeGiB: 20, type: "ssd" },
+      pools: { a: { ...none, rootVolume: { sizeGiB: 40 } }, b: one },
+    });
+    if (ending === "is killed") {
+      await s.platform.holdMachines(true);
+      const up = inFlight(s.stack.up(next));
+      await eventually(s.pools, (live) => expect(live.b).toBeDefined());
+      s.stack.kill();
+      await failure(up.done);
+      await s.platform.holdMachines(false);
+    }
+    await s.stack.up(next);
+    expect(byName((await s.pools()).a.variables.overrides).rootVolume).toEqual({ sizeGiB: 40 });
+  });
+}
+
+for (const since of ["before", "after"]) {
+  scenario(`a NodePool's own root volume has no field of a default from ${since} its create`, async (s) => {
+    const rootVolume = { sizeGiB: 20, type: "ssd" };
+    const program = (cluster: object, pool: object = {}) => ({
+      ...dev(cluster),
+      web: { kind: "pcd:NodePool", inputs: (ids: any) => ({ cluster: ids.dev, ...none, ...pool }) },
+    });
+    await s.stack.up(program(since === "before" ? { rootVolume } : {}));
+    await s.stack.up(program({ rootVolume }, { rootVolume: { sizeGiB: 40 } }));
+    expect(byName((await s.pools()).web.variables.overrides).rootVolume).toEqual({ sizeGiB: 40 });
+  });
+}
+
 onControllers("a pool's strategy, failure domain and overrides come and go", async ({ stack, pools }) => {
   const network = {
     networkID: "11111111-1111-1111-1111-111111111111",

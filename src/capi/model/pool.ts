@@ -122,7 +122,8 @@ export function mergePool(
     const [before, after] = [own(oldVariables, name), own(newVariables, name)];
     // An override that the program drops goes whole, with the defaults that the server stored in it.
     const dropped = after === undefined && !rules.machineVariables.includes(name);
-    const value = dropped ? undefined : mergeVariable(own(current, name), before, after, own(schemas, name));
+    const whole = dropped || (before === undefined && rules.wholeOverrides?.includes(name));
+    const value = whole ? after : mergeVariable(own(current, name), before, after, own(schemas, name));
     if (!same(before, after)) pool.variables = copy({ ...pool.variables, [name]: value });
   }
 }

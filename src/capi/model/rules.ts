@@ -9,6 +9,8 @@ export interface FlavorRules {
    * copy, so that a new default rolls each of them once.
    */
   machineVariables: readonly string[];
+  /** Those of them that a pool overrides whole: its first value takes no field of the one that it had from the cluster. */
+  wholeOverrides?: readonly string[];
   /** "external": the version is never written after the create. */
   upgrades: "patch" | "external";
   /** A variable that the program starts to declare replaces a stored default, as in a create. Default: it is merged. */
