@@ -147,8 +147,8 @@ async function lane(seed: number) {
         tally.adopted++;
       }
       await stack.up(program).catch(async (refusal: Error) => {
-        // An empty pool cannot take the place of the last machines in one step.
-        expect(refusal.message).toContain("starts with no machine");
+        // An empty pool cannot take the place of the last machines, or of an autoscaled pool's, in one step.
+        expect(refusal.message).toMatch(/starts (with no machine|at its autoscaler)/);
         await stack.up(withMachines(program));
         await stack.up(program);
       });
