@@ -24,6 +24,7 @@ export class Rollouts {
   private image = "image0";
   private deck: string[] = [];
   private onRoll?: () => void;
+  private gateHasFailed = false;
 
   private readonly events: Record<string, () => Promise<unknown>> = {
     refresh: () => this.world.stack.refresh(),
@@ -40,8 +41,10 @@ export class Rollouts {
     "failing gate": async () => {
       this.gates.failing = true;
       this.clock.pass(2 * DAY);
+      const runs = this.gates.runs.length;
       await this.up(/smoke test/);
       await this.scaleUp(/smoke test/);
+      this.gateHasFailed ||= this.gates.runs.length > runs;
       this.gates.failing = false;
     },
     kill: () => this.kill(),
@@ -132,6 +135,10 @@ export class Rollouts {
     if (this.oracle.clusters.size === 0) return;
     const { image } = this.oracle.clusters.get(CLUSTERS[0]!)!;
     const reasons = this.oracle.againstSoak(0, image, this.clock.now());
+    const isRetry = this.gateHasFailed;
+    this.gateHasFailed = false;
+    // Pulumi retries a failed resource in every run. That is no fault, but before the soak's end it is no pass either.
+    if (isRetry && reasons.length > 0) return this.note("the gate is retried early");
     this.faults.push(...reasons.map((reason) => `the gate ran, but ${reason}`));
     this.oracle.gatePassed = { image, at: this.clock.now() };
     this.note(`the gate passes for ${image}`);

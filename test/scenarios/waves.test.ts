@@ -328,6 +328,36 @@ scenario("a gate that fails holds a roll back, and no scale-up", async (run) => 
   expect(await shopsImages(run)).toEqual(["newer", "newer", "newer"]);
 });
 
+scenario("a failed gate that passes early in the next change's soak runs again after it", async (run) => {
+  const { stack } = run;
+  const gates = gatesIn(run);
+  const program = (image: string) =>
+    fleetOf(
+      [
+        { name: "canary", soak: "1h", gate: true, clusters: { edge: cluster(image) } },
+        { name: "rest", clusters: { shop: cluster(image) } },
+      ],
+      { maxWait: "1m" },
+    );
+  const afterSoak = (image: string) => (clockOf(run).pass(HOUR + MINUTE), stack.up(program(image)));
+  await stack.up(program("old"));
+  await afterSoak("old");
+  await stack.up(program("bad"));
+  gates.failing = true;
+  expect(await failure(afterSoak("bad"))).toBe("the smoke test failed");
+
+  gates.failing = false;
+  const before = gates.runs.length;
+  await stack.up(program("new"));
+  expect([gates.runs.length - before, await shopsImages(run)]).toEqual([1, ["old"]]);
+  gates.failing = true;
+  expect(await failure(afterSoak("new"))).toBe("the smoke test failed");
+  expect(await shopsImages(run)).toEqual(["old"]);
+  gates.failing = false;
+  await stack.up(program("new"));
+  expect(await shopsImages(run)).toEqual(["new"]);
+});
+
 scenario(
   "a scale-up passes a canary whose update has failed, and the clusters that are held before it",
   async (run) => {
